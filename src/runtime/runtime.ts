@@ -1,0 +1,110 @@
+import type { Duplex, Readable, Writable } from "node:stream";
+
+export type RuntimeKind = "docker" | "kubernetes" | "local";
+
+/** Finds what can be debugged. Every method fails with a coded error, and no client library's type leaves it. */
+export interface Runtime<Target> {
+  list(signal: AbortSignal): Promise<Listing[]>;
+  /**
+   * Every replica of the target in a stable order, running or not; never empty. It is called about once a second
+   * while a session follows the target, so it must stay cheap.
+   */
+  resolve(target: Target, signal: AbortSignal): Promise<Instance[]>;
+}
+
+/** A row of `podbreak get`. */
+export interface Listing {
+  id: string;
+  name: string;
+  image: string;
+  status: string;
+  ports: string;
+  /** What to pass as a target, such as `compose/api` or `pod/api-5d9c`. */
+  target: string;
+  /** The Compose service, or the workload that owns the pod. */
+  service?: string;
+  namespace?: string;
+  /** Whether the image, command or environment suggests Python. A guess: nothing is run to check it. */
+  looksLikePython: boolean;
+}
+
+/** One container, one container of a pod, or one local process tree. */
+export interface Instance {
+  readonly runtime: RuntimeKind;
+  /** Differs after a restart, when every process is new. */
+  readonly id: string;
+  readonly name: string;
+  readonly state: "running" | "paused" | "pending" | "crashing" | "stopped";
+  /** The state in the runtime's words, such as `Exited (1)` or `CrashLoopBackOff`. */
+  readonly status: string;
+  readonly config: InstanceConfig;
+  /** Remarks for the user on how this instance was chosen. */
+  readonly notes: readonly string[];
+
+  /** Stdout and stderr, oldest first. */
+  logs(options: LogOptions, signal: AbortSignal): AsyncIterable<LogLine>;
+  /** Starts a program in the instance, with no shell and no TTY. The signal covers the start only. */
+  exec(command: readonly string[], signal: AbortSignal): Promise<ExecStream>;
+  /**
+   * Starts a program as root with `SYS_PTRACE`, in a container from the instance's own image that shares its PID
+   * namespace. `command[0]` is the path of a Python interpreter in that image.
+   */
+  startHelper?(command: readonly string[], signal: AbortSignal): Promise<ExecStream>;
+  /** Why `startHelper` would be refused, found without starting one; undefined if it would be accepted. */
+  helperRefusal?(signal: AbortSignal): Promise<string | undefined>;
+  /** Connects to a TCP port on the instance's loopback, where the runtime can do that without an exec. */
+  dial?(port: number, signal: AbortSignal): Promise<Duplex>;
+}
+
+/** What the runtime knows of an instance without entering it. */
+export interface InstanceConfig {
+  image: string;
+  /** Entry point and arguments; empty where the runtime cannot tell. */
+  command: readonly string[];
+  workingDir?: string;
+  env: Readonly<Record<string, string>>;
+  /** Bind mounts of this machine's folders. */
+  mounts: readonly { local: string; remote: string }[];
+  /** The folder on this machine that the image was built from. */
+  buildContext?: string;
+  ports: readonly { container: number; published?: number }[];
+  probes: readonly Probe[];
+  /** Only this process and its descendants belong to the instance. Unset, all visible processes do. */
+  rootPid?: number;
+}
+
+/** A periodic check that a pause can make fail. Only a liveness probe restarts the container. */
+export interface Probe {
+  kind: "liveness" | "readiness" | "healthcheck";
+  /** A `tcp` probe is answered by the kernel, so no pause affects it. */
+  handler: "http" | "grpc" | "tcp" | "exec";
+  periodS: number;
+  timeoutS: number;
+  failureThreshold: number;
+}
+
+export interface LogOptions {
+  tail?: number;
+  since?: Date;
+  follow?: boolean;
+  /** The run before the last restart. */
+  previous?: boolean;
+}
+
+export interface LogLine {
+  /** RFC 3339 in UTC with nine decimals, so that text order is time order. Absent where the runtime keeps none. */
+  time?: string;
+  /** One whole line, without its line end. */
+  text: string;
+}
+
+/** A running program. Never end `stdin` while output is awaited: both client libraries then lose output. */
+export interface ExecStream {
+  readonly stdin: Writable;
+  /** Ends when the program exits or the connection is lost. It emits no `error`. */
+  readonly stdout: Readable;
+  /** The last few KiB of stderr, with the runtime's own complaint if the program could not be started. */
+  diagnostics(): string;
+  /** Hangs up, which the program sees as the end of its input, and releases everything on this side. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+const slow = "test/**/*.slow.test.ts";
+
+export default defineConfig({
+  test: {
+    testTimeout: 90_000,
+    hookTimeout: 300_000,
+    projects: [
+      { extends: true, test: { name: "default", include: ["test/**/*.test.ts"], exclude: [slow] } },
+      { extends: true, test: { name: "slow", include: [slow], testTimeout: 1_200_000, hookTimeout: 1_200_000 } },
+    ],
+  },
+});
