@@ -1,0 +1,44 @@
+import { posix } from "node:path";
+import { decodeSource } from "./content.js";
+import type { RemoteFiles } from "./remote-files.js";
+
+export interface RemoteFile {
+  real: string;
+  digest: string;
+}
+
+/** Remembers what the container answered, so that each file costs one round trip. */
+export class ContainerFiles {
+  private readonly found = new Map<string, RemoteFile>();
+  private readonly texts = new Map<string, string>();
+
+  constructor(private readonly remote: RemoteFiles) {}
+
+  /** The files among `paths` that exist. A missing file is asked about again, as it may appear. */
+  async hash(paths: readonly string[]): Promise<ReadonlyMap<string, RemoteFile>> {
+    const unknown = [...new Set(paths)].filter((path) => !this.found.has(path));
+    const answers = unknown.length > 0 ? await this.remote.hash(unknown) : [];
+    for (const [index, path] of unknown.entries()) {
+      const answer = answers[index];
+      if (answer) this.found.set(path, answer);
+    }
+    return this.found;
+  }
+
+  async text(path: string): Promise<string | undefined> {
+    if (!this.texts.has(path)) {
+      const bytes = await this.remote.read(path);
+      if (bytes) this.texts.set(path, decodeSource(bytes));
+    }
+    return this.texts.get(path);
+  }
+
+  async list(folder: string): Promise<string[]> {
+    return (await this.remote.list(folder)).map((file) => posix.join(folder, file));
+  }
+
+  forget(path: string): void {
+    this.found.delete(path);
+    this.texts.delete(path);
+  }
+}

@@ -1,0 +1,113 @@
+import { statSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import { PodbreakError } from "../../errors.js";
+import { filesBelow, importCandidates, type MappingHints, merge, observedCandidates } from "./candidates.js";
+import type { Checkout } from "./checkout.js";
+import { choose, chooseUnproved } from "./choice.js";
+import type { ContainerFiles } from "./container-files.js";
+import { below, type Mapping, narrowestFirst, remotePathsOf } from "./paths.js";
+import { comparer, type Proof, prove } from "./proof.js";
+
+export interface Derivation {
+  mappings: Mapping[];
+  /** The same folders by their real paths in the container, where links lead to them. */
+  aliases: Mapping[];
+  drifted: string[];
+  notes: string[];
+}
+
+interface Inputs {
+  root: string;
+  checkout: Checkout;
+  container: ContainerFiles | undefined;
+  hints: MappingHints;
+  explicit: readonly Mapping[];
+}
+
+/** Makes the user's mappings absolute, and refuses those that cannot work. */
+export function checkMappings(root: string, mappings: readonly Mapping[]): Mapping[] {
+  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new PodbreakError("INVALID_ARGUMENT", `The source folder ${root} does not exist.`, {
+      hint: "Pass the checkout's folder with --source.",
+    });
+  }
+  return mappings.map(({ local_root, remote_root }) => {
+    const local = resolve(root, local_root);
+    const hint = "A mapping is LOCAL=REMOTE, such as ./src=/app.";
+    if (!statSync(local, { throwIfNoEntry: false })) {
+      throw new PodbreakError("INVALID_ARGUMENT", `The mapping's local side, ${local}, does not exist.`, { hint });
+    }
+    if (!posix.isAbsolute(remote_root)) {
+      throw new PodbreakError("INVALID_ARGUMENT", `The mapping's remote side, ${remote_root}, is not absolute.`, {
+        hint,
+      });
+    }
+    return { local_root: local, remote_root: posix.resolve(remote_root) };
+  });
+}
+
+export async function deriveMappings({ root, checkout, container, hints, explicit }: Inputs): Promise<Derivation> {
+  const notes = checkout.truncated
+    ? [`${root} is too large to search whole. Pass the project's folder with --source.`]
+    : [];
+  const isFree = (mapping: Mapping) =>
+    explicit.every(
+      ({ local_root, remote_root }) =>
+        below(local_root, mapping.local_root) === undefined &&
+        below(remote_root, mapping.remote_root, posix) === undefined,
+    );
+  const observed = observedCandidates(checkout, root, hints);
+  if (container === undefined) {
+    const mappings = tidy([...explicit, ...chooseUnproved(observed.filter(isFree), hints)]);
+    return { mappings, aliases: [], drifted: [], notes };
+  }
+
+  const candidates = merge([...observed, ...importCandidates(checkout, root, hints)]).filter(isFree);
+  const [proofs, given] = await Promise.all([
+    prove(candidates, checkout, container),
+    comparer(
+      checkout,
+      container,
+    )(explicit.map((mapping) => ({ ...mapping, samples: filesBelow(checkout, mapping.local_root).slice(0, 200) }))),
+  ]);
+  const running = new Set(hints.runningFiles);
+  const chosen = [...given, ...choose(proofs, hints, (file) => running.has(file))];
+  const mappings = tidy(chosen);
+  // A file in a copy that does not run may differ without harm.
+  const drifted = chosen
+    .flatMap(({ pairs }) => pairs)
+    .filter(({ local, remote, verdict }) => verdict === "different" && remotePathsOf(mappings, local)[0] === remote)
+    .map((pair) => pair.local);
+
+  for (const { local_root, remote_root } of given.filter(({ pairs }) => pairs.length === 0)) {
+    notes.push(`No Python file of ${local_root} is in the container's ${remote_root}. Check that mapping.`);
+  }
+  if (mappings.length === 0) {
+    notes.push(
+      `Nothing in ${root} matches the container's code, so its own paths are used. Pass the checkout with --source.`,
+    );
+  }
+  if (drifted.length > 0) notes.push(driftNote(root, drifted));
+  return { mappings, aliases: await aliasesOf(chosen, container), drifted: [...new Set(drifted)], notes };
+}
+
+function driftNote(root: string, files: readonly string[]): string {
+  const names = files.slice(0, 3).map((file) => below(root, file) ?? file);
+  const more = files.length > names.length ? ` and ${files.length - names.length} more` : "";
+  return `The checkout differs from the container in ${names.join(", ")}${more}. Line numbers are translated.`;
+}
+
+async function aliasesOf(proofs: readonly Proof[], container: ContainerFiles): Promise<Mapping[]> {
+  const found = await container.hash([]);
+  return proofs.flatMap(({ local_root, remote_root, pairs }) => {
+    const roots = pairs.flatMap(({ remote }) => {
+      const [real, rest] = [found.get(remote)?.real ?? remote, remote.slice(remote_root.length)];
+      return real !== remote && real.endsWith(rest) ? [real.slice(0, real.length - rest.length)] : [];
+    });
+    return [...new Set(roots)].filter(posix.isAbsolute).map((real) => ({ local_root, remote_root: real }));
+  });
+}
+
+function tidy(mappings: readonly Mapping[]): Mapping[] {
+  return narrowestFirst(mappings, "remote_root").map(({ local_root, remote_root }) => ({ local_root, remote_root }));
+}

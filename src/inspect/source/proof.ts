@@ -1,0 +1,101 @@
+import { type Candidate, filesBelow } from "./candidates.js";
+import type { Checkout } from "./checkout.js";
+import type { ContainerFiles } from "./container-files.js";
+import { areVersions, decodeSource, digestOf } from "./content.js";
+import { type Mapping, remotePathsOf } from "./paths.js";
+
+export interface FilePair {
+  local: string;
+  remote: string;
+  /** Two empty files are equal, and prove nothing. */
+  verdict: "same" | "different" | "empty";
+}
+
+/** A mapping with the files that exist on both of its sides. */
+export interface Proof extends Mapping {
+  pairs: FilePair[];
+}
+
+const MAX_CANDIDATES = 48;
+const MAX_FILES = 200;
+const MAX_READS = 12;
+
+export function count(pairs: readonly FilePair[], verdict: FilePair["verdict"]): number {
+  return pairs.filter((pair) => pair.verdict === verdict).length;
+}
+
+/** Keeps the candidates that the files' contents bear out. Two round trips, and a third if most files differ. */
+export async function prove(
+  candidates: readonly Candidate[],
+  checkout: Checkout,
+  container: ContainerFiles,
+): Promise<Proof[]> {
+  const compare = comparer(checkout, container);
+  const sampled = (await compare(candidates))
+    .filter(({ pairs }) => pairs.length > 0)
+    .sort((a, b) => count(b.pairs, "same") - count(a.pairs, "same"))
+    .slice(0, MAX_CANDIDATES);
+  const proofs = await compare(
+    sampled.map((proof) => {
+      const more = filesBelow(checkout, proof.local_root).slice(0, MAX_FILES);
+      return { ...proof, samples: [...new Set([...proof.pairs.map((pair) => pair.local), ...more])] };
+    }),
+  );
+  const isPlain = ({ pairs }: Proof) => count(pairs, "same") >= Math.max(1, count(pairs, "different"));
+  const settled = new Set(proofs.filter(isPlain).flatMap(({ pairs }) => pairs.map((pair) => pair.remote)));
+  const doubtful = proofs.filter((proof) => !isPlain(proof) && proof.pairs.some((pair) => !settled.has(pair.remote)));
+  const edited = await Promise.all(
+    doubtful
+      .slice(0, MAX_READS)
+      .map(async (proof) => ((await isEditedCopy(proof, checkout, container)) ? [proof] : [])),
+  );
+  return [...proofs.filter(isPlain), ...edited.flat()];
+}
+
+/** Compares each candidate's samples with the container's files, in one round trip. */
+export function comparer(
+  checkout: Checkout,
+  container: ContainerFiles,
+): (candidates: readonly Candidate[]) => Promise<Proof[]> {
+  const digests = new Map<string, string | undefined>();
+  const localDigest = (file: string) => {
+    if (!digests.has(file)) {
+      const bytes = checkout.read(file);
+      digests.set(file, bytes && digestOf(bytes));
+    }
+    return digests.get(file);
+  };
+  const empty = new Set(["", "\n"].map((text) => digestOf(Buffer.from(text))));
+  return async (candidates) => {
+    const placed = candidates.map(({ local_root, remote_root, samples }) => ({
+      local_root,
+      remote_root,
+      files: samples.flatMap((local) =>
+        remotePathsOf([{ local_root, remote_root }], local).map((remote) => ({ local, remote })),
+      ),
+    }));
+    const found = await container.hash(placed.flatMap(({ files }) => files.map((file) => file.remote)));
+    return placed.map(({ files, ...mapping }) => ({
+      ...mapping,
+      pairs: files.flatMap((file): FilePair[] => {
+        const digest = found.get(file.remote)?.digest;
+        if (digest === undefined) return [];
+        return [
+          { ...file, verdict: digest !== localDigest(file.local) ? "different" : empty.has(digest) ? "empty" : "same" },
+        ];
+      }),
+    }));
+  };
+}
+
+/** Tells this project after many edits from another one that has the same file names. */
+async function isEditedCopy({ pairs }: Proof, checkout: Checkout, container: ContainerFiles): Promise<boolean> {
+  const different = pairs.filter((pair) => pair.verdict === "different").slice(0, 4);
+  const alike = await Promise.all(
+    different.map(async ({ local, remote }) => {
+      const bytes = checkout.read(local);
+      return bytes !== undefined && areVersions(decodeSource(bytes), (await container.text(remote)) ?? "");
+    }),
+  );
+  return alike.length > 0 && alike.filter(Boolean).length * 2 > alike.length;
+}
