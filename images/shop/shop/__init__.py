@@ -1,0 +1,1 @@
+"""A small shop with one planted bug: `GET /orders/7` fails."""
