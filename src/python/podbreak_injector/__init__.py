@@ -1,0 +1,74 @@
+"""Starts Python source on a new thread of a live CPython process, without harming it. See docs/injector.md."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from . import launch, machine, permission, procfs
+from .borrow import Errand
+from .interpreter import Interpreter
+from .refusal import INJECTION_FAILED, Refusal, exited
+
+__all__ = ["Refusal", "check", "inject"]
+
+#: These pass by themselves when the process is still starting, or when another injector is at work on it.
+PASSING_BLOCKERS = ("not_initialized", "tracer")
+PATIENCE = 2.0
+
+
+def check(pid: int) -> None:
+    """Raises the Refusal that `inject` would, as far as can be told without stopping, tracing or writing."""
+    _enter(pid, None, 0)
+
+
+def inject(pid: int, source: str, timeout: float) -> None:
+    """Starts `source` (at most 8 KiB) with fresh globals on a new native thread, with signals blocked.
+
+    It returns without waiting for the thread, so only a sign from the source itself proves success. The source's
+    exceptions are dropped. Call it from a process that soon exits: a frozen thread can be let go in no other way.
+    """
+    text = launch.encode_source(source)
+    start = time.monotonic()
+    while True:
+        try:
+            return _enter(pid, text, start + timeout)
+        except Refusal as refusal:
+            if refusal.blocker not in PASSING_BLOCKERS or time.monotonic() > start + min(timeout, PATIENCE):
+                raise
+        time.sleep(0.01)
+
+
+def _enter(pid: int, source: bytes | None, deadline: float) -> None:
+    cpu = machine.native_cpu()
+    try:
+        memory = permission.open_memory(pid, writable=source is not None)
+        try:
+            mappings = procfs.mappings(pid)
+            if not mappings:
+                raise exited(pid)
+            machine.refuse_foreign(pid, mappings)
+            errand = Errand(pid, cpu, memory, Interpreter(pid, memory, mappings))
+            permission.refuse_hardening(pid, procfs.fields(f"/proc/{pid}/status"))
+            if source is not None:
+                errand.send(source, deadline)
+        finally:
+            memory.close()
+    except (ProcessLookupError, FileNotFoundError):
+        raise exited(pid) from None
+    except OSError as error:
+        if _has_exited(pid):  # a dying process's files give EACCES and EIO as well
+            raise exited(pid) from None
+        raise Refusal(
+            INJECTION_FAILED,
+            "system",
+            f"The kernel refused a step of entering process {pid}: {error}.",
+            "Try again; in a sandbox such as gVisor, start the service with `python -m debugpy --listen`.",
+        ) from error
+
+
+def _has_exited(pid: int) -> bool:
+    try:
+        return not procfs.mappings(pid)
+    except OSError:
+        return not os.path.exists(f"/proc/{pid}")

@@ -1,0 +1,56 @@
+"""What the injector needs from each kind of CPU."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .procfs import Memory
+    from .ptrace import Tracee
+    from .waits import Call
+
+
+def machine_code(listing: str) -> bytes:
+    """The bytes in the left column of a listing. A test assembles the right column and compares."""
+    return bytes.fromhex("".join(line.partition("|")[0] for line in listing.splitlines()))
+
+
+class StoppedThread:
+    """The registers of a thread that ptrace has stopped. Only `save` and `divert` change the thread itself."""
+
+    CODE: bytes
+    #: The names of the system calls that `waits` knows, by number.
+    SYSCALLS: dict[int, str]
+    #: The instructions of musl's `__syscall_cp_asm` up to and with its system call.
+    MUSL_CANCELLATION_POINT: bytes
+
+    pc: int
+    sp: int
+    #: The system call that the stop broke into, if any.
+    call: Call | None
+    #: Whether that call fails with EINTR, where others are restarted by the kernel.
+    aborted: bool
+    #: Whether the thread was stopped between two instructions of its program, rather than in the kernel.
+    running: bool
+
+    def __init__(self, tracee: Tracee, memory: Memory, asleep_in: Call | None) -> None:
+        """`asleep_in` is the call that the thread is known to have slept in until the stop."""
+        raise NotImplementedError
+
+    def repeat(self, call: Call) -> None:
+        """Has an aborted call made again, with these arguments."""
+        raise NotImplementedError
+
+    def save(self) -> None:
+        raise NotImplementedError
+
+    def divert(self, entry: int, values: dict[str, int], source: bytes) -> None:
+        """Writes the launch block and the way back below the stack pointer, then sends the thread to `entry`.
+
+        The change of registers comes last and is one request: before it nothing has happened to the thread, and
+        after it the thread needs no more help.
+        """
+        raise NotImplementedError
+
+    def obstacle(self) -> str | None:
+        """What, of this CPU's own state, rules the thread out: "shadow_stack" for good, or another for now."""
+        return None

@@ -1,0 +1,54 @@
+"""A home for the machine code: the unused end of the last page of some library's text.
+
+That memory is already executable and private to the process, so no mapping is made and none can leak. The code is
+constant, so injectors can share it, and a thread that still runs it is never disturbed.
+"""
+
+from __future__ import annotations
+
+import os
+
+from .interpreter import Interpreter
+from .procfs import Memory
+from .refusal import INJECTION_FAILED, Refusal
+
+MARK = b"podb"
+TAG_SIZE = 8
+LARGEST_PRIME_IN_32_BITS = 4294967291
+
+
+class Slot:
+    """A tag that claims the place for one release of the code, then that code. The tag is written first, at once."""
+
+    def __init__(self, pid: int, memory: Memory, interpreter: Interpreter, code: bytes) -> None:
+        digest = int.from_bytes(code, "little") % LARGEST_PRIME_IN_32_BITS
+        tag = MARK + digest.to_bytes(4, "little")
+        self.content = tag + code + bytes(-len(code) % 8)
+        page = os.sysconf("SC_PAGE_SIZE")
+
+        unclaimed: list[tuple[bool, int]] = []
+        # Only objects that are never unloaded.
+        modules = (o for o in interpreter.objects if ".cpython-" in o.path or "/ld-" in o.path or "/libm." in o.path)
+        for text in (t for o in (*interpreter.libc, interpreter.python, *modules) for t in o.text):
+            start = (text.stop + 15) & ~15
+            padding = memory.read(start, -start % page)
+            if len(padding) < len(self.content):
+                continue
+            if padding.startswith(tag):
+                self.start = start
+                return
+            if not padding.startswith(MARK):
+                # Some linkers leave a spare copy of the next segment's bytes here. Zeros are surer to be nobody's.
+                unclaimed.append((any(padding[: len(self.content)]), start))
+        if not unclaimed:
+            raise Refusal(
+                INJECTION_FAILED,
+                "no_padding",
+                f"No library of process {pid} has {len(self.content)} spare bytes for the injected code.",
+                "Start the service with `python -m debugpy --listen`.",
+            )
+        self.start = min(unclaimed, key=lambda place: place[0])[1]
+
+    @property
+    def entry(self) -> int:
+        return self.start + TAG_SIZE
