@@ -1,0 +1,67 @@
+import { Readable, Writable } from "node:stream";
+import type { ExecStream } from "../runtime.js";
+import type { Api } from "./api.js";
+import { hangUp, onChannels, send } from "./channels.js";
+import { type Pod, podRequest } from "./pod.js";
+import { statusMessage } from "./refusal.js";
+
+const STDIN = 0;
+const STDOUT = 1;
+const STDERR = 2;
+const STATUS = 3;
+/** In version 5, ends the channel that its one byte of data names. */
+const END = 255;
+
+const V5 = "v5.channel.k8s.io";
+const V4 = "v4.channel.k8s.io";
+
+const DIAGNOSTICS_BYTES = 4096;
+
+export async function execInPod(
+  api: Api,
+  pod: Pod,
+  container: string,
+  command: readonly string[],
+  signal: AbortSignal,
+): Promise<ExecStream> {
+  const query = { container, command, stdin: true, stdout: true, stderr: true };
+  const socket = await api.socket({ ...podRequest(pod, "exec"), query }, [V5, V4], signal);
+
+  let stderr = Buffer.alloc(0);
+  let status = "";
+  const stdout = new Readable({ read: () => socket.resume() });
+  // A failed write means that the connection is lost, which the end of stdout reports.
+  const stdin = new Writable({
+    write: (chunk: Buffer, _encoding, done) =>
+      send(socket, STDIN, chunk).then(
+        () => done(),
+        () => done(),
+      ),
+    final(done) {
+      if (socket.protocol === V5) socket.send(Buffer.of(END, STDIN), () => done());
+      else done();
+    },
+  });
+
+  onChannels(socket, (channel, data) => {
+    if (channel === STDOUT && !stdout.push(data)) socket.pause();
+    if (channel === STDERR) stderr = Buffer.concat([stderr, data]).subarray(-DIAGNOSTICS_BYTES);
+    if (channel === STATUS) status += data.toString();
+  });
+  // The status comes last, so the diagnostics are whole by the time that stdout ends.
+  socket.once("close", () => stdout.push(null)).resume();
+
+  return {
+    stdin,
+    stdout,
+    diagnostics: () => [stderr.toString().trim(), complaintIn(status)].filter(Boolean).join("\n"),
+    async close() {
+      stdin.destroy();
+      await hangUp(socket);
+    },
+  };
+}
+
+function complaintIn(status: string): string {
+  return /"status":\s*"Success"/.test(status) ? "" : statusMessage(status);
+}

@@ -1,0 +1,99 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { hasCode, PodbreakError, toPodbreakError } from "../../errors.js";
+import type { ExecStream } from "../runtime.js";
+import type { Api } from "./api.js";
+import { execInPod } from "./exec.js";
+import { type Container, Pod, podRequest, statusOf } from "./pod.js";
+
+const NAME_PREFIX = "podbreak-helper-";
+/**
+ * An ephemeral container can be neither removed nor restarted. So a helper only sleeps, each use is an exec in it, and
+ * one serves until the target container exits and takes its PID namespace along.
+ */
+const SLEEP = ["-I", "-S", "-c", "import signal; signal.pause()", "podbreak-helper"];
+
+const POLL_MS = 150;
+const START_LIMIT_MS = 60_000;
+const STARTING = ["ContainerCreating", "PodInitializing"];
+
+export async function startHelper(
+  api: Api,
+  known: Pod,
+  target: Container,
+  command: readonly string[],
+  signal: AbortSignal,
+): Promise<ExecStream> {
+  const pod = await api.json(podRequest(known), Pod, signal);
+  const name = liveHelper(pod, target) ?? (await addHelper(api, pod, target, { python: command[0] }, signal));
+  await untilRunning(api, pod, name, signal);
+  return execInPod(api, pod, name, command, signal);
+}
+
+export async function helperRefusal(
+  api: Api,
+  known: Pod,
+  target: Container,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  try {
+    const pod = await api.json(podRequest(known), Pod, signal);
+    if (!liveHelper(pod, target)) await addHelper(api, pod, target, { dryRun: "All" }, signal);
+    return undefined;
+  } catch (error) {
+    if (hasCode(error, "FORBIDDEN", "INVALID_ARGUMENT")) return error.message;
+    throw error;
+  }
+}
+
+const helpersIn = (pod: Pod) => pod.spec.ephemeralContainers.filter(({ name }) => name.startsWith(NAME_PREFIX));
+
+function liveHelper(pod: Pod, target: Container): string | undefined {
+  return helpersIn(pod).findLast(
+    ({ name, targetContainerName }) => targetContainerName === target.name && !statusOf(pod, name)?.state.terminated,
+  )?.name;
+}
+
+async function addHelper(
+  api: Api,
+  pod: Pod,
+  target: Container,
+  { python = "python3", dryRun }: { python?: string; dryRun?: "All" },
+  signal: AbortSignal,
+): Promise<string> {
+  // The API server would accept it, and the kubelet would then refuse to start it for the rest of the pod's life.
+  if (pod.spec.securityContext.runAsNonRoot) {
+    throw new PodbreakError("FORBIDDEN", `Pod ${pod.metadata.name} has runAsNonRoot, and a helper must run as root.`, {
+      hint: "SYS_PTRACE does nothing for other users. Let the app call prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY) instead.",
+    });
+  }
+  // Two clients at once choose the same name, and the second patch then changes nothing.
+  const name = `${NAME_PREFIX}${helpersIn(pod).length + 1}`;
+  const helper = {
+    name,
+    image: target.image,
+    imagePullPolicy: "IfNotPresent",
+    targetContainerName: target.name,
+    command: [python, ...SLEEP],
+    securityContext: { runAsUser: 0, runAsGroup: 0, capabilities: { add: ["SYS_PTRACE"] } },
+  };
+  const patch = { spec: { ephemeralContainers: [helper] } };
+  await api.json({ ...podRequest(pod, "ephemeralcontainers"), query: { dryRun }, patch }, Pod, signal);
+  return name;
+}
+
+async function untilRunning(api: Api, known: Pod, name: string, signal: AbortSignal): Promise<void> {
+  const deadline = Date.now() + START_LIMIT_MS;
+  const subject = `The helper container ${name} in pod ${known.metadata.name}`;
+  const hint = `\`kubectl describe pod ${known.metadata.name} -n ${known.metadata.namespace}\` says more.`;
+  for (let pod = known; Date.now() < deadline; pod = await api.json(podRequest(known), Pod, signal)) {
+    const { running, waiting, terminated } = statusOf(pod, name)?.state ?? {};
+    if (running) return;
+    const failure = terminated ?? (waiting?.reason && !STARTING.includes(waiting.reason) ? waiting : undefined);
+    if (failure) {
+      const why = [failure.reason, failure.message].filter(Boolean).join(": ");
+      throw new PodbreakError("TARGET_NOT_RUNNING", `${subject} did not start: ${why}`, { hint });
+    }
+    await delay(POLL_MS, undefined, { signal }).catch((error: unknown) => Promise.reject(toPodbreakError(error)));
+  }
+  throw new PodbreakError("TIMEOUT", `${subject} has not started after ${START_LIMIT_MS / 1000} s.`, { hint });
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { PodbreakError } from "../../errors.js";
+
+/** What was asked of the cluster, in RBAC's words. */
+export interface Attempt {
+  verb: string;
+  resource: string;
+  /** Unset for a request across all namespaces. */
+  namespace?: string;
+  context: string;
+}
+
+const Status = z.object({ message: z.string() });
+
+/** The message of a Kubernetes `Status` object, or else the text itself, as a proxy or the kubelet may send it. */
+export function statusMessage(body: string): string {
+  try {
+    return Status.parse(JSON.parse(body)).message;
+  } catch {
+    return body.trim().slice(0, 500);
+  }
+}
+
+const MISSING_PERMISSION = /User "(?<user>.*?)" cannot (?<verb>\S+) resource "(?<resource>.+?)"/;
+const ADMISSION_DENIAL = /denied (the )?request|violates PodSecurity/;
+const NOT_RUNNING =
+  /is waiting to start|container not found|not have a host assigned|completed pod|is terminated|is not available/;
+
+/** Turns an API server's answer other than success into a coded error. */
+export function refusal(attempt: Attempt, status: number, body: string): PodbreakError {
+  const { context, namespace } = attempt;
+  const message = statusMessage(body);
+  const missing = MISSING_PERMISSION.exec(message)?.groups;
+  // The server may need another verb than ours: from 1.35, an exec takes `create` as well as `get`.
+  const { verb = attempt.verb, resource = attempt.resource, user } = missing ?? {};
+  const where = namespace ? `in namespace "${namespace}"` : "across namespaces";
+  const details = { verb, resource, namespace, context, status };
+  const error = (code: PodbreakError["code"], text: string, hint: string) =>
+    new PodbreakError(code, text, { hint, details });
+
+  if (status === 401) {
+    return error("FORBIDDEN", `The cluster rejected the credentials of context "${context}".`, "Log in again.");
+  }
+  if (missing) {
+    return error(
+      "FORBIDDEN",
+      `${user} may not ${verb} ${resource} ${where}.`,
+      `Ask for a Role with the verb "${verb}" on "${resource}". podbreak's k8s/roles/ has the least that it needs.`,
+    );
+  }
+  if (status === 403 || ADMISSION_DENIAL.test(message)) {
+    const hint = "A policy of the cluster forbids it. Its administrator can grant an exception.";
+    return error("FORBIDDEN", `The cluster refused to ${verb} ${resource} ${where}: ${message}`, hint);
+  }
+  if (NOT_RUNNING.test(message)) {
+    return error("TARGET_NOT_RUNNING", `The container is not running: ${message}`, "`kubectl describe pod` says why.");
+  }
+  if (status === 404) {
+    const hint = "Check -n and --context. `podbreak get -A` lists targets.";
+    return error("TARGET_NOT_FOUND", `${message} ${where} of context "${context}".`, hint);
+  }
+  if (status === 400 || status === 422) {
+    return error("INVALID_ARGUMENT", `Cannot ${verb} ${resource}: ${message}`, "Check the target and the options.");
+  }
+  return error(
+    "RUNTIME_UNREACHABLE",
+    `The cluster failed to ${verb} ${resource} (HTTP ${status}): ${message}`,
+    "Try again. If it goes on, check the API server and the pod's node.",
+  );
+}
