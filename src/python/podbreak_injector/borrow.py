@@ -34,9 +34,9 @@ class Errand:
                 try:
                     if self._try_thread(tid, source, deadline):
                         return
-                except (ProcessLookupError, FileNotFoundError, ChildProcessError):
-                    continue  # the thread has ended
-            self._memory.read(self._slot.start, 1)  # fails once the whole process has
+                except (ProcessLookupError, FileNotFoundError, ChildProcessError, PermissionError):
+                    continue  # the thread is ending, or another injector holds it for a moment
+            self._require_access()
             if time.monotonic() > deadline:
                 raise self._no_thread()
             time.sleep(RETRY_PAUSE)
@@ -55,9 +55,7 @@ class Errand:
             return False
         waited = waits.milliseconds_asleep(task) if seen and seen.epoll_timeout() else 0
 
-        tracee = self._seize(tid)
-        if tracee is None:
-            return False
+        tracee = Tracee(tid)
         try:
             if not tracee.stop(max(deadline, time.monotonic() + STOP_GRACE)):
                 if tracee.job_stopped:
@@ -81,16 +79,12 @@ class Errand:
         finally:
             tracee.release()
 
-    def _seize(self, tid: int) -> Tracee | None:
+    def _require_access(self) -> None:
+        self._memory.read(self._slot.start, 1)  # fails once the process has ended
         try:
-            return Tracee(tid)
+            procfs.Memory(self._pid, writable=False).close()
         except PermissionError:
-            # Also the answer for a thread that is exiting, or that another injector holds for a moment.
-            try:
-                procfs.Memory(self._pid, writable=False).close()
-            except PermissionError:
-                raise permission.denial(self._pid) from None
-            return None
+            raise permission.denial(self._pid) from None
 
     def _is_safe(self, thread: StoppedThread, status: dict[str, str]) -> bool:
         obstacle = thread.obstacle()

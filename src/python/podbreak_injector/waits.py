@@ -36,6 +36,8 @@ class Call:
                 return command == FUTEX_WAIT and at_cancellation_point
             # glibc's own locks, malloc's among them, use FUTEX_WAIT on the value 2. Old semaphores use it on 0.
             return command == FUTEX_WAIT_BITSET or (command == FUTEX_WAIT and expected == 0)
+        if self.name == "read" and is_musl:  # dlopen reads with cancellation off, and with new threads locked out
+            return at_cancellation_point
         if self.name == "recvfrom":  # a stop would hand over half of what MSG_WAITALL promises
             return not self.arguments[3] & MSG_WAITALL
         if self.name == "rt_sigtimedwait":  # the time that is left cannot be told
