@@ -8,10 +8,12 @@ NODE_IP=10.243.0.1
 on_node() { ctr --address "$LAB/containerd.sock" --namespace k8s.io "$@"; }
 
 load_image() {
-  local id
-  id=$(docker image inspect --format '{{.Id}}' "$1")
-  # The kubelet's runtime also names each image by its id.
-  [[ -n $(on_node images list --quiet "name==$id") ]] || docker save "$1" | on_node images import - >/dev/null
+  local mark
+  mark=$LAB/containerd/loaded/${1//\//_}@$(docker image inspect --format '{{.Id}}' "$1")
+  [[ -f $mark ]] && return
+  docker save "$1" | on_node images import - >/dev/null
+  mkdir -p "$(dirname "$mark")"
+  touch "$mark"
 }
 
 load_images() {

@@ -1,6 +1,7 @@
 export { APPS, type App, fixture, lineOf, SHOP_BUG } from "./services/apps.js";
 export { type ComposeService, startCompose } from "./services/compose.js";
 export { type ContainerOptions, type ContainerService, startContainer } from "./services/container.js";
+export { type DeploymentOptions, type DeploymentService, startDeployment } from "./services/deployment.js";
 export { type Reply, workerOf } from "./services/http.js";
 export { type LocalService, startLocal } from "./services/local.js";
 export type { Service } from "./services/shape.js";

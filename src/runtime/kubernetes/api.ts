@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import WebSocket from "ws";
 import type { z } from "zod";
 import { messageOf, PodbreakError, toPodbreakError } from "../../errors.js";
+import { unlessAborted, withDeadline } from "../../waiting.js";
 import type { Cluster } from "./kubeconfig.js";
 import { type Attempt, refusal } from "./refusal.js";
 
@@ -112,23 +113,14 @@ export class Api {
     signal: AbortSignal,
     send: (url: URL, options: RequestOptions, patience: AbortSignal) => Promise<Answer>,
   ): Promise<Answer> {
-    const patience = new AbortController();
-    const giveUp = () => patience.abort(signal.reason);
-    const givenUp = once(patience.signal, "abort").then(() => Promise.reject(patience.signal.reason));
     const limitS = request.subresource ? RELAYED_LIMIT_S : READ_LIMIT_S;
-    let timer: NodeJS.Timeout | undefined;
-    signal.addEventListener("abort", giveUp);
+    const silence = () => new Error(`no answer in ${limitS} s`);
     try {
-      signal.throwIfAborted();
       // A credential plugin may wait for a login in the browser, so the limit starts after it.
-      const options = await Promise.race([this.cluster.requestOptions(), givenUp]);
-      timer = setTimeout(() => patience.abort(new Error(`no answer in ${limitS} s`)), limitS * 1000);
-      return await send(this.urlOf(request), options, patience.signal);
+      const options = await unlessAborted(this.cluster.requestOptions(), signal);
+      return await withDeadline(limitS, silence, signal, (patience) => send(this.urlOf(request), options, patience));
     } catch (error) {
       throw this.failure(error, signal);
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", giveUp);
     }
   }
 

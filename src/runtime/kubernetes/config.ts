@@ -22,7 +22,3 @@ function probeOf(kind: Probe["kind"], probe: Container["livenessProbe"]): Probe[
   const { periodSeconds, timeoutSeconds, failureThreshold } = probe;
   return [{ kind, handler, periodS: periodSeconds, timeoutS: timeoutSeconds, failureThreshold }];
 }
-
-export function looksLikePython({ image, command, env }: InstanceConfig): boolean {
-  return /python|gunicorn|uvicorn|celery|uwsgi/i.test([image, ...command, ...Object.keys(env)].join(" "));
-}

@@ -1,7 +1,9 @@
 import { text } from "node:stream/consumers";
 import { PodbreakError } from "../../errors.js";
+import { withDeadline } from "../../waiting.js";
+import { looksLikePython } from "../python-signs.js";
 import type { Api } from "./api.js";
-import { configOf, looksLikePython } from "./config.js";
+import { configOf } from "./config.js";
 import { execInPod } from "./exec.js";
 import { podLogs } from "./logs.js";
 import { type Container, type Pod, statusOf } from "./pod.js";
@@ -28,7 +30,7 @@ const PYTHON_LOG = [
   /^\[\d{4}-.{19}: [A-Z]+\/(MainProcess|ForkPoolWorker)/, // Celery
 ];
 /** A sidecar that hangs must not use up the caller's time. */
-const PROBE_LIMIT_MS = 3000;
+const SIGN_LIMIT_S = 5;
 const REMEMBERED = 1000;
 
 export function containerNamed(pod: Pod, name: string | undefined): Container | undefined {
@@ -103,8 +105,12 @@ export class ContainerChooser {
       ["it has a Python interpreter", ({ name }, limit) => hasInterpreter(this.api, pod, name, limit)],
     ];
     for (const [because, shows] of signs) {
-      const limit = AbortSignal.any([signal, AbortSignal.timeout(PROBE_LIMIT_MS)]);
-      const shown = await Promise.all(pod.spec.containers.map((one) => shows(one, limit).catch(() => false)));
+      const shown = await withDeadline(
+        SIGN_LIMIT_S,
+        () => new Error("A sidecar does not answer."),
+        signal,
+        (limit) => Promise.all(pod.spec.containers.map((container) => shows(container, limit).catch(() => false))),
+      );
       if (signal.aborted) throw this.api.failure(signal.reason, signal);
       const container = pod.spec.containers[shown.indexOf(true)];
       if (container) return { name: container.name, because };

@@ -1,5 +1,6 @@
 import { Readable, Writable } from "node:stream";
 import type { ExecStream } from "../runtime.js";
+import { Tail } from "../tail.js";
 import type { Api } from "./api.js";
 import { hangUp, onChannels, send } from "./channels.js";
 import { type Pod, podRequest } from "./pod.js";
@@ -15,8 +16,6 @@ const END = 255;
 const V5 = "v5.channel.k8s.io";
 const V4 = "v4.channel.k8s.io";
 
-const DIAGNOSTICS_BYTES = 4096;
-
 export async function execInPod(
   api: Api,
   pod: Pod,
@@ -27,7 +26,7 @@ export async function execInPod(
   const query = { container, command, stdin: true, stdout: true, stderr: true };
   const socket = await api.socket({ ...podRequest(pod, "exec"), query }, [V5, V4], signal);
 
-  let stderr = Buffer.alloc(0);
+  const stderr = new Tail();
   let status = "";
   const stdout = new Readable({ read: () => socket.resume() });
   // A failed write means that the connection is lost, which the end of stdout reports.
@@ -45,7 +44,7 @@ export async function execInPod(
 
   onChannels(socket, (channel, data) => {
     if (channel === STDOUT && !stdout.push(data)) socket.pause();
-    if (channel === STDERR) stderr = Buffer.concat([stderr, data]).subarray(-DIAGNOSTICS_BYTES);
+    if (channel === STDERR) stderr.add(data);
     if (channel === STATUS) status += data.toString();
   });
   // The status comes last, so the diagnostics are whole by the time that stdout ends.
@@ -54,7 +53,7 @@ export async function execInPod(
   return {
     stdin,
     stdout,
-    diagnostics: () => [stderr.toString().trim(), complaintIn(status)].filter(Boolean).join("\n"),
+    diagnostics: () => [stderr.text.trim(), complaintIn(status)].filter(Boolean).join("\n"),
     async close() {
       stdin.destroy();
       await hangUp(socket);

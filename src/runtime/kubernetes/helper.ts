@@ -47,9 +47,15 @@ export async function helperRefusal(
 
 const helpersIn = (pod: Pod) => pod.spec.ephemeralContainers.filter(({ name }) => name.startsWith(NAME_PREFIX));
 
+/** One that could not start stays `waiting` for good, and has its end in `lastState`. */
+function endOf(pod: Pod, helper: string) {
+  const status = statusOf(pod, helper);
+  return status?.state.terminated ?? status?.lastState.terminated;
+}
+
 function liveHelper(pod: Pod, target: Container): string | undefined {
-  return helpersIn(pod).findLast(
-    ({ name, targetContainerName }) => targetContainerName === target.name && !statusOf(pod, name)?.state.terminated,
+  return helpersIn(pod).find(
+    ({ name, targetContainerName }) => targetContainerName === target.name && !endOf(pod, name),
   )?.name;
 }
 
@@ -74,7 +80,14 @@ async function addHelper(
     imagePullPolicy: "IfNotPresent",
     targetContainerName: target.name,
     command: [python, ...SLEEP],
-    securityContext: { runAsUser: 0, runAsGroup: 0, capabilities: { add: ["SYS_PTRACE"] } },
+    securityContext: {
+      runAsUser: 0,
+      runAsGroup: 0,
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      // The second is for reading the worker's files, whoever owns them.
+      capabilities: { drop: ["ALL"], add: ["SYS_PTRACE", "DAC_OVERRIDE"] },
+    },
   };
   const patch = { spec: { ephemeralContainers: [helper] } };
   await api.json({ ...podRequest(pod, "ephemeralcontainers"), query: { dryRun }, patch }, Pod, signal);
@@ -86,9 +99,9 @@ async function untilRunning(api: Api, known: Pod, name: string, signal: AbortSig
   const subject = `The helper container ${name} in pod ${known.metadata.name}`;
   const hint = `\`kubectl describe pod ${known.metadata.name} -n ${known.metadata.namespace}\` says more.`;
   for (let pod = known; Date.now() < deadline; pod = await api.json(podRequest(known), Pod, signal)) {
-    const { running, waiting, terminated } = statusOf(pod, name)?.state ?? {};
+    const { running, waiting } = statusOf(pod, name)?.state ?? {};
     if (running) return;
-    const failure = terminated ?? (waiting?.reason && !STARTING.includes(waiting.reason) ? waiting : undefined);
+    const failure = endOf(pod, name) ?? (waiting?.reason && !STARTING.includes(waiting.reason) ? waiting : undefined);
     if (failure) {
       const why = [failure.reason, failure.message].filter(Boolean).join(": ");
       throw new PodbreakError("TARGET_NOT_RUNNING", `${subject} did not start: ${why}`, { hint });

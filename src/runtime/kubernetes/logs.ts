@@ -1,5 +1,5 @@
-import { createInterface } from "node:readline";
 import { hasCode, PodbreakError } from "../../errors.js";
+import { timestampedLines } from "../log-lines.js";
 import type { LogLine, LogOptions } from "../runtime.js";
 import type { Api } from "./api.js";
 import { type Pod, podRequest } from "./pod.js";
@@ -26,7 +26,7 @@ export async function* podLogs(
   // The server drops the fraction of a second from `sinceTime`.
   const earliest = since?.toISOString().replace("Z", "000000Z") ?? "";
   try {
-    for await (const line of logLines(response)) {
+    for await (const line of timestampedLines(response)) {
       if (line.time !== undefined) {
         if (line.time >= earliest) yield line;
       } else if (!line.text.startsWith(COLLECTED)) {
@@ -39,12 +39,5 @@ export async function* podLogs(
     throw api.failure(error, signal);
   } finally {
     response.destroy();
-  }
-}
-
-async function* logLines(input: NodeJS.ReadableStream): AsyncGenerator<LogLine> {
-  for await (const line of createInterface({ input })) {
-    const [, time, text] = /^(\d{4}-\S+Z) (.*)$/s.exec(line) ?? [];
-    yield text === undefined ? { text: line } : { time, text };
   }
 }

@@ -1,7 +1,8 @@
+import { looksLikePython } from "../python-signs.js";
 import type { Listing, Runtime } from "../runtime.js";
 import type { KubernetesTarget } from "../target.js";
 import { Api } from "./api.js";
-import { configOf, looksLikePython } from "./config.js";
+import { configOf } from "./config.js";
 import { ContainerChooser, containerNamed, likelyContainer } from "./container-choice.js";
 import { podInstance } from "./instance.js";
 import { type ClusterChoice, findCluster } from "./kubeconfig.js";

@@ -17,13 +17,17 @@ export function stateOf(pod: Pod, container: Container): ContainerState {
   // An evicted pod may keep the last status of its containers.
   if (phase === "Failed" && reason) return { state: "stopped", reason, message };
   if (running) return { state: "running", reason: "Running" };
+
+  // A program that could not be started has logged nothing, so only this message says what is wrong.
+  const end = terminated ?? status?.lastState.terminated;
+  const startError = end?.reason === "StartError" ? end.message : undefined;
   if (terminated) {
-    return {
-      state: restarts(pod, container, terminated.exitCode) ? "crashing" : "stopped",
-      reason: exitOf(terminated),
-    };
+    const state = restarts(pod, container, terminated.exitCode) ? "crashing" : "stopped";
+    return { state, reason: exitOf(terminated), message: startError };
   }
-  if (waiting?.reason === "CrashLoopBackOff") return { state: "crashing", reason: waiting.reason };
+  if (waiting?.reason === "CrashLoopBackOff" || waiting?.reason === "RunContainerError") {
+    return { state: "crashing", reason: waiting.reason, message: startError };
+  }
 
   const blocker = waiting?.reason === "PodInitializing" ? pod.status.initContainerStatuses.find(isStuck) : undefined;
   if (blocker) {

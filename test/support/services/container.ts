@@ -33,10 +33,15 @@ export interface ContainerService extends Service {
   exec(...command: string[]): Promise<string>;
 }
 
-/** Builds an image that holds the app. Its tag follows from its content. */
+/** Builds an image that holds the app. */
 export async function appImage({ app, image: kind, path = "/app", dockerfile = [] }: ImageOptions): Promise<string> {
   const input = [`FROM ${await image(kind)}`, `COPY . ${path}`, `WORKDIR ${path}`, ...dockerfile].join("\n");
-  const id = (await run(["docker", "build", "--quiet", "--force-rm", "--file", "-", app.folder], { input })).trim();
+  return taggedByContent(await run(["docker", "build", "--quiet", "--force-rm", "--file", "-", app.folder], { input }));
+}
+
+/** So that a node never mistakes an older build for this one. */
+export async function taggedByContent(buildOutput: string): Promise<string> {
+  const id = buildOutput.trim();
   const name = `podbreak-test/app:${id.slice(-12)}`;
   await docker("tag", id, name);
   return name;
