@@ -60,6 +60,11 @@ export class SourceMap {
     );
   }
 
+  /** Whether there is a container whose files bear the mappings out. */
+  get isProved(): boolean {
+    return this.container !== undefined;
+  }
+
   /**
    * `file` is local (absolute, or relative to the root) or a container path. A blank line or a comment moves to the
    * next line of code. Throws SOURCE_NOT_MAPPED, SOURCE_DRIFT or INVALID_ARGUMENT.

@@ -1,0 +1,169 @@
+import { type Declarations, type Definition, declarationsOf, scoped } from "../../syntax/declarations.js";
+import type { Expression } from "../../syntax/expressions.js";
+import { type FunctionSpan, functionsOf } from "../../syntax/functions.js";
+import { PythonFile } from "../../syntax/python-file.js";
+
+/** Where an expression stands, which decides what its names mean. */
+export interface Site {
+  file: string;
+  scope: string;
+}
+
+/** What a name turns out to be. A module may be a package that has no file. */
+export type Referent =
+  | { kind: "module"; name: string; file: string }
+  | { kind: "definition"; file: string; definition: Definition }
+  | { kind: "variable"; file: string; name: string };
+
+/** Stands in a text for a part that only running the code would tell. */
+export const UNKNOWN = "\u{fffc}";
+
+const MAX_HOPS = 24;
+/** A module of this size is generated, and declares nothing of interest. */
+const MAX_PARSED = 1 << 20;
+
+/** The application's source. It follows names across modules, and parses a file only when a question needs it. */
+export class Project {
+  private readonly parsed = new Map<string, Declarations & { functions: FunctionSpan[] }>();
+  private readonly byLastName = new Map<string, { file: string; path: string }[]>();
+
+  constructor(readonly texts: ReadonlyMap<string, string>) {
+    for (const file of texts.keys()) {
+      const path = modulePath(file);
+      const last = path.slice(path.lastIndexOf("/") + 1);
+      const namesakes = this.byLastName.get(last) ?? [];
+      this.byLastName.set(last, namesakes);
+      namesakes.push({ file, path });
+    }
+  }
+
+  module(file: string, text = this.texts.get(file)): Declarations & { functions: FunctionSpan[] } {
+    const known = this.parsed.get(file);
+    if (known) return known;
+    const source = new PythonFile(text !== undefined && text.length <= MAX_PARSED ? text : "");
+    const module = { ...declarationsOf(source), functions: functionsOf(source) };
+    this.parsed.set(file, module);
+    return module;
+  }
+
+  /** The file of a dotted module name. In a monorepo many fit, and the one nearest to `from` is meant. */
+  fileOf(name: string, from: string): string | undefined {
+    const dots = name.search(/[^.]|$/);
+    const rest = name.slice(dots).split(".").filter(Boolean);
+    const origin = from.replaceAll("\\", "/");
+    const wanted = dots > 0 ? [...origin.split("/").slice(0, -dots), ...rest].join("/") : `/${rest.join("/")}`;
+    const fits = (this.byLastName.get(wanted.slice(wanted.lastIndexOf("/") + 1)) ?? []).filter(({ path }) =>
+      path.endsWith(wanted),
+    );
+    const nearness = ({ path }: { path: string }) =>
+      sharedLength(`${path.slice(0, -wanted.length)}/`, origin) - path.length / 1000;
+    return fits
+      .filter(({ file }) => file !== from || dots > 0 || fits.length === 1)
+      .sort((a, b) => nearness(b) - nearness(a))[0]?.file;
+  }
+
+  resolve(expression: Expression | undefined, site: Site, hops = 0): Referent | undefined {
+    if (expression === undefined || hops > MAX_HOPS) return undefined;
+    if (expression.kind === "name") return this.lookUp(expression.name, site, hops + 1);
+    if (expression.kind === "attribute") {
+      const owner = this.resolve(expression.of, site, hops + 1);
+      return owner && this.member(owner, expression.name, hops + 1);
+    }
+    const callee = expression.kind === "call" ? this.resolve(expression.callee, site, hops + 1) : undefined;
+    if (callee?.kind !== "definition") return undefined;
+    const { file, definition } = callee;
+    return definition.kind === "class"
+      ? callee
+      : this.resolve(definition.returns, { file, scope: definition.name }, hops + 1);
+  }
+
+  /** A module's global or submodule, or an attribute of a class or of its instance. */
+  member(owner: Referent, name: string, hops = 0): Referent | undefined {
+    if (hops > MAX_HOPS) return undefined;
+    if (owner.kind === "variable") {
+      const assigned = this.assigned(owner);
+      const instance = assigned && this.resolve(assigned.value, assigned.site, hops + 1);
+      return instance?.kind === "definition" ? this.member(instance, name, hops + 1) : undefined;
+    }
+    if (owner.kind === "definition") {
+      const { file, definition } = owner;
+      let found = this.bound(scoped(definition.name, name), file, hops + 1);
+      for (const base of definition.bases) {
+        const parent = found ? undefined : this.resolve(base, { file, scope: definition.scope }, hops + 8);
+        found ??= parent && this.member(parent, name, hops + 8);
+      }
+      return found;
+    }
+    const submodule: Referent = {
+      ...owner,
+      name: owner.name.endsWith(".") ? owner.name + name : `${owner.name}.${name}`,
+    };
+    const file = this.fileOf(owner.name, owner.file);
+    const text = file === undefined ? "" : (this.texts.get(file) ?? "");
+    // Most imports name a router where it is made. Seeing that needs no parse, which matters with hundreds of them.
+    const isMadeThere = new RegExp(`^${name} *(?::[^=\\n]*)?= *[\\w.]*(?:Router|Blueprint)\\(`, "m").test(text);
+    if (file !== undefined && isMadeThere) return { kind: "variable", file, name };
+    const isSelf = file === owner.file && this.fileOf(submodule.name, owner.file) !== undefined;
+    const mayDefine = file !== undefined && !isSelf && (text.includes(name) || text.includes("import *"));
+    return (mayDefine ? this.lookUp(name, { file, scope: "" }, hops + 1) : undefined) ?? submodule;
+  }
+
+  assigned(referent: Referent | undefined): { value: Expression; site: Site } | undefined {
+    const binding = referent?.kind === "variable" ? this.module(referent.file).bindings.get(referent.name) : undefined;
+    return referent && binding?.kind === "value"
+      ? { value: binding.value, site: { file: referent.file, scope: binding.scope } }
+      : undefined;
+  }
+
+  /** The value of a string expression, with UNKNOWN for each part that is not a constant. */
+  text(expression: Expression, site: Site, hops = 0): string {
+    if (expression.kind === "text") return expression.text;
+    if (hops > 8) return UNKNOWN;
+    if (expression.kind === "sum")
+      return expression.items
+        .map((item) => this.text(item, site, hops + 1))
+        .join("")
+        .slice(0, 1000);
+    const assigned = this.assigned(this.resolve(expression, site));
+    return assigned ? this.text(assigned.value, assigned.site, hops + 2) : UNKNOWN;
+  }
+
+  private lookUp(name: string, { file, scope }: Site, hops: number): Referent | undefined {
+    const { bindings, starImports } = this.module(file);
+    for (let at = scope; ; at = at.slice(0, Math.max(0, at.lastIndexOf(".")))) {
+      if (bindings.has(scoped(at, name))) return this.bound(scoped(at, name), file, hops);
+      if (at === "") break;
+    }
+    const members = starImports.map((module) => this.member({ kind: "module", name: module, file }, name, hops + 8));
+    return members.find((member) => member && member.kind !== "module");
+  }
+
+  private bound(name: string, file: string, hops: number): Referent | undefined {
+    const binding = this.module(file).bindings.get(name);
+    if (binding === undefined) return undefined;
+    if (binding.kind === "import") {
+      const module: Referent = { kind: "module", name: binding.module, file };
+      return binding.member === undefined ? module : this.member(module, binding.member, hops + 1);
+    }
+    if (binding.kind !== "value") return { kind: "definition", file, definition: binding };
+    // Another name for something, or what a factory made, is that thing. An instance stays a variable of its own.
+    const same = this.resolve(binding.value, { file, scope: binding.scope }, hops + 1);
+    const isAlias = same && (binding.value.kind === "call" ? same.kind === "variable" : same.kind !== "module");
+    return isAlias ? same : { kind: "variable", file, name };
+  }
+}
+
+/** `/src/shop/cart` for `/src/shop/cart.py` and for `/src/shop/cart/__init__.py`. */
+export function modulePath(file: string): string {
+  return file.replaceAll("\\", "/").replace(/(?:\/__init__)?\.py$/, "");
+}
+
+function sharedLength(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return a.lastIndexOf("/", length - 1);
+}
+
+export function isTest(file: string): boolean {
+  return /[\\/](?:test_[^\\/]*|[^\\/]*_test|tests|conftest)\.py$/.test(file);
+}

@@ -1,0 +1,49 @@
+import { UNKNOWN } from "./project.js";
+
+const CONVERTERS: Readonly<Record<string, string>> = {
+  int: "\\d+",
+  float: "[\\d.]+",
+  uuid: "[\\da-fA-F-]+",
+  slug: "[\\w-]+",
+  path: ".*",
+};
+export const ANYTHING = ".*?";
+export const SEGMENT = "[^/]+";
+
+/** A regular expression for `/a/{id:int}` (Starlette, aiohttp) or `/a/<int:id>` (Flask, Django). */
+export function templatePattern(template: string): string {
+  return template.replace(
+    /\{\w+(?::((?:[^{}]|\{[\d,]+\})*))?\}|<(?:(\w+)(?:\([^)]*\))?:)?\w+>|[^\w/-]/gu,
+    (match, after, before) => {
+      if (match === UNKNOWN) return ANYTHING;
+      if ([...match].length === 1) return match.replace(/[.*+?^${}()|[\]\\]/, "\\$&");
+      const converter = String(after ?? before);
+      return (
+        (Object.hasOwn(CONVERTERS, converter) && CONVERTERS[converter]) || (/^\.[*+]$/.test(converter) ? ".*" : SEGMENT)
+      );
+    },
+  );
+}
+
+/** The same for a Python regular expression. `isLeaf` ones match any longer path unless they end in `$`. */
+export function regexPattern(regex: string, isLeaf: boolean): string {
+  const body = regex
+    .replace(/^\^|(?:\$|\\Z)$/g, "")
+    .replace(/\(\?P<\w+>/g, "(?:")
+    .replaceAll(UNKNOWN, ANYTHING);
+  return `(?:${body})${isLeaf && !/(?:\$|\\Z)$/.test(regex) ? ".*" : ""}`;
+}
+
+/** Frameworks differ in who supplies the slash between two parts, and at the end, so those are optional. */
+export function matchesPath(parts: readonly string[], path: string, mayLackPrefix: boolean): boolean {
+  const body = parts.map((part) => part.replace(/^\/+/, "")).filter(Boolean);
+  const joined = body
+    .map((part, index) => (index === body.length - 1 ? part.replace(/(?<!\^)\/$/, "") : part))
+    .join("/?");
+  try {
+    return new RegExp(`${mayLackPrefix ? "/" : "^/"}${joined}/?$`).test(path);
+  } catch {
+    // Python has regular expressions that JavaScript lacks.
+    return false;
+  }
+}

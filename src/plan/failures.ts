@@ -1,0 +1,71 @@
+import type { Incident } from "./log/incidents.js";
+import { isHealthCheck, shapeOf } from "./log/requests.js";
+import { rootFirst } from "./log/tracebacks/raised.js";
+
+/** The incidents that share a cause, described by the latest of them. */
+export interface Failure extends Incident {
+  /** The container or pod, where the log names one. */
+  origin: string;
+  count: number;
+}
+
+const MAX_GROUPS = 200;
+
+export class FailureGroups {
+  private readonly groups = new Map<string, Failure>();
+
+  add(incident: Incident, origin: string): void {
+    if (isHarmless(incident)) return;
+    const key = causeOf(incident, origin);
+    const known = this.groups.get(key);
+    const next = { ...incident, origin, count: (known?.count ?? 0) + (known && incident.isEcho ? 0 : 1) };
+    const [latest, other] = known && byRecency(known, next) < 0 ? [known, next] : [next, known];
+    const requests = latest.requests.length > 0 ? latest.requests : (other?.requests ?? []);
+    this.groups.set(key, { ...latest, requests, count: next.count });
+    if (this.groups.size < 2 * MAX_GROUPS) return;
+    for (const [old] of [...this.groups].sort(([, a], [, b]) => byRecency(a, b)).slice(MAX_GROUPS))
+      this.groups.delete(old);
+  }
+
+  /** A health check's traceback comes last: it repeats every few seconds, and would hide everything else. */
+  latestFirst(): Failure[] {
+    return [...this.groups.values()].sort((a, b) => Number(isProbe(a)) - Number(isProbe(b)) || byRecency(a, b));
+  }
+}
+
+function isProbe({ requests: [request], lines }: Incident): boolean {
+  return request !== undefined && isHealthCheck(request, lines.join(" "));
+}
+
+function isHarmless(incident: Incident): boolean {
+  if (incident.raised === undefined) return incident.kind === "request" && isProbe(incident);
+  const { type, message } = incident.raised;
+  return type === "KeyboardInterrupt" || (type === "SystemExit" && message === "0");
+}
+
+/** Messages hold ids and values, so a cause is a type and the innermost frames. Replicas share causes, and services do not. */
+function causeOf({ kind, raised, requests: [request], task }: Incident, origin: string): string {
+  if (raised === undefined) return `${kind} ${serviceOf(origin)} ${request ? shapeOf(request) : task}`;
+  const links = rootFirst(raised);
+  const root = links.find((link) => link.frames.length > 0) ?? raised;
+  const own = links.flatMap(
+    (link) => link.frames.findLast((frame) => !/-packages\/|\/lib\/python|^</.test(frame.file)) ?? [],
+  );
+  const places = own[0] ? [own[0]] : root.frames.slice(-8);
+  return `${root.type} ${places.map((frame) => `${frame.file}:${frame.line} ${frame.source}`).join(" ")}`;
+}
+
+/** `api` for `api-2`, and for the pod and container `api-5d9c8-x2k/api`. */
+export function serviceOf(origin: string): string {
+  return origin.replace(/\/.*/, "").replace(/(?:[-_]\d+|(?:-[\da-z]{8,10})?-[\db-df-hj-np-tv-z]{5})$/, "");
+}
+
+/** Tools print one replica's log after another's, so between origins the runtime's time decides where there is one. */
+function byRecency(a: Failure, b: Failure): number {
+  const apart = a.origin === b.origin ? 0 : instantOf(b) - instantOf(a);
+  return apart || b.at.order - a.at.order;
+}
+
+function instantOf({ at: { time } }: Failure): number {
+  return time !== undefined && /T.*\.\d{7,}/.test(time) ? Date.parse(time) : Number.NaN;
+}

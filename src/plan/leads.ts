@@ -1,0 +1,206 @@
+import type { SourceMap } from "../inspect/source/source-map.js";
+import { functionAt } from "../syntax/functions.js";
+import type { CodePlace } from "./code/handlers.js";
+import type { Project } from "./code/project.js";
+import { dependenciesOf, findTask, roleOf } from "./code/roles.js";
+import type { RouteIndex, RouteMatch } from "./code/routes.js";
+import { type Failure, serviceOf } from "./failures.js";
+import { type Located, locateFrames } from "./locator.js";
+import type { Request } from "./log/requests.js";
+import { type Frame, type Raised, rootFirst } from "./log/tracebacks/raised.js";
+import type { PlanTarget } from "./plan.js";
+
+/** A place worth a breakpoint, and why. */
+export interface Lead extends Located, Pick<PlanTarget, "rationale" | "evidence" | "confidence"> {
+  kind: PlanTarget["breakpoint_kind"];
+  name: string;
+  frame?: Frame;
+}
+
+export interface Codebase {
+  source: SourceMap;
+  project: Project;
+  routes: RouteIndex;
+  /** The folder that the image was built from. */
+  buildContext?: string | undefined;
+  ownPackage?: string | undefined;
+}
+
+export interface Diagnosis {
+  failure: Failure;
+  request?: Request | undefined;
+  handler?: RouteMatch | undefined;
+  /** The exception that the first lead raised. */
+  root?: Raised | undefined;
+  /** The best first. */
+  leads: Lead[];
+}
+
+/** Ranks the deepest application frame of the root cause, then its callers, then the handler or task. */
+export async function diagnose(failure: Failure, code: Codebase): Promise<Diagnosis> {
+  const prefers = preferenceFor(failure.origin, code);
+  const links = failure.raised ? rootFirst(failure.raised) : [];
+  const located = await locateFrames(
+    links.flatMap((link) => link.frames),
+    { ...code, prefers },
+  );
+  const root = links.find((link) => link.frames.some((frame) => located.has(frame)));
+  const leads: Lead[] = [];
+  for (const link of links) {
+    const own = link.frames.toReversed().flatMap((frame) => {
+      const place = located.get(frame);
+      return place ? [{ ...place, frame }] : [];
+    });
+    for (const [index, place] of own.entries()) {
+      if (leads.some(({ file, line }) => file === place.file && line === place.line)) continue;
+      leads.push(await frameLead(place, link, own[index - 1]?.frame, link === root, failure, code));
+    }
+  }
+
+  const { request, handler } = chooseRequest(failure, leads, code, prefers);
+  const isIn = (place: CodePlace) => (lead: Lead) => lead.file === place.file && lead.name === place.name;
+  if (request && handler) {
+    const caller = leads.find(isIn(handler));
+    if (caller && caller !== leads[0])
+      Object.assign(caller, { kind: "route", rationale: `Handles ${endpointOf(request)}. ${caller.rationale}` });
+    if (!caller) leads.push(...handlerLeads(request, handler, failure, leads.length === 0, code));
+  }
+  const task = failure.task === undefined ? undefined : findTask(code.project, failure.task);
+  if (task && !leads.some(isIn(task))) {
+    leads.push({
+      ...task,
+      kind: "worker",
+      rationale: `Runs the task ${failure.task}, which failed.`,
+      evidence: failure.lines,
+      confidence: "medium",
+    });
+  }
+  return { failure, request, handler, root: root ?? links[0], leads };
+}
+
+async function frameLead(
+  place: Located & { frame: Frame },
+  link: Raised,
+  callee: Frame | undefined,
+  isRoot: boolean,
+  failure: Failure,
+  { source, project }: Codebase,
+): Promise<Lead> {
+  const { frame, file, line } = place;
+  const { functions } = project.module(file, project.texts.get(file) ?? (await source.text(file)));
+  const enclosing = frame.name === "<module>" ? undefined : functionAt(functions, line)?.name;
+  const name = (place.changed ? undefined : enclosing) ?? frame.name ?? "<module>";
+  const role = roleOf(project, file, name === "<module>" ? undefined : name);
+  const quote = `File "${frame.file}", line ${frame.line}${frame.name ? `, in ${frame.name}` : ""}`;
+  if (callee) {
+    const rationale =
+      callee.name === "<module>" || !callee.name
+        ? "Imports the module that fails."
+        : `Calls ${callee.name} on the way to the failure.`;
+    return { ...place, name, kind: role, rationale, evidence: [quote], confidence: "medium" };
+  }
+  const evidence = [...failure.lines, quote, ...(link.type ? [headline(link)] : [])];
+  if (!isRoot) {
+    return {
+      ...place,
+      name,
+      kind: "exception",
+      rationale: `${link.type || "Another exception"} comes from here as part of the same failure.`,
+      evidence,
+      confidence: "medium",
+    };
+  }
+  const isInnermost = link.frames.at(-1) === frame;
+  return {
+    ...place,
+    name,
+    kind: "exception",
+    rationale: reasonFor(link, frame, isInnermost, failure),
+    evidence,
+    confidence: link.type && !place.changed ? "high" : "medium",
+  };
+}
+
+function reasonFor(link: Raised, frame: Frame, isInnermost: boolean, { kind, raised }: Failure): string {
+  if (link.type === "") return "The deepest application frame of a traceback that is cut off.";
+  if (kind === "timeout" || link.type === "Timeout") return "The worker was here when its time ran out.";
+  if (link.type.startsWith("Fatal") || link.type === "Stack dump")
+    return "The thread was here when its stack was dumped.";
+  if (frame.name === undefined) return "This line does not parse, so it cannot be stopped at: fix it.";
+  const where = isInnermost ? `${link.type} is raised here` : `${link.type} comes from a library that is called here`;
+  return raised && raised.type !== link.type && raised.type !== ""
+    ? `${where}: the root cause of the ${raised.type}.`
+    : `${where}.`;
+}
+
+/** Workers that share a stream mix their lines, so the request is the one whose handler is in the traceback. */
+function chooseRequest(
+  failure: Failure,
+  leads: readonly Lead[],
+  { routes }: Codebase,
+  prefers: (file: string) => boolean,
+): Pick<Diagnosis, "request" | "handler"> {
+  const distinct = new Map(failure.requests.toReversed().map((request) => [endpointOf(request), request]));
+  const options = [...new Set(failure.requests.map(endpointOf))].slice(0, 8).flatMap((endpoint) => {
+    const request = distinct.get(endpoint);
+    return request
+      ? [
+          {
+            request,
+            handler: routes.find(request, (file) => prefers(file) || leads.some((lead) => lead.file === file)),
+          },
+        ]
+      : [];
+  });
+  const proven = options.find(({ handler }) =>
+    leads.some(({ file, name }) => file === handler?.file && name === handler.name),
+  );
+  const isAnothers = options[0]?.handler?.isExact && leads.some(({ kind }) => kind === "route" || kind === "worker");
+  return proven ?? (isAnothers ? {} : (options[0] ?? {}));
+}
+
+function handlerLeads(
+  request: Request,
+  handler: RouteMatch,
+  failure: Failure,
+  isOnly: boolean,
+  { project }: Codebase,
+): Lead[] {
+  const outcome = failure.kind === "timeout" ? "timed out" : request.status ? `answered ${request.status}` : "failed";
+  const rationale = `Handles ${endpointOf(request)}, which ${outcome}${failure.raised ? "" : " with no traceback in the log"}.`;
+  const { lines: evidence } = failure;
+  const dependencies = isOnly ? dependenciesOf(project, handler) : [];
+  return [
+    { ...handler, kind: "route", rationale, evidence, confidence: handler.isExact && isOnly ? "medium" : "low" },
+    ...dependencies.map(
+      (place): Lead => ({
+        ...place,
+        kind: "dependency",
+        rationale: `Runs before ${handler.name}.`,
+        evidence,
+        confidence: "low",
+      }),
+    ),
+  ];
+}
+
+/** In a monorepo, a service's files are in its build context, or in a folder of its name. */
+export function preferenceFor(origin: string, { source, buildContext }: Codebase): (file: string) => boolean {
+  const service = `-${serviceOf(origin).replaceAll("_", "-")}`;
+  return (file) => {
+    if (buildContext !== undefined && buildContext !== source.root) return file.startsWith(buildContext);
+    return file
+      .slice(source.root.length)
+      .split(/[\\/]/)
+      .some((folder) => folder !== "" && service.endsWith(`-${folder.replaceAll("_", "-")}`));
+  };
+}
+
+export function endpointOf({ method, path }: Request): string {
+  return method === undefined ? path : `${method} ${path}`;
+}
+
+export function headline({ type, message }: Raised): string {
+  const [first = ""] = message.split("\n", 1);
+  return first === "" ? type : `${type}: ${first}`;
+}

@@ -1,0 +1,63 @@
+/** A structured record's values by dotted name. A name can repeat. */
+export type Fields = [name: string, value: unknown][];
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The fields of a line that is a JSON object, or ends in one. */
+export function jsonFields(text: string): Fields | undefined {
+  const start = text.startsWith("{") ? 0 : text.endsWith("}") ? text.indexOf('{"') : -1;
+  const value = start < 0 ? undefined : parseJson(text.slice(start));
+  if (!isObject(value)) return undefined;
+  const fields: Fields = start > 0 ? [["message", text.slice(0, start)]] : [];
+  flatten(value, "", fields, 0);
+  return fields;
+}
+
+function flatten(value: unknown, name: string, fields: Fields, depth: number): void {
+  if (depth > 12) return;
+  if (Array.isArray(value)) {
+    if (value.every((item) => typeof item === "string")) fields.push([name, value.join("\n")]);
+    else if (isObject(value[0]) && "exc_type" in value[0]) fields.push([name, value]);
+    else for (const item of value) flatten(item, name, fields, depth + 1);
+  } else if (!isObject(value)) {
+    if (value !== null) fields.push([name, value]);
+  } else if (typeof value.key === "string" && isObject(value.value)) {
+    // An attribute in OpenTelemetry's wire format: {"key": "url.path", "value": {"stringValue": "/"}}.
+    fields.push([value.key, Object.values(value.value)[0]]);
+  } else {
+    for (const key in value) flatten(value[key], name === "" ? key : `${name}.${key}`, fields, depth + 1);
+  }
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
+}
+
+const MAX_DOCUMENT = 1 << 20;
+
+/** Joins a record that is indented over many lines, as OpenTelemetry's console exporters print it. */
+export class IndentedJson {
+  private lines: string[] = [];
+  private size = 0;
+
+  /** The lines to read in place of this one. */
+  read(text: string): readonly string[] | undefined {
+    if (this.lines.length === 0 && text !== "{") return undefined;
+    if (this.lines.length > 0 && text !== "}" && (!text.startsWith(" ") || this.size > MAX_DOCUMENT))
+      return [...this.flush(), text];
+    this.lines.push(text);
+    this.size += text.length;
+    return text === "}" ? [this.flush().join("")] : [];
+  }
+
+  flush(): string[] {
+    this.size = 0;
+    return this.lines.splice(0);
+  }
+}

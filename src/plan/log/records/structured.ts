@@ -1,0 +1,78 @@
+import { parseRequest, type Request } from "../requests.js";
+import type { Position, Raised } from "../tracebacks/raised.js";
+import { parseDictTraceback } from "../tracebacks/structlog.js";
+import { TracebackReader } from "../tracebacks/traceback-reader.js";
+import { withoutAnsi } from "../wrappers/ansi.js";
+import type { Fields } from "./json.js";
+
+/** What a structured record says, whichever library wrote it. */
+export interface StructuredRecord {
+  /** With its level in front, as a plain line would have it. */
+  message: string;
+  time?: string;
+  request?: Request;
+  raised: Raised[];
+}
+
+const MEANINGS = {
+  type: /(?:^|\.)(?:(?:error|exception)\.(?:type|kind)|exc_type)$/,
+  value: /(?:^|\.)(?:(?:error|exception)\.(?:message|value)|exc_value)$/,
+  message: /^(?:record\.)?(?:message|msg|event)$|(?:^|\.)(?:body(?:\.stringValue)?|request_line)$/,
+  level: /(?:^|\.)(?:level(?:name|\.name)?|severity(?:_?text)?|lvl)$/i,
+  time: /^(?:@?timestamp|asctime|time|ts|record\.time\.repr)$/,
+  method: /(?:^|[._])method$|requestMethod$/,
+  path: /(?:^|[._])(?:path|url|uri|target|endpoint|request)$|url\.(?:original|full)$|requestUrl$/,
+  status: /(?:^|[._])status(?:_?code)?$/i,
+};
+type Meaning = keyof typeof MEANINGS;
+const meanings = new Map<string, Meaning | undefined>();
+
+function meaningOf(name: string): Meaning | undefined {
+  if (meanings.has(name)) return meanings.get(name);
+  // Object.keys forgets which keys an object has.
+  const meaning = (Object.keys(MEANINGS) as Meaning[]).find(
+    (key) => MEANINGS[key].test(name) && !/file\.path$/.test(name),
+  );
+  if (meanings.size < 2000 && name.length < 200) meanings.set(name, meaning);
+  return meaning;
+}
+
+/** Libraries disagree on names, so a traceback is taken from any field, and the rest goes by the names in common use. */
+export function interpret(fields: Fields, at: Position): StructuredRecord {
+  const known: Partial<Record<Meaning, string>> = {};
+  const raised: Raised[] = [];
+  for (const [name, value] of fields) {
+    if (Array.isArray(value)) raised.push(...[parseDictTraceback(value) ?? []].flat());
+    else if (typeof value === "string" && /File "[^"]+", line \d|─ Traceback/.test(value)) {
+      if (!/stack_?info$|^stack$/.test(name) || value.includes("Traceback")) raised.push(...tracebacksIn(value, at));
+    }
+    const meaning = meaningOf(name);
+    if (meaning === undefined || typeof value === "object") continue;
+    const text = String(value).slice(0, 2000);
+    if (meaning === "message") known.message = `${known.message ?? ""} ${withoutAnsi(text.split("\n", 1)[0] ?? "")}`;
+    else if (meaning !== "path" || /^(?:[A-Z]+ )?(?:\/|https?:)/.test(text)) known[meaning] ??= text;
+  }
+  // ECS keeps the frames apart from the exception.
+  for (const each of raised)
+    if (each.type === "") Object.assign(each, { type: known.type ?? "", message: known.value?.slice(0, 500) ?? "" });
+  const message = `${known.level?.toUpperCase() ?? ""}${known.message ?? ""}`;
+  return { message, time: known.time, request: requestOf(known, message), raised };
+}
+
+function requestOf(known: Partial<Record<Meaning, string>>, message: string): Request | undefined {
+  const named = parseRequest(message) ?? parseRequest(known.path ?? "");
+  const path = named?.path ?? known.path?.replace(/^https?:\/\/[^/]*/, "");
+  const status = named?.status ?? (/^[1-5]\d\d$/.test(known.status ?? "") ? Number(known.status) : undefined);
+  const method = named?.method ?? known.method?.toUpperCase();
+  // A lone `path` is as likely a file's.
+  return path && (named || method || status) ? { method, path, status } : undefined;
+}
+
+export function tracebacksIn(text: string, { order }: Position): Raised[] {
+  const found: Raised[] = [];
+  const reader = new TracebackReader((trace) => found.push(trace.raised));
+  for (const [index, line] of withoutAnsi(text).split(/\r?\n/).entries())
+    reader.read(line, { order: order + index, step: 0 });
+  reader.flush();
+  return found;
+}

@@ -1,0 +1,132 @@
+import { type Frame, type Piece, type Position, parseExceptionLine, type Trace } from "./raised.js";
+import { untangle } from "./untangle.js";
+
+/** How many other lines may stand inside one traceback, or inside a message between the links of a chain. */
+const PATIENCE = 60;
+const MAX_PIECES = 5000;
+const MAX_OPEN = 6;
+
+/** Builds exceptions from the pieces that the format readers find: chains, groups, and tracebacks that were cut or mixed. */
+export class Assembler {
+  private pieces: Piece[] = [];
+  /** The level of each traceback that has not reached its exception line. */
+  private open: number[] = [];
+  private isMixed = false;
+  private isChained = false;
+  /** An exception with no traceback of its own, which the next line may name as a cause. */
+  private bare: { type: string; message: string } | undefined;
+  private isPastMessage = false;
+
+  constructor(private readonly onTrace: (trace: Trace) => void) {}
+
+  get isBusy(): boolean {
+    return this.pieces.length > 0;
+  }
+
+  awaitsEnd(level: number): boolean {
+    return this.open.includes(level);
+  }
+
+  start(at: Position, level: number, headless = false): void {
+    const isApart = this.open.length === 0 && level === 0 && !this.isChained;
+    if (isApart || this.open.length >= MAX_OPEN) this.flush();
+    this.isMixed ||= this.awaitsEnd(level);
+    this.pieces.push({ kind: "start", at, level, chained: this.isChained, headless });
+    this.open.push(level);
+    this.isChained = false;
+  }
+
+  frame(at: Position, level: number, frame: Frame): void {
+    if (this.pieces.length >= MAX_PIECES) this.flush();
+    if (!this.awaitsEnd(level)) this.start(at, level, true);
+    this.pieces.push({ kind: "frame", at, level, frame });
+  }
+
+  end(at: Position, level: number, exception: { type: string; message: string }): void {
+    if (this.pieces.length >= MAX_PIECES) this.flush();
+    if (!this.awaitsEnd(level)) this.start(at, level);
+    this.pieces.push({ kind: "end", at, level, ...exception });
+    this.open.splice(this.open.indexOf(level), 1);
+    this.bare = undefined;
+    this.isPastMessage = false;
+  }
+
+  /** The next traceback was raised from the last one, or while handling it. */
+  chain(at: Position, level: number): void {
+    if (this.bare && this.open.length === 0) this.end(at, level, this.bare);
+    this.isChained = true;
+  }
+
+  /** A line that is no part of a traceback. */
+  pass(at: Position, text: string): void {
+    const last = this.pieces.at(-1);
+    if (last === undefined) return;
+    if (this.isPastMessage) this.bare = parseExceptionLine(text);
+    this.isPastMessage ||= /^\[?(?:\d|(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)\b)/.test(text);
+    if (at.step - last.at.step > PATIENCE) this.flush();
+  }
+
+  flush(): void {
+    const { pieces, isMixed } = this;
+    [this.pieces, this.open, this.isMixed, this.isChained, this.bare] = [[], [], false, false, undefined];
+    if (pieces.length > 0)
+      for (const trace of build(pieces, isMixed ? untangle(pieces) : undefined)) this.onTrace(trace);
+  }
+}
+
+interface Building extends Trace {
+  level: number;
+  headless: boolean;
+  links: number;
+  parent?: Building | undefined;
+}
+
+const MAX_LINKS = 50;
+
+function build(pieces: readonly Piece[], owners: readonly number[] | undefined): Trace[] {
+  const byStart = new Map<number, Building>();
+  const latest: Building[] = [];
+  const ended: (Building | undefined)[] = [];
+  const tops = new Set<Building>();
+  for (const [index, piece] of pieces.entries()) {
+    const { at, level } = piece;
+    if (piece.kind === "start") {
+      const raised = { type: "", message: "", frames: [], members: [] };
+      const trace: Building = {
+        raised,
+        start: at,
+        end: at,
+        level,
+        headless: piece.headless ?? false,
+        links: 0,
+        parent: ended[level - 1],
+      };
+      const cause = piece.chained ? ended[level] : undefined;
+      if (cause && cause.links < MAX_LINKS) {
+        Object.assign(trace, { start: cause.start, links: cause.links + 1, headless: false });
+        trace.raised.cause = cause.raised;
+        tops.delete(cause);
+        if (cause.parent?.raised.members.at(-1) === cause.raised) cause.parent.raised.members.pop();
+        ended[level] = undefined;
+      }
+      if (trace.parent) trace.parent.raised.members.push(trace.raised);
+      else tops.add(trace);
+      byStart.set(index, trace);
+      latest[level] = trace;
+      continue;
+    }
+    const trace = owners ? byStart.get(owners[index] ?? -1) : latest[level];
+    if (trace === undefined) continue;
+    trace.end = at;
+    if (piece.kind === "frame") {
+      trace.raised.frames.push(piece.frame);
+    } else {
+      Object.assign(trace.raised, { type: piece.type, message: piece.message });
+      ended[level] = trace;
+    }
+  }
+  // Frames with no header and no exception are a printed stack, unless they are all that is left of the log.
+  const isFailure = ({ raised, headless, start }: Building) =>
+    raised.type !== "" || raised.cause !== undefined || (raised.frames.length > 0 && (!headless || start.step <= 2));
+  return [...tops].filter(isFailure).sort((a, b) => a.end.order - b.end.order);
+}

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import type { Raised } from "./raised.js";
+
+const Place = z.object({
+  filename: z.string(),
+  lineno: z.number(),
+  name: z.string().optional(),
+  line: z.string().optional(),
+});
+const Stacks = z.array(
+  z.object({
+    exc_type: z.string(),
+    exc_value: z.string().default(""),
+    frames: z.array(Place),
+    syntax_error: Place.nullish(),
+    exceptions: z.array(z.unknown()).default([]),
+  }),
+);
+
+/** Reads structlog's `dict_tracebacks`, which lists an exception before its causes. */
+export function parseDictTraceback(value: unknown, depth = 0): Raised | undefined {
+  const stacks = depth < 10 ? (Stacks.safeParse(value).data ?? []) : [];
+  return stacks.slice(0, 50).reduceRight<Raised | undefined>(
+    (cause, stack) => ({
+      type: stack.exc_type,
+      message: stack.exc_value.slice(0, 500),
+      frames: [...stack.frames, ...(stack.syntax_error ? [stack.syntax_error] : [])].map((place) => ({
+        file: place.filename,
+        line: place.lineno,
+        name: place.name,
+        source: place.line?.trim() || undefined,
+      })),
+      members: stack.exceptions.flatMap((member) => parseDictTraceback(member, depth + 1) ?? []),
+      cause,
+    }),
+    undefined,
+  );
+}

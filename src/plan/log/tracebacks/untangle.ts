@@ -1,0 +1,106 @@
+import { isLibrary } from "../../libraries.js";
+import type { Frame, Piece } from "./raised.js";
+
+interface Strand {
+  id: number;
+  level: number;
+  last?: Frame;
+}
+
+interface Guess {
+  open: readonly Strand[];
+  score: number;
+  /** The strand that the latest piece went to. */
+  owner: number;
+  before?: Guess;
+}
+
+const BEAM = 24;
+
+/**
+ * Says for each piece which traceback it belongs to, by the index of that traceback's start. Workers that share a stream
+ * mix their lines with nothing to tell them apart, so this searches for the split in which each frame's source best
+ * explains the next frame, and the last frame the exception.
+ */
+export function untangle(pieces: readonly Piece[]): number[] {
+  let guesses: Guess[] = [{ open: [], score: 0, owner: -1 }];
+  for (const [index, piece] of pieces.entries()) {
+    const next = guesses.flatMap((guess) => extend(guess, piece, index));
+    guesses = next.length > 1 ? best(next) : next;
+  }
+  const owners: number[] = [];
+  for (let guess = guesses[0]; guess?.before; guess = guess.before) owners.push(guess.owner);
+  return owners.reverse();
+}
+
+function extend(before: Guess, piece: Piece, index: number): Guess[] {
+  const { open, score } = before;
+  if (piece.kind === "start")
+    return [{ open: [...open, { id: index, level: piece.level }], score, owner: index, before }];
+  const strands = open.filter((strand) => strand.level === piece.level);
+  if (strands.length === 0) return [{ open, score, owner: -1, before }];
+  return strands.map((strand) => {
+    const others = open.filter((other) => other !== strand);
+    const fit =
+      open.length === 1 ? 0 : piece.kind === "frame" ? callFit(strand.last, piece.frame) : endFit(strand.last, piece);
+    return {
+      open: piece.kind === "frame" ? [...others, { ...strand, last: piece.frame }] : others,
+      score: score + fit + (strand.id === before.owner ? 0.25 : 0),
+      owner: strand.id,
+      before,
+    };
+  });
+}
+
+/** Guesses that left their strands at the same frames have the same future, so only the best of them matters. */
+function best(guesses: Guess[]): Guess[] {
+  const kept: Guess[] = [];
+  for (const guess of guesses.sort((a, b) => b.score - a.score)) {
+    const isKnown = kept.some(
+      ({ open }) => open.length === guess.open.length && open.every((strand, i) => strand.last === guess.open[i]?.last),
+    );
+    if (!isKnown && kept.push(guess) === BEAM) break;
+  }
+  return kept;
+}
+
+function callFit(caller: Frame | undefined, callee: Frame): number {
+  if (caller === undefined) return isLibrary(callee.file) ? 1 : 0;
+  const source = caller.source ?? "";
+  const name = callee.name?.replace(/^_+/, "") ?? "";
+  if (name !== "" && mentions(source, name)) return isLibrary(callee.file) ? 3 : 4;
+  if (caller.file === callee.file && caller.line === callee.line) return -3;
+  const module = /(\w+)(?:\/__init__)?\.py$/.exec(callee.file.slice(-80))?.[1]?.replace(/^_+/, "");
+  if (module && mentions(source, module)) return 2;
+  if (isLibrary(caller.file)) return caller.file === callee.file ? 1 : 0;
+  // Application code nearly always names the application code that it calls.
+  return isLibrary(callee.file) ? (source.includes("(") ? -0.5 : -2) : callee.name?.startsWith("<") ? 0 : -2;
+}
+
+const SIGNS: Readonly<Record<string, RegExp>> = {
+  KeyError: /\[/,
+  IndexError: /\[|pop\(/,
+  ZeroDivisionError: /[/%]/,
+  AssertionError: /^assert/,
+  StopIteration: /next\(/,
+};
+
+function endFit(last: Frame | undefined, { type, message }: { type: string; message: string }): number {
+  if (last === undefined) return -6;
+  const source = last.source ?? "";
+  const name = type.slice(type.lastIndexOf(".") + 1);
+  if (/^raise [\w.]*[A-Z]/.test(source)) return mentions(source, name) ? 4 : -4;
+  const operator = /operand type\(s\) for (\S+):/.exec(message)?.[1];
+  const words = [...message.matchAll(/'(\w+)'|(\w+)\(\)/g)].map((match) => match[1] ?? match[2] ?? "");
+  const isQuoted =
+    words.some((word) => mentions(source, word)) || (operator !== undefined && source.includes(operator));
+  const sign = Object.hasOwn(SIGNS, name) ? (SIGNS[name]?.test(source) ? 1 : -2) : 0;
+  return (isQuoted ? 3 : 0) + sign;
+}
+
+function mentions(source: string, word: string): boolean {
+  for (let at = source.indexOf(word); at >= 0; at = source.indexOf(word, at + 1)) {
+    if (!/[A-Za-z0-9]/.test(source[at - 1] ?? "") && !/\w/.test(source[at + word.length] ?? "")) return true;
+  }
+  return false;
+}

@@ -1,0 +1,62 @@
+import { MAX_LINE } from "../bytes.js";
+import { ansi } from "./ansi.js";
+import { compose } from "./compose.js";
+import { cri } from "./cri.js";
+import { jsonFile } from "./json-file.js";
+import { kubectl } from "./kubectl.js";
+import { timestamp } from "./timestamp.js";
+import type { Wrapped, Wrapper } from "./wrapper.js";
+
+const WRAPPERS: readonly Wrapper[] = [ansi, jsonFile, cri, timestamp, kubectl, compose];
+const MAX_LAYERS = 8;
+const MAX_UNFINISHED = 64;
+
+/** Takes off what runtimes and terminals put around a line, in any order, and joins the lines that they split. */
+export class Unwrapper {
+  /** How many lines were longer than MAX_LINE. */
+  cut = 0;
+  private readonly unfinished = new Map<string, Wrapped>();
+
+  constructor(private readonly onLine: (line: Wrapped) => void) {}
+
+  push(line: Wrapped): void {
+    const isCut = line.text.length > MAX_LINE;
+    if (isCut) this.cut++;
+    line.text = withoutReturn(isCut ? line.text.slice(0, MAX_LINE) : line.text);
+    for (let layer = 0; layer < MAX_LAYERS && WRAPPERS.some((unwrap) => unwrap(line)); layer++) {
+      if (line.stream === undefined) continue;
+      if (!this.join(line)) return;
+      line.text = withoutReturn(line.text);
+    }
+    this.onLine(line);
+  }
+
+  end(): void {
+    const lines = [...this.unfinished.values()];
+    this.unfinished.clear();
+    for (const { text, origin, time } of lines) this.push({ text, origin, time });
+  }
+
+  /** Says whether the line is now whole. */
+  private join(line: Wrapped): boolean {
+    const key = `${line.stream} ${line.origin}`;
+    const start = this.unfinished.get(key)?.text;
+    if (start !== undefined) line.text = start.length > MAX_LINE ? start : start + line.text;
+    if (line.partial && (start !== undefined || this.unfinished.size < MAX_UNFINISHED)) {
+      this.unfinished.set(key, line);
+      return false;
+    }
+    this.unfinished.delete(key);
+    if (line.text.length > MAX_LINE) this.cut++;
+    line.text = line.text.slice(0, MAX_LINE);
+    line.stream = undefined;
+    return true;
+  }
+}
+
+/** A TTY adds one carriage return, and saving on Windows may add another. */
+function withoutReturn(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\r") end--;
+  return text.slice(text[0] === "\ufeff" ? 1 : 0, end);
+}

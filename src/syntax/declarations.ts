@@ -1,0 +1,118 @@
+import type { SyntaxNode } from "@lezer/common";
+import { callOf, type Expression, expressionOf } from "./expressions.js";
+import { bodyLine, definedName } from "./functions.js";
+import { childrenOf, type PythonFile } from "./python-file.js";
+
+export interface Definition {
+  kind: "function" | "class";
+  /** With the classes and functions around it. */
+  name: string;
+  /** The name of what encloses it; empty at the top of the module. */
+  scope: string;
+  line: number;
+  bodyLine: number;
+  decorators: Expression[];
+  bases: Expression[];
+  /** What a function's last `return` gives. */
+  returns?: Expression;
+}
+
+/** `module` starts with dots where the import is relative. */
+export type Binding =
+  | Definition
+  | { kind: "import"; module: string; member?: string }
+  | { kind: "value"; value: Expression; scope: string };
+
+/** An expression that is evaluated as a statement, returned, or assigned to `target`. */
+export interface Statement {
+  scope: string;
+  target?: string | undefined;
+  value: Expression;
+}
+
+export interface Declarations {
+  /** By name with its scope, such as `create_app.app`. */
+  bindings: Map<string, Binding>;
+  definitions: Definition[];
+  statements: Statement[];
+  starImports: string[];
+}
+
+export function scoped(scope: string, name: string): string {
+  return scope === "" ? name : `${scope}.${name}`;
+}
+
+/** What a module names and calls, on every branch, without running it. */
+export function declarationsOf(file: PythonFile): Declarations {
+  const found: Declarations = { bindings: new Map(), definitions: [], statements: [], starImports: [] };
+  const visit = (node: SyntaxNode, owner: Definition | undefined): void => {
+    const scope = owner?.name ?? "";
+    const children = childrenOf(node);
+    if (node.name === "FunctionDefinition" || node.name === "ClassDefinition") {
+      const definition = definitionOf(file, node, scope);
+      found.bindings.set(definition.name, definition);
+      found.definitions.push(definition);
+      for (const body of node.getChildren("Body")) visit(body, definition);
+    } else if (node.name === "ImportStatement") {
+      readImport(
+        children.map((child) => file.textOf(child)),
+        scope,
+        found,
+      );
+    } else if (/^(Assign|Update|Expression|Return)Statement$/.test(node.name)) {
+      const last = children.findLast((child) => child.type.is("Expression"));
+      const [first] = children;
+      const value = expressionOf(file, last);
+      const target = first?.name === "VariableName" && first !== last ? scoped(scope, file.textOf(first)) : undefined;
+      // The first assignment stands: later ones, such as `app = Middleware(app)`, mostly wrap it.
+      if (target && node.name === "AssignStatement" && found.bindings.get(target)?.kind !== "value") {
+        found.bindings.set(target, { kind: "value", value, scope });
+      }
+      if (owner && node.name === "ReturnStatement") owner.returns = value;
+      found.statements.push({ scope, target, value });
+    } else if (/^(Script|Body|StatementGroup|(Decorated|If|Try|With|For)Statement)$/.test(node.name)) {
+      for (const child of children) visit(child, owner);
+    }
+  };
+  visit(file.top, undefined);
+  return found;
+}
+
+function definitionOf(file: PythonFile, node: SyntaxNode, scope: string): Definition {
+  const bases = node.getChild("ArgList");
+  return {
+    kind: node.name === "ClassDefinition" ? "class" : "function",
+    name: scoped(scope, definedName(file, node)),
+    scope,
+    line: file.lineOf(node),
+    bodyLine: bodyLine(file, node),
+    decorators: (node.parent?.getChildren("Decorator") ?? []).map((decorator) => decoratorOf(file, decorator)),
+    bases: bases ? callOf(file, { kind: "other" }, bases).args : [],
+  };
+}
+
+function decoratorOf(file: PythonFile, decorator: SyntaxNode): Expression {
+  const [first = "", ...rest] = decorator.getChildren("VariableName").map((name) => file.textOf(name));
+  const callee = rest.reduce<Expression>((of, name) => ({ kind: "attribute", of, name }), {
+    kind: "name",
+    name: first,
+  });
+  const args = decorator.getChild("ArgList");
+  return args ? callOf(file, callee, args) : callee;
+}
+
+function readImport(tokens: readonly string[], scope: string, found: Declarations): void {
+  const keyword = tokens.indexOf("import");
+  const from = tokens.slice(1, Math.max(1, keyword)).join("");
+  const clauses = tokens
+    .slice(keyword + 1)
+    .map((token) => (token === "as" ? " " : token.replace(/[()]/, "")))
+    .join("");
+  for (const [name = "", alias] of clauses.split(",").map((clause) => clause.split(" "))) {
+    const [top = ""] = name.split(".");
+    if (name === "*") found.starImports.push(from);
+    else if (from !== "")
+      found.bindings.set(scoped(scope, alias ?? name), { kind: "import", module: from, member: name });
+    else found.bindings.set(scoped(scope, alias ?? top), { kind: "import", module: alias ? name : top });
+  }
+}
