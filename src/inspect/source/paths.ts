@@ -18,9 +18,8 @@ export function installedPath(file: string): string | undefined {
 }
 
 export function isStandardLibrary(file: string): boolean {
-  return (
-    installedPath(file) === undefined && /\/lib(?:64)?\/(?:python|pypy)\d[\d.]*t?(?:\/|$)|\/Python\d+\/Lib\//.test(file)
-  );
+  const isInstalled = /(?:site|dist)-packages(?:\/|$)/.test(file);
+  return !isInstalled && /\/lib(?:64)?\/(?:python|pypy)\d[\d.]*t?(?:\/|$)|\/Python\d+\/Lib\//.test(file);
 }
 
 /** Folders that also hold other people's code, and so are never mapped whole. */
