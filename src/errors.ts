@@ -59,8 +59,11 @@ export function isErrorCode(code: string): code is ErrorCode {
   return Object.hasOwn(ERROR_CODES, code);
 }
 
-export function hasCode(error: unknown, ...codes: ErrorCode[]): error is PodbreakError {
-  return error instanceof PodbreakError && codes.includes(error.code);
+export function hasCode<Code extends ErrorCode>(
+  error: unknown,
+  ...codes: Code[]
+): error is PodbreakError & { code: Code } {
+  return error instanceof PodbreakError && codes.some((code) => code === error.code);
 }
 
 export function messageOf(error: unknown): string {

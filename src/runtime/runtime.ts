@@ -52,6 +52,10 @@ export interface Instance {
   startHelper?(command: readonly string[], signal: AbortSignal): Promise<ExecStream>;
   /** Why `startHelper` would be refused, found without starting one; undefined if it would be accepted. */
   helperRefusal?(signal: AbortSignal): Promise<string | undefined>;
+  /** Removes the instance's helper containers that no session is using. Each is named in a sentence. */
+  sweepHelpers?(signal: AbortSignal): Promise<{ removed: string[]; remaining: string[] }>;
+  /** The command lines of the instance's processes, where the runtime can see them from outside. */
+  commandLines?(signal: AbortSignal): Promise<string[]>;
   /** Connects to a TCP port on the instance's loopback, where the runtime can do that without an exec. */
   dial?(port: number, signal: AbortSignal): Promise<Duplex>;
 }

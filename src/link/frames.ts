@@ -1,0 +1,79 @@
+import { PodbreakError } from "../errors.js";
+
+/** A frame is a kind (1 byte), a call or channel id (4), a payload length (4), and the payload. */
+export const Kind = {
+  /** JSON: a method and its parameters. */
+  call: 1,
+  /** JSON: a result or an error. */
+  reply: 2,
+  data: 3,
+  /** The sender will write no more on the channel. */
+  end: 4,
+  /** How many bytes of a channel were consumed (4 bytes). */
+  ack: 5,
+  close: 6,
+  /** Renews the lease. The relay echoes it. */
+  ping: 7,
+} as const;
+
+export interface Frame {
+  kind: number;
+  id: number;
+  payload: Buffer;
+}
+
+const HEADER_BYTES = 9;
+export const MAX_FRAME_BYTES = 16 * 1024 * 1024;
+
+export function encodeFrame(kind: number, id: number, payload: Buffer = Buffer.alloc(0)): Buffer {
+  const header = Buffer.alloc(HEADER_BYTES);
+  header.writeUInt8(kind, 0);
+  header.writeUInt32BE(id, 1);
+  header.writeUInt32BE(payload.length, 5);
+  return Buffer.concat([header, payload]);
+}
+
+export class FrameDecoder {
+  private chunks: Buffer[] = [];
+  private size = 0;
+  private needed = HEADER_BYTES;
+
+  /** Throws on a frame that no relay would send, before any of it is kept. */
+  *push(chunk: Buffer): Generator<Frame> {
+    this.chunks.push(chunk);
+    this.size += chunk.length;
+    if (this.size < this.needed) return;
+    let rest = this.chunks.length === 1 ? chunk : Buffer.concat(this.chunks);
+    for (this.needed = sizeOfNext(rest); rest.length >= this.needed; this.needed = sizeOfNext(rest)) {
+      yield { kind: rest.readUInt8(0), id: rest.readUInt32BE(1), payload: rest.subarray(HEADER_BYTES, this.needed) };
+      rest = rest.subarray(this.needed);
+    }
+    this.chunks = rest.length > 0 ? [rest] : [];
+    this.size = rest.length;
+  }
+}
+
+function sizeOfNext(bytes: Buffer): number {
+  if (bytes.length < HEADER_BYTES) return HEADER_BYTES;
+  const [kind, length] = [bytes.readUInt8(0), bytes.readUInt32BE(5)];
+  if (kind < Kind.call || kind > Kind.ping) throw malformed(`a frame of unknown kind ${kind}`);
+  if (length > MAX_FRAME_BYTES) throw oversized(length);
+  return HEADER_BYTES + length;
+}
+
+export function malformed(what: string, cause?: unknown): PodbreakError {
+  return new PodbreakError("RUNTIME_UNREACHABLE", `The target sent ${what}.`, {
+    hint: "Something else in the container may be writing to podbreak's stream.",
+    cause,
+  });
+}
+
+export function oversized(bytes: number): PodbreakError {
+  return new PodbreakError(
+    "LIMIT_EXCEEDED",
+    `The target sent a message of ${bytes} bytes; the limit is ${MAX_FRAME_BYTES}.`,
+    {
+      hint: "Ask for less at once.",
+    },
+  );
+}

@@ -1,0 +1,91 @@
+import type { z } from "zod";
+import { PodbreakError, toPodbreakError } from "../errors.js";
+import type { ExecStream } from "../runtime/runtime.js";
+import { Calls, parseJson, Reply } from "./calls.js";
+import { Channel } from "./channel.js";
+import { encodeFrame, type Frame, FrameDecoder, Kind } from "./frames.js";
+
+/** The relay and the agents switch off after 10 s without a ping. */
+export const PING_MS = 2000;
+/** Counted in pings rather than by the clock, so that waking from sleep is not taken for silence. */
+const SILENT_PINGS = 6;
+
+/** One exec stream to a relay, carrying calls and channels. */
+export class Link {
+  private readonly calls: Calls;
+  private readonly channels = new Map<number, Channel>();
+  private readonly pinger: NodeJS.Timeout;
+  private lastChannel = 0;
+  private unanswered = 0;
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly stream: ExecStream,
+    private readonly name: string,
+  ) {
+    this.calls = new Calls(`The relay in ${name}`);
+    this.pinger = setInterval(() => this.ping(), PING_MS).unref();
+    const decoder = new FrameDecoder();
+    stream.stdout.on("data", (chunk: Buffer) => {
+      this.unanswered = 0;
+      try {
+        if (this.isOpen) for (const frame of decoder.push(chunk)) this.receive(frame);
+      } catch (error) {
+        void this.close(toPodbreakError(error));
+      }
+    });
+    stream.stdout.once("end", () => void this.close(this.broken("ended"))).resume();
+  }
+
+  get isOpen(): boolean {
+    return this.closing === undefined;
+  }
+
+  call<T>(method: string, params: object, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
+    return this.calls.make(
+      (id) => this.send(Kind.call, id, Buffer.from(JSON.stringify({ method, params }))),
+      result,
+      signal,
+    );
+  }
+
+  /** A channel that is joined to a socket by passing its id to a call. */
+  newChannel(): Channel {
+    const id = ++this.lastChannel;
+    const channel = new Channel(id, (kind, payload) => this.send(kind, id, payload));
+    this.channels.set(id, channel);
+    return channel.once("close", () => this.channels.delete(id));
+  }
+
+  /** Ends the relay, and with it every agent that it serves. */
+  close(reason = this.broken("was closed")): Promise<void> {
+    if (this.closing) return this.closing;
+    clearInterval(this.pinger);
+    this.closing = this.stream.close().catch(() => {});
+    this.calls.fail(reason);
+    for (const channel of this.channels.values()) channel.hangUp();
+    return this.closing;
+  }
+
+  private send(kind: number, id: number, payload?: Buffer): void {
+    if (this.isOpen) this.stream.stdin.write(encodeFrame(kind, id, payload));
+  }
+
+  private receive(frame: Frame): void {
+    if (frame.kind === Kind.reply) this.calls.settle(frame.id, parseJson(frame.payload.toString(), Reply));
+    else this.channels.get(frame.id)?.receive(frame);
+  }
+
+  private ping(): void {
+    if (++this.unanswered > SILENT_PINGS) void this.close(this.broken("went silent"));
+    else this.send(Kind.ping, 0);
+  }
+
+  private broken(how: string): PodbreakError {
+    const diagnostics = this.stream.diagnostics().trim();
+    return new PodbreakError("RUNTIME_UNREACHABLE", `The stream to ${this.name} ${how}.`, {
+      hint: "Check that it is still running, and try again.",
+      details: diagnostics ? { diagnostics } : {},
+    });
+  }
+}

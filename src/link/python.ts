@@ -1,0 +1,20 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { PACKAGE_ROOT } from "../package-files.js";
+
+const FOLDER = join(PACKAGE_ROOT, "src/python");
+
+/** One of the Python halves' files. */
+export function pythonSource(path: string): string {
+  return readFileSync(join(FOLDER, path), "utf8").replaceAll("\r\n", "\n");
+}
+
+/** Packs whole packages in the form that `loader.py` reads. */
+export function bundle(...packages: string[]): string {
+  const paths = packages.flatMap((name) =>
+    readdirSync(join(FOLDER, name), { recursive: true, encoding: "utf8" })
+      .filter((path) => path.endsWith(".py"))
+      .map((path) => `${name}/${path.replaceAll("\\", "/")}`),
+  );
+  return [pythonSource("loader.py"), ...paths.sort().flatMap((path) => [path, pythonSource(path)])].join("\0");
+}

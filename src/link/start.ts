@@ -1,0 +1,110 @@
+import type { Readable } from "node:stream";
+import { PodbreakError } from "../errors.js";
+import type { ExecStream, Instance } from "../runtime/runtime.js";
+import { unlessAborted, withDeadline } from "../waiting.js";
+import { interpreterGuesses } from "./interpreters.js";
+import { Link } from "./link.js";
+import { bundle, pythonSource } from "./python.js";
+import { Relay } from "./relay.js";
+
+const GREETING = /^podbreak-relay (3\.(\d+)\S*)\n$/;
+const OLDEST_MINOR = 9;
+const GREETING_S = 30;
+
+type Exec = (command: readonly string[], signal: AbortSignal) => Promise<ExecStream>;
+type Attempt = { relay: Relay } | { python: string; complaint: string; tooOld?: string };
+
+/** Starts a relay in the instance with whichever CPython 3.9 or later it has. The caller closes it. */
+export async function startRelay(
+  instance: Instance,
+  pythonBin: string | undefined,
+  signal: AbortSignal,
+): Promise<Relay> {
+  requireRunning(instance);
+  const failures: Exclude<Attempt, { relay: Relay }>[] = [];
+  for await (const guesses of interpreterGuesses(instance, pythonBin, signal)) {
+    const attempts = await Promise.allSettled(
+      guesses.map((python) => attempt((...args) => instance.exec(...args), python, instance.name, signal)),
+    );
+    const outcomes = attempts.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
+    const [relay, ...spare] = outcomes.flatMap((outcome) => ("relay" in outcome ? [outcome.relay] : []));
+    await Promise.all(spare.map((each) => each.close()));
+    if (relay) return relay;
+    for (const each of attempts) if (each.status === "rejected") throw each.reason;
+    failures.push(...outcomes.filter((outcome) => "python" in outcome));
+  }
+  const details = { tried: Object.fromEntries(failures.map(({ python, complaint }) => [python, complaint])) };
+  const tooOld = failures.find((failure) => failure.tooOld)?.tooOld;
+  if (tooOld) {
+    throw new PodbreakError(
+      "UNSUPPORTED_PYTHON",
+      `${instance.name} has Python ${tooOld}, and podbreak needs 3.9 or later.`,
+      {
+        hint: "Upgrade the image's Python. `podbreak logs` and `podbreak plan` work without it.",
+        details,
+      },
+    );
+  }
+  throw new PodbreakError("NO_PYTHON", `No Python interpreter was found in ${instance.name}.`, {
+    hint: "If it has one in an unusual place, pass its path as --python-bin (python_bin).",
+    details,
+  });
+}
+
+/** Starts a relay in a helper container, with an interpreter that is known to be in the image. */
+export async function startHelperRelay(start: Exec, python: string, name: string, signal: AbortSignal): Promise<Relay> {
+  const outcome = await attempt(start, python, `the helper of ${name}`, signal);
+  if ("relay" in outcome) return outcome.relay;
+  throw new PodbreakError("INJECTION_FAILED", `The helper container did not start: ${outcome.complaint}`, {
+    hint: `It needs ${python} to be in the image itself.`,
+  });
+}
+
+export function requireRunning({ name, state, status, runtime }: Instance): void {
+  if (state === "running") return;
+  const unpause = runtime === "local" ? "Send it SIGCONT." : `Run \`docker unpause ${name}\`.`;
+  throw new PodbreakError("TARGET_NOT_RUNNING", `${name} is not running: it is ${status}.`, {
+    hint: state === "paused" ? unpause : "Start it first. `podbreak logs` and `podbreak plan` work on it as it is.",
+    details: { state, status },
+  });
+}
+
+async function attempt(exec: Exec, python: string, name: string, signal: AbortSignal): Promise<Attempt> {
+  const bootstrap = pythonSource("bootstrap.py").replace(/ *#.*/g, "").trim();
+  const stream = await exec([python, "-I", "-S", "-B", "-c", bootstrap], signal);
+  try {
+    const silent = () =>
+      new PodbreakError("TIMEOUT", `${python} did not start in ${name}.`, { hint: "It may be overloaded." });
+    const line = await withDeadline(GREETING_S, silent, signal, (limited) =>
+      unlessAborted(firstLine(stream.stdout), limited),
+    );
+    const [, version, minor] = GREETING.exec(line) ?? [];
+    if (Number(minor) >= OLDEST_MINOR) {
+      const program = Buffer.from(bundle("podbreak_relay", "podbreak_injector"));
+      stream.stdin.write(Buffer.concat([Buffer.from(`${program.length}\n`), program]));
+      return { relay: new Relay(new Link(stream, name)) };
+    }
+    await stream.close();
+    const complaint = `${line} ${stream.diagnostics()}`.trim().slice(0, 300);
+    return { python, complaint, tooOld: version ?? (complaint.includes("Unknown option: -I") ? "2" : undefined) };
+  } catch (error) {
+    await stream.close();
+    throw error;
+  }
+}
+
+/** A relay sends nothing after its greeting until it is called, so no frame is lost with it. */
+function firstLine(stdout: Readable): Promise<string> {
+  return new Promise((resolve) => {
+    let text = "";
+    const finish = () => {
+      stdout.off("data", collect).off("end", finish).off("close", finish).pause();
+      resolve(text);
+    };
+    const collect = (chunk: Buffer) => {
+      text += chunk.toString();
+      if (text.includes("\n") || text.length > 1000) finish();
+    };
+    stdout.on("data", collect).once("end", finish).once("close", finish);
+  });
+}

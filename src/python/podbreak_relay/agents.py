@@ -1,0 +1,93 @@
+"""Lets one injected worker call back, hands it the agent, and joins it to a channel.
+
+The socket is abstract, so nothing is written to disk. It takes one connection: from the invited pid, with the token.
+"""
+
+from __future__ import annotations
+
+import _socket
+import os
+import time
+from _struct import Struct, iter_unpack
+
+from . import heartbeat, procfs
+from .failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .link import Link
+
+CREDENTIALS = Struct("iII")  # pid, uid, gid
+READY = b"+"
+MAX_DESCRIPTORS = 64
+
+
+class Invitations:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._open: dict[int, tuple[_socket.socket, bytes]] = {}
+
+    def invite(self, channel: int) -> str:
+        """Returns the call that completes the payload."""
+        address, token = b"\0podbreak-" + os.urandom(12).hex().encode(), os.urandom(16)
+        listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        listener.bind(address)
+        listener.listen(8)
+        self._open[channel] = listener, token
+        return f"call_back({address!r}, {token!r}, {os.geteuid()})"
+
+    def withdraw(self, channel: int) -> None:
+        self._open.pop(channel)[0].close()
+
+    def admit(self, channel: int, pid: int, digest: str, bundle: str, timeout: float) -> None:
+        try:
+            connection = _await_caller(*self._open[channel], pid, time.monotonic() + timeout)
+        finally:
+            self.withdraw(channel)
+        try:
+            descriptors = _hand_over(connection, digest.encode(), bundle.encode())
+        except (OSError, Failure) as error:
+            connection.close()
+            raise Failure(
+                "INJECTION_FAILED", f"The agent did not start in process {pid}: {error}", "Try again."
+            ) from error
+        heartbeat.keep(descriptors)
+        self._link.open_channel(channel, connection)
+
+
+def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: float) -> _socket.socket:
+    listener.settimeout(0.25)
+    while time.monotonic() < deadline:
+        try:
+            connection = _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
+        except OSError:
+            if procfs.owner(pid) is None:
+                raise Failure("TARGET_NOT_RUNNING", f"Process {pid} has exited.", "Try again.") from None
+            continue
+        connection.settimeout(10)
+        if _is_invited(connection, token, pid):
+            return connection
+        connection.close()
+    raise Failure(
+        "INJECTION_FAILED",
+        f"Process {pid} ran no Python in time: native code is holding the GIL. Nothing in it was changed.",
+        "Try again once that call returns, or read its native stack with py-spy or gdb.",
+        "gil",
+    )
+
+
+def _is_invited(connection: _socket.socket, token: bytes, pid: int) -> bool:
+    try:
+        peer = CREDENTIALS.unpack(connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, CREDENTIALS.size))
+        return peer[0] == pid and connection.recv(len(token)) == token
+    except OSError:
+        return False
+
+
+def _hand_over(connection: _socket.socket, digest: bytes, bundle: bytes) -> list[int]:
+    """Sends the agent, and returns the descriptors that come with its greeting."""
+    connection.sendall(digest + len(bundle).to_bytes(4, "big") + bundle)
+    greeting, ancillary, _, _ = connection.recvmsg(1, _socket.CMSG_SPACE(4 * MAX_DESCRIPTORS))
+    if greeting != READY:
+        raise OSError(connection.recv(2000).decode(errors="replace") or "it hung up")
+    return [number for _, _, data in ancillary for (number,) in iter_unpack("i", data)]

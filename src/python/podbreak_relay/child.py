@@ -1,0 +1,63 @@
+"""Runs a function in a forked child, optionally as another user."""
+
+from __future__ import annotations
+
+import os
+
+from . import codec, procfs
+from .failure import Failure, fields_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, NoReturn
+
+
+def can_become(user: tuple[int, int]) -> bool:
+    return os.geteuid() == 0 and user != (0, os.getegid())
+
+
+def run(function: Callable[[], object], user: tuple[int, int] | None = None) -> Any:
+    """Returns the function's result, or raises its Failure. `user` is a uid and gid."""
+    reading, writing = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        _in_child(function, user, writing)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        reply = codec.decode(pipe.read() or codec.encode({"error": fields_of(ChildProcessError("a child was killed"))}))
+    os.waitpid(pid, 0)
+    if "error" in reply:
+        raise Failure(**reply["error"])
+    return reply["result"]
+
+
+def _in_child(function: Callable[[], object], user: tuple[int, int] | None, writing: int) -> NoReturn:
+    try:
+        # A copy of an agent's socket in here would keep that agent on after the relay has gone.
+        for number in map(int, procfs.names("/proc/self/fd")):
+            if number not in (2, writing):
+                os.closerange(number, number + 1)
+        try:
+            if user:
+                _become(*user)
+            reply = {"result": function()}
+        except Exception as error:
+            reply = {"error": fields_of(error)}
+        with open(writing, "wb") as pipe:
+            pipe.write(codec.encode(reply))
+    finally:
+        os._exit(0)  # never a failing status: an orphan's goes to PID 1, and gunicorn acts on some
+
+
+def _become(uid: int, gid: int) -> None:
+    try:
+        os.setgid(gid)
+        os.setuid(uid)
+    except OSError as error:
+        raise Failure(
+            "PTRACE_DENIED",
+            f"The process runs as uid {uid}, and the container does not let root take that uid.",
+            "Give the container the SETUID and SETGID capabilities, or run it as that uid.",
+            "uid",
+        ) from error

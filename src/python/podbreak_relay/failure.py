@@ -1,0 +1,15 @@
+from __future__ import annotations
+
+
+class Failure(Exception):
+    """An error with one of podbreak's codes. `blocker` is a short key that the host can act on."""
+
+    def __init__(self, code: str, message: str, hint: str, blocker: str = "") -> None:
+        super().__init__(message)
+        self.fields = {"code": code, "message": message, "hint": hint, "blocker": blocker}
+
+
+def fields_of(error: BaseException) -> dict[str, str]:
+    if isinstance(error, Failure):
+        return error.fields
+    return Failure("INTERNAL", f"The relay failed: {error!r}", "This is a bug in podbreak. Please report it.").fields

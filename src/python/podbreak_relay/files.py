@@ -1,0 +1,61 @@
+"""The container's source files."""
+
+from __future__ import annotations
+
+import os
+import stat
+from binascii import b2a_base64
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+MAX_ENTRIES = 100_000
+SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
+SYSTEM_FOLDERS = {"/proc", "/sys", "/dev"}
+
+
+def hash_files(paths: list[str]) -> list[dict[str, str] | None]:
+    """Line ends and a byte order mark do not count, so a Windows checkout matches."""
+    from hashlib import sha256
+
+    def describe(path: str) -> dict[str, str] | None:
+        content = _content(path)
+        if content is None:
+            return None
+        text = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        return {"real": os.path.realpath(path), "digest": sha256(text).hexdigest()}
+
+    return [describe(path) for path in paths]
+
+
+def read_file(path: str) -> str | None:
+    content = _content(path)
+    return None if content is None else b2a_base64(content, newline=False).decode()
+
+
+def list_python_files(root: str) -> list[str]:
+    found: list[str] = []
+    entries = 0
+    for folder, folders, names in os.walk(root):
+        entries += len(folders) + len(names)
+        if entries > MAX_ENTRIES:
+            break
+        if "pyvenv.cfg" in names and folder != root:
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if _may_hold_source(folder, name))
+        found.extend(os.path.relpath(os.path.join(folder, name), root) for name in names if name.endswith(".py"))
+    return found
+
+
+def _may_hold_source(parent: str, name: str) -> bool:
+    return not (name.startswith(".") or name in SKIPPED_FOLDERS or os.path.join(parent, name) in SYSTEM_FOLDERS)
+
+
+def _content(path: str) -> bytes | None:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+            return None  # opening a FIFO or a device could block, or disturb it
+        with open(path, "rb") as file:
+            return file.read(status.st_size)
+    except (OSError, ValueError):
+        return None

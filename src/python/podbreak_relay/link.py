@@ -1,0 +1,98 @@
+"""The relay's end of the exec stream. `src/link/frames.ts` describes the frames."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+import time
+from _struct import Struct
+
+from . import codec
+from .channel import Channel
+from .failure import fields_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _socket import socket
+    from collections.abc import Callable
+    from typing import NoReturn
+
+CALL, REPLY, DATA, END, ACK, CLOSE, PING = range(1, 8)
+HEADER = Struct(">BII")  # kind, call or channel id, payload length
+LEASE_S = 10
+
+
+class Link:
+    def __init__(self) -> None:
+        self._writing = _thread.allocate_lock()
+        self._channels: dict[int, Channel] = {}
+        self._heard = time.monotonic()
+
+    def serve(self, methods: dict[str, Callable[..., object]]) -> NoReturn:
+        _thread.start_new_thread(self._watch_lease, ())
+        read = sys.stdin.buffer.read
+        while len(header := read(HEADER.size)) == HEADER.size:
+            kind, number, length = HEADER.unpack(header)
+            payload = read(length)
+            self._heard = time.monotonic()
+            if kind == CALL:
+                _thread.start_new_thread(self._answer, (methods, number, payload))
+            elif kind == PING:
+                _thread.start_new_thread(self.send, (PING, 0))
+            elif channel := self._channels.get(number):
+                self._deliver(channel, kind, payload)
+        _leave()
+
+    def send(self, kind: int, number: int, payload: bytes = b"") -> None:
+        frame = memoryview(HEADER.pack(kind, number, len(payload)) + payload)
+        with self._writing:
+            try:
+                while frame:
+                    frame = frame[os.write(1, frame) :]
+            except OSError:
+                _leave()
+
+    def open_channel(self, number: int, connection: socket) -> None:
+        def closed() -> None:
+            del self._channels[number]
+            self.send(CLOSE, number)
+
+        channel = self._channels[number] = Channel(
+            connection,
+            on_data=lambda data: self.send(DATA, number, data),
+            on_end=lambda: self.send(END, number),
+            on_written=lambda size: self.send(ACK, number, size.to_bytes(4, "big")),
+            on_closed=closed,
+        )
+        channel.start()
+
+    @staticmethod
+    def _deliver(channel: Channel, kind: int, payload: bytes) -> None:
+        if kind == DATA:
+            channel.write(payload)
+        elif kind == ACK:
+            channel.acknowledge(int.from_bytes(payload, "big"))
+        elif kind == END:
+            channel.end()
+        elif kind == CLOSE:
+            channel.abort()
+
+    def _answer(self, methods: dict[str, Callable[..., object]], number: int, payload: bytes) -> None:
+        try:
+            call = codec.decode(payload)
+            reply = codec.encode({"result": methods[call["method"]](**call["params"])})
+        except Exception as error:
+            reply = codec.encode({"error": fields_of(error)})
+        self.send(REPLY, number, reply)
+
+    def _watch_lease(self) -> None:
+        """No runtime tells an exec'd process that its client has gone, so silence must mean it."""
+        while (remaining := self._heard + LEASE_S - time.monotonic()) > 0:
+            time.sleep(remaining)
+        _leave()
+
+
+def _leave() -> NoReturn:
+    """Exiting closes every agent's socket, and that switches the agent off."""
+    os._exit(0)

@@ -1,0 +1,43 @@
+"""Calls the injector, as whichever user may trace the process."""
+
+from __future__ import annotations
+
+from . import child, procfs
+from .failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+CAP_DAC_OVERRIDE, CAP_SYS_PTRACE = 1 << 1, 1 << 19
+
+
+def check(pid: int) -> None:
+    import podbreak_injector
+
+    _as_tracer(pid, lambda: podbreak_injector.check(pid))
+
+
+def inject(pid: int, source: str, timeout: float) -> None:
+    import podbreak_injector
+
+    _as_tracer(pid, lambda: podbreak_injector.inject(pid, source, timeout))
+
+
+def _as_tracer(pid: int, action: Callable[[], None]) -> None:
+    from podbreak_injector import Refusal
+
+    def translated() -> None:
+        try:
+            action()
+        except Refusal as refusal:
+            raise Failure(refusal.code, refusal.message, refusal.hint, refusal.blocker) from None
+
+    owner = procfs.owner(pid)
+    child.run(translated, owner if owner and child.can_become(owner) and not _may_trace_anyone() else None)
+
+
+def _may_trace_anyone() -> bool:
+    capabilities = int(procfs.read("/proc/self/status").partition("CapEff:")[2].split()[0], 16)
+    needed = CAP_SYS_PTRACE | CAP_DAC_OVERRIDE
+    return capabilities & needed == needed

@@ -1,0 +1,110 @@
+import { Agent as TlsAgent } from "node:https";
+import { promisify } from "node:util";
+import Docker from "dockerode";
+import { z } from "zod";
+import { messageOf, PodbreakError } from "../../errors.js";
+import { unlessAborted, withDeadline } from "../../waiting.js";
+import { type Endpoint, findEndpoint } from "./endpoint.js";
+import { SshAgent } from "./ssh.js";
+
+/** The newest API whose fields this code was written against. */
+const KNOWN_API = "1.44";
+const GREETING_S = 4;
+const SSH_GREETING_S = 30;
+
+const Refusal = z.object({
+  statusCode: z.number(),
+  json: z.object({ message: z.string() }).optional().catch(undefined),
+});
+
+/** A connection to a Docker engine whose failures are coded. */
+export class Engine {
+  private constructor(
+    private readonly client: Docker,
+    private readonly endpoint: Endpoint,
+  ) {}
+
+  static async connect(signal: AbortSignal): Promise<Engine> {
+    const endpoint = findEndpoint();
+    const seconds = endpoint.url.startsWith("ssh:") ? SSH_GREETING_S : GREETING_S;
+    const probe = new Engine(clientFor(endpoint), endpoint);
+    const { ApiVersion, MinAPIVersion } = await withDeadline(
+      seconds,
+      () => unreachable(endpoint, `no answer in ${seconds} s`),
+      signal,
+      (abortSignal) => probe.ask((docker) => docker.version(), abortSignal),
+    );
+    if (typeof ApiVersion !== "string") throw unreachable(endpoint, "what answers there is not a Docker engine");
+    const [, agreed] = [MinAPIVersion ?? "1.0", KNOWN_API, ApiVersion].sort((a, b) =>
+      a.localeCompare(b, "en", { numeric: true }),
+    );
+    return new Engine(clientFor(endpoint, `v${agreed}`), endpoint);
+  }
+
+  /** Whether the engine's host paths are this machine's. */
+  get isLocal(): boolean {
+    return /^(unix|npipe):/.test(this.endpoint.url);
+  }
+
+  async ask<T>(request: (docker: Docker) => Promise<T>, signal: AbortSignal): Promise<T> {
+    try {
+      return await unlessAborted(request(this.client), signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      throw this.coded(error);
+    }
+  }
+
+  /** A request whose answer is a stream. The signal covers only its start. */
+  stream(request: { path: string; method: string; [option: string]: unknown }, signal: AbortSignal): Promise<unknown> {
+    const options = { ...request, isStream: true, statusCodes: { 200: true } };
+    return this.ask(({ modem }) => promisify(modem.dial.bind(modem))(options), signal);
+  }
+
+  private coded(error: unknown): PodbreakError {
+    const refusal = Refusal.safeParse(error).data;
+    if (!refusal) return unreachable(this.endpoint, messageOf(error));
+    const message = `Docker says: ${refusal.json?.message ?? messageOf(error).trim()}`;
+    const hint = "`podbreak get` lists the targets and their states.";
+    if (refusal.statusCode === 404) return new PodbreakError("TARGET_NOT_FOUND", message, { hint });
+    if (refusal.statusCode === 409) return new PodbreakError("TARGET_NOT_RUNNING", message, { hint });
+    if (refusal.statusCode === 401 || refusal.statusCode === 403) {
+      return new PodbreakError("FORBIDDEN", message, { hint: "Ask the engine's administrator for that permission." });
+    }
+    return new PodbreakError("RUNTIME_UNREACHABLE", message, { hint: "Check the engine with `docker info`." });
+  }
+}
+
+function clientFor(endpoint: Endpoint, version?: string): Docker {
+  // dockerode fills whatever is left out from DOCKER_HOST, so name every field.
+  const blank = { version, host: undefined, port: undefined, socketPath: undefined, protocol: "http" as const };
+  const [, scheme = "tcp", address = endpoint.url] = /^(\w+):\/\/(.*)$/.exec(endpoint.url) ?? [];
+  if (scheme === "unix" || scheme === "npipe") return new Docker({ ...blank, socketPath: address });
+  if (!["tcp", "http", "https", "ssh"].includes(scheme) || !URL.canParse(`${scheme}://${address}`)) {
+    throw unreachable(endpoint, "that is not an address that podbreak can use");
+  }
+  const url = new URL(`${scheme}://${address}`);
+  if (scheme === "ssh") return new Docker({ ...blank, host: "docker", port: 80, ...{ agent: new SshAgent(url) } });
+  const { tls } = endpoint;
+  const remote = { ...blank, host: url.hostname, port: url.port || (tls ? 2376 : 2375) };
+  if (!tls) return new Docker(remote);
+  return new Docker({
+    ...remote,
+    protocol: "https",
+    ...{ agent: new TlsAgent({ ...tls, rejectUnauthorized: tls.verify }) },
+  });
+}
+
+function unreachable({ url, origin }: Endpoint, reason: string): PodbreakError {
+  const denied = reason.includes("EACCES");
+  return new PodbreakError(
+    denied ? "FORBIDDEN" : "RUNTIME_UNREACHABLE",
+    `No Docker engine answers at ${url} (${origin}): ${reason}.`,
+    {
+      hint: denied
+        ? "Add your user to the docker group, or use a rootless engine."
+        : "Start Docker, or point DOCKER_HOST or DOCKER_CONTEXT at a running engine. For Kubernetes, pass -n NAMESPACE.",
+      details: { endpoint: url },
+    },
+  );
+}

@@ -1,0 +1,75 @@
+import type { ContainerInspectInfo } from "dockerode";
+import type { Instance, InstanceConfig, Probe } from "../runtime.js";
+import { buildContextOf } from "./compose.js";
+import type { Engine } from "./engine.js";
+import { startHelper, sweepHelpers } from "./helper.js";
+import { containerLogs } from "./logs.js";
+import { execStream } from "./stream.js";
+
+export async function containerInstance(engine: Engine, info: ContainerInspectInfo): Promise<Instance> {
+  const { Id: id, State: state } = info;
+  return {
+    runtime: "docker",
+    id: `${id}@${state.StartedAt}`,
+    name: info.Name.replace(/^\//, ""),
+    state: state.Paused ? "paused" : state.Restarting ? "crashing" : state.Running ? "running" : "stopped",
+    status: state.Status === "exited" ? `exited (${state.ExitCode})` : state.Status,
+    config: await configOf(info, engine.isLocal),
+    notes: [],
+    logs: (options, signal) =>
+      containerLogs(engine, { id, tty: info.Config.Tty, startedAt: state.StartedAt }, options, signal),
+    startHelper: (command, signal) => startHelper(engine, { id, imageId: info.Image }, command, signal),
+    sweepHelpers: (signal) => sweepHelpers(engine, id, signal),
+
+    async exec(command, signal) {
+      const attached = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
+      const exec = await engine.ask(
+        (docker) => docker.getContainer(id).exec({ Cmd: [...command], ...attached }),
+        signal,
+      );
+      return execStream(await engine.ask(() => exec.start({ hijack: true, stdin: true }), signal));
+    },
+
+    async commandLines(signal) {
+      const table: { Processes: string[][] | null } = await engine.ask(
+        (docker) => docker.getContainer(id).top(),
+        signal,
+      );
+      return (table.Processes ?? []).flatMap((row) => row.at(-1) ?? []);
+    },
+  };
+}
+
+async function configOf(info: ContainerInspectInfo, isLocal: boolean): Promise<InstanceConfig> {
+  const { Config: config } = info;
+  const env = (config.Env ?? []).map((entry) => entry.split(/=(.*)/s).slice(0, 2));
+  const binds = isLocal ? info.Mounts.filter((mount) => mount.Type === "bind") : [];
+  const ports = Object.entries({ ...config.ExposedPorts, ...info.NetworkSettings.Ports });
+  return {
+    image: config.Image,
+    command: [info.Path, ...(info.Args ?? [])],
+    workingDir: config.WorkingDir || "/",
+    env: Object.fromEntries(env),
+    // Docker Desktop reports a Mac's folders below /host_mnt.
+    mounts: binds.map((mount) => ({ local: mount.Source.replace(/^\/host_mnt(?=\/)/, ""), remote: mount.Destination })),
+    buildContext: await buildContextOf(config.Labels ?? {}),
+    ports: ports
+      .filter(([name]) => name.endsWith("/tcp"))
+      .map(([name]) => ({
+        container: Number.parseInt(name, 10),
+        published: Number(info.NetworkSettings.Ports?.[name]?.[0]?.HostPort) || undefined,
+      })),
+    probes: healthCheckOf(config.Healthcheck),
+  };
+}
+
+function healthCheckOf(check: ContainerInspectInfo["Config"]["Healthcheck"]): Probe[] {
+  if (!check?.Test?.length || check.Test[0] === "NONE") return [];
+  const seconds = (nanoseconds?: number) => (nanoseconds ? nanoseconds / 1e9 : 30);
+  const timing = {
+    periodS: seconds(check.Interval),
+    timeoutS: seconds(check.Timeout),
+    failureThreshold: check.Retries || 3,
+  };
+  return [{ kind: "healthcheck", handler: "exec", ...timing }];
+}

@@ -1,0 +1,81 @@
+/** Settles as the promise does, unless the signal aborts first. The work itself is not stopped. */
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/**
+ * Runs the work with a signal that also aborts after some seconds, with `reason()` as the error. Node 20 can collect
+ * an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and then it never fires.
+ */
+export async function withDeadline<T>(
+  seconds: number,
+  reason: () => unknown,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  const forward = () => controller.abort(signal?.reason);
+  const timer = setTimeout(() => controller.abort(reason()), Math.min(seconds * 1000, 2 ** 31 - 1));
+  if (signal?.aborted) forward();
+  signal?.addEventListener("abort", forward, { once: true });
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", forward);
+  }
+}
+
+/** Lets callers wait until some state, which the owner says has `changed`, gives them an answer. */
+export class Changes {
+  private readonly waiters = new Set<() => void>();
+
+  changed(): void {
+    for (const waiter of [...this.waiters]) waiter();
+  }
+
+  /** The first defined result of `look`, or undefined after that many seconds. What `look` throws ends the wait. */
+  async until<T>(look: () => T | undefined, seconds: number, signal: AbortSignal): Promise<T | undefined> {
+    let waiter = () => {};
+    let timer: NodeJS.Timeout | undefined;
+    const answer = new Promise<T | undefined>((resolve, reject) => {
+      waiter = () => {
+        try {
+          const found = look();
+          if (found !== undefined) resolve(found);
+        } catch (error) {
+          reject(error);
+        }
+      };
+      if (Number.isFinite(seconds)) timer = setTimeout(resolve, Math.min(seconds * 1000, 2 ** 31 - 1), undefined);
+    });
+    this.waiters.add(waiter);
+    waiter();
+    try {
+      return await unlessAborted(answer, signal);
+    } finally {
+      clearTimeout(timer);
+      this.waiters.delete(waiter);
+    }
+  }
+}
+
+/** Like `Promise.allSettled` over `items.map(work)`, with at most `limit` under way at once. */
+export async function settleEach<Item, Result>(
+  items: readonly Item[],
+  limit: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<PromiseSettledResult<Result>[]> {
+  const results: PromiseSettledResult<Result>[] = [];
+  const queue = items.entries();
+  const lane = async () => {
+    for (const [index, item] of queue) [results[index]] = await Promise.allSettled([work(item)]);
+  };
+  await Promise.all(Array.from({ length: limit }, lane));
+  return results;
+}
