@@ -1,0 +1,99 @@
+import { PodbreakError } from "../errors.js";
+import type { Listener, ProcessTable, Relay } from "../link/relay.js";
+import { startRelay } from "../link/start.js";
+import type { Instance } from "../runtime/runtime.js";
+import { importPathOf, prefixesOf } from "./import-path.js";
+import { wordsOf } from "./processes/command-line.js";
+import type { Process } from "./processes/process.js";
+import { assignRoles } from "./processes/roles.js";
+
+/** What can be learnt of a running instance without touching its processes. */
+export interface Inspection {
+  instance: Instance;
+  relay: Relay;
+  /** The path of the interpreter that runs the relay. */
+  relayPython: string;
+  processes: Process[];
+  workers: Process[];
+  listeners: Listener[];
+  workingDir: string;
+  /** The first worker's, such as `3.12.8`, or just `3.12`. */
+  pythonVersion?: string;
+  /** The workers' `sys.path`, as far as it can be told from outside. */
+  importPath: string[];
+  /** Of a debugpy in the image. podbreak does not use it. */
+  debugpyVersion?: string;
+}
+
+/** Starts a relay in the instance, and closes it when the work is done. */
+export async function withInspection<T>(
+  instance: Instance,
+  pythonBin: string | undefined,
+  signal: AbortSignal,
+  work: (inspection: Inspection) => Promise<T>,
+): Promise<T> {
+  const relay = await startRelay(instance, pythonBin, signal);
+  try {
+    return await work(await inspect(instance, relay, signal));
+  } finally {
+    await relay.close();
+  }
+}
+
+export async function inspect(instance: Instance, relay: Relay, signal: AbortSignal): Promise<Inspection> {
+  const { config } = instance;
+  const [table, listeners] = await Promise.all([relay.processes(config.rootPid, signal), relay.listeners(signal)]);
+  const processes = assignRoles(table.processes, new Set(listeners.map(({ inode }) => inode)));
+  const workers = processes.filter(({ role }) => role === "worker");
+
+  // A worker may be closed to us, or have lost its flags and environment to a process title; its supervisor tells more.
+  const [worker] = workers;
+  const parent = processes.find(({ pid, isPython }) => pid === worker?.ppid && isPython);
+  const lineage = [worker, parent].filter((process) => process !== undefined);
+  const workingDir = lineage.find(({ cwd }) => cwd)?.cwd ?? config.workingDir ?? table.relay.cwd;
+  const env = { ...config.env, ...parent?.env, ...worker?.env };
+  const commands = [...lineage.toReversed().map(({ argv }) => wordsOf(argv)), config.command];
+  const exe = lineage.find((process) => process.exe)?.exe ?? table.relay.exe;
+  const pythonVersion = worker && versionOf(exe, lineage.find(({ libpython }) => libpython)?.libpython, table);
+
+  const prefixes = commands.flatMap((words) => prefixesOf(words, exe, workingDir, env));
+  const series = (pythonVersion ?? table.relay.version).split(".", 2).join(".");
+  const sites = await relay.sitePackages([...new Set(prefixes)], series, signal);
+  const importPath = [
+    ...new Set([...commands.flatMap((words) => importPathOf(words, workingDir, env)), ...sites.folders]),
+  ];
+  return {
+    instance,
+    relay,
+    relayPython: table.relay.exe,
+    processes,
+    workers,
+    listeners: listeners.filter(
+      ({ inode }) => config.rootPid === undefined || processes.some(({ sockets }) => sockets.includes(inode)),
+    ),
+    workingDir,
+    pythonVersion,
+    importPath,
+    debugpyVersion: sites.debugpy_version ?? undefined,
+  };
+}
+
+/** The processes to debug: the one that the user named, else every worker. */
+export function chooseWorkers({ instance, processes, workers }: Inspection, pid?: number): Process[] {
+  const chosen = pid === undefined ? workers : processes.filter((process) => process.pid === pid && process.isPython);
+  if (chosen.length > 0) return chosen;
+  const hint = "`podbreak describe` shows its processes.";
+  if (pid !== undefined)
+    throw new PodbreakError("TARGET_NOT_FOUND", `${instance.name} has no Python process ${pid}.`, { hint });
+  if (!processes.some(({ isPython }) => isPython)) {
+    throw new PodbreakError("NO_PYTHON", `No Python process is running in ${instance.name}.`, { hint });
+  }
+  throw new PodbreakError("TARGET_NOT_RUNNING", `The server in ${instance.name} has no worker running.`, {
+    hint: "It may be starting, or its workers may be failing to boot: see `podbreak plan`.",
+    retryable: true,
+  });
+}
+
+function versionOf(exe: string, libpython: string | undefined, { relay }: ProcessTable): string | undefined {
+  return exe === relay.exe ? relay.version : /python(\d\.\d+)[^/]*$/.exec(libpython ?? exe)?.[1];
+}

@@ -1,0 +1,36 @@
+import { posix } from "node:path";
+import { isInterpreter } from "../../link/interpreters.js";
+
+/** Python's own options that take a value. */
+const VALUED = new Set(["-W", "-X", "--check-hash-based-pycs"]);
+
+/** The script or module that a command line runs, as it was written. */
+export function entryOf(words: readonly string[]): { script?: string; module?: string } {
+  if (!isInterpreter(words[0] ?? "")) return { script: words[0] };
+  for (let index = 1; index < words.length; index += VALUED.has(words[index] ?? "") ? 2 : 1) {
+    const word = words[index] ?? "";
+    if (!word.startsWith("-")) return { script: word };
+    const [, letter, joined] = /^-[bBdEiIOPqsSuv]*([mc])(.*)$/s.exec(word) ?? [];
+    if (letter) return letter === "m" ? { module: joined || words[index + 1] } : {};
+  }
+  return {};
+}
+
+/** Such as `gunicorn`, for `python -m gunicorn`, `/venv/bin/gunicorn` and the title `gunicorn: master` alike. */
+export function programOf(words: readonly string[]): string {
+  const { script = "", module } = entryOf(words);
+  return (module?.split(".")[0] ?? posix.basename(script).replace(/^\[|:$/g, "")).toLowerCase();
+}
+
+/** Every value of an option, written as `--name value` or `--name=value`. */
+export function optionValues(words: readonly string[], ...names: string[]): string[] {
+  return words.flatMap((word, index) => {
+    const [name = "", value] = word.split(/=(.*)/s);
+    return names.includes(name) ? (value ?? words[index + 1] ?? []) : [];
+  });
+}
+
+export function wordsOf(argv: readonly string[]): string[] {
+  const words = argv.filter(Boolean);
+  return words.length === 1 ? (words[0]?.trim().split(/\s+/) ?? []) : words;
+}

@@ -1,0 +1,28 @@
+import type { RawProcess } from "../../link/relay.js";
+
+export type Role = "supervisor" | "worker" | "helper";
+
+export interface Process extends RawProcess {
+  role: Role;
+  /** Such as `gunicorn`; unset for a plain script, or a process that is not Python. */
+  server?: string;
+  isPython: boolean;
+}
+
+/** A topmost Python process with its Python children, as a server's rules see them. */
+export interface Family {
+  top: RawProcess;
+  /** Without multiprocessing's own helpers. */
+  children: RawProcess[];
+  /** The top process's command line in words. A process title counts as one. */
+  words: string[];
+  /** Whether the process holds a listening TCP socket. */
+  listens(process: RawProcess): boolean;
+}
+
+export interface Server {
+  name: string;
+  matches(family: Family): boolean;
+  /** The processes that run the application. If the top one is not among them, it is their supervisor. */
+  workers(family: Family): RawProcess[];
+}
