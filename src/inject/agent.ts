@@ -1,0 +1,76 @@
+import { EventEmitter } from "node:events";
+import type { Duplex } from "node:stream";
+import { z } from "zod";
+import { PodbreakError, toPodbreakError } from "../errors.js";
+import { Calls, parseJson, Reply } from "../link/calls.js";
+import { MAX_FRAME_BYTES, oversized } from "../link/frames.js";
+import { PING_MS } from "../link/link.js";
+import { AgentEvent } from "./protocol.js";
+
+const Message = z.union([AgentEvent, Reply.extend({ id: z.int() })]);
+const GOODBYE_MS = 2000;
+
+/** Something that takes the agent's calls and sends its events. `protocol.ts` has their shapes. */
+export interface AgentConnection extends EventEmitter<{ event: [AgentEvent]; close: [] }> {
+  readonly isOpen: boolean;
+  call<T>(method: string, params: object, result: z.ZodType<T>, signal?: AbortSignal): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** The host's end of one agent: a JSON object a line, each way. */
+export class Agent extends EventEmitter<{ event: [AgentEvent]; close: [] }> implements AgentConnection {
+  isOpen = true;
+  private readonly calls: Calls;
+  private readonly pinger: NodeJS.Timeout;
+  private partial = "";
+
+  constructor(
+    private readonly channel: Duplex,
+    private readonly name: string,
+  ) {
+    super();
+    this.calls = new Calls(`The agent in ${name}`);
+    this.pinger = setInterval(() => this.write(""), PING_MS).unref();
+    channel.setEncoding("latin1"); // it sends ASCII
+    channel.on("data", (text: string) => this.receive(text)).once("end", () => this.drop());
+  }
+
+  call<T>(method: string, params: object, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
+    return this.calls.make((id) => this.write(JSON.stringify({ id, method, params })), result, signal);
+  }
+
+  /** Resolves once the agent has switched off, or else will do so by itself for want of a stream. */
+  async close(): Promise<void> {
+    await this.call("off", {}, z.null(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+    this.drop();
+  }
+
+  private write(line: string): void {
+    if (this.channel.writable) this.channel.write(`${line}\n`);
+  }
+
+  private receive(text: string): void {
+    try {
+      const lines = text.split("\n");
+      lines[0] = this.partial + lines[0];
+      this.partial = lines.pop() ?? "";
+      if (this.partial.length > MAX_FRAME_BYTES) throw oversized(this.partial.length);
+      for (const message of lines.map((line) => parseJson(line, Message))) {
+        if ("event" in message) this.emit("event", message);
+        else this.calls.settle(message.id, message);
+      }
+    } catch (error) {
+      this.drop(toPodbreakError(error));
+    }
+  }
+
+  private drop(reason?: PodbreakError): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    clearInterval(this.pinger);
+    this.channel.destroy();
+    const hint = "It has exited or been replaced, or the stream to it broke.";
+    this.calls.fail(reason ?? new PodbreakError("TARGET_NOT_RUNNING", `${this.name} has gone.`, { hint }));
+    this.emit("close");
+  }
+}

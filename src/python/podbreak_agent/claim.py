@@ -1,0 +1,41 @@
+"""Keeps two podbreaks out of one process. Every release must keep this attribute and its shape."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from . import native
+from .failure import Failure
+
+ATTRIBUTE = "_podbreak_claims"  # on `sys`: {purpose: (owner, unique object)}
+HANDOVER_S = 1.0  # an agent whose host has just gone may still be switching off
+
+
+class Claim:
+    """One owner at a time, who may hold one claim for each purpose."""
+
+    def __init__(self, owner: str, purpose: str) -> None:
+        self._claims: dict[str, tuple[str, object]] = vars(sys).setdefault(ATTRIBUTE, {})
+        self._purpose, self._entry = purpose, (owner, object())
+        deadline = time.monotonic() + HANDOVER_S
+        while not self._take():
+            if time.monotonic() > deadline:
+                raise Failure(
+                    "ALREADY_ATTACHED",
+                    "Another podbreak session is attached to this process.",
+                    "End that session first. If its client has gone, the process is free within 15 s.",
+                )
+            native.sleep(0.02)
+
+    def _take(self) -> bool:
+        if self._claims.setdefault(self._purpose, self._entry) is not self._entry:
+            return False
+        if all(owner == self._entry[0] for owner, _ in list(self._claims.values())):
+            return True
+        self.release()
+        return False
+
+    def release(self) -> None:
+        if self._claims.get(self._purpose) is self._entry:
+            del self._claims[self._purpose]

@@ -1,0 +1,157 @@
+"""Breakpoints, stops and steps. Only the thread that hits is held, and never past its deadline."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from types import FrameType
+from typing import Any, Callable
+
+from .. import capture, native
+from ..engine import Engine
+from ..failure import Failure, record_fault
+from ..keepalive import Keepalive
+from ..process import Application
+from ..wire import Wire
+from .breakpoints import Breakpoints
+from .budget import PauseBudget
+from .hold import Hold
+from .step import Step
+from .threads import choose_thread, list_threads
+
+
+class Debugger:
+    def __init__(
+        self, wire: Wire, keepalive: Keepalive, roots: list[str], limits: dict[str, Any], debugpy: dict[str, str] | None
+    ) -> None:
+        self._wire, self._keepalive = wire, keepalive
+        self._application = Application(roots)
+        self._budget = PauseBudget(**limits)
+        self._holds: dict[int, Hold] = {}
+        self._steps: dict[int, Step] = {}
+        self._hits: dict[int, list[str]] = {}
+        self._stop_numbers = itertools.count(1)
+        self._on = True
+        self._engine = Engine(debugpy, self._application, self._on_line, self._on_stop)
+        self._breakpoints = Breakpoints(self._engine)
+        self.methods: dict[str, Callable[..., object]] = {
+            "breakpoints": self._breakpoints.replace,
+            "report": self._breakpoints.report,
+            "threads": lambda: list_threads(self._application),
+            "pause": self._pause,
+            "cancel": self._cancel_step,
+            "resume": lambda stop, how: self._hold(stop).release(how),
+            "variables": lambda stop, **which: self._hold(stop).variables(**which),
+            "evaluate": lambda stop, **what: self._hold(stop).evaluate(**what),
+        }
+
+    def tick(self) -> None:
+        self._breakpoints.tick()
+        self._keepalive.report(paused=bool(self._holds))
+        for hold in list(self._holds.values()):
+            hold.tick()
+        for ident, step in list(self._steps.items()):
+            if step.is_over(native.service_frames().get(ident)):
+                self._end_step(ident, step)
+
+    def off(self) -> None:
+        self._on = False
+        try:
+            self._engine.off()
+        finally:
+            self._steps.clear()
+            for hold in list(self._holds.values()):
+                hold.abort()
+
+    def _hold(self, stop: int) -> Hold:
+        if hold := self._holds.get(stop):
+            return hold
+        raise Failure("NOT_STOPPED", "That thread has resumed.", "Wait for the next stop.")
+
+    def _pause(self, thread: int | None) -> int:
+        ident, top = choose_thread(thread, self._application, {hold.ident for hold in list(self._holds.values())})
+        self._begin_step(ident, Step("pause", capture.service_stack(top), self._application, time.monotonic()))
+        return ident
+
+    def _begin_step(self, ident: int, step: Step) -> None:
+        self._steps[ident] = step
+        self._engine.watch(ident, step.top, step.enters_libraries)
+
+    def _cancel_step(self, thread: int) -> None:
+        self._steps.pop(thread, None)
+        self._engine.unwatch(thread)
+
+    def _end_step(self, ident: int, step: Step) -> None:
+        if self._steps.get(ident) is step:
+            self._cancel_step(ident)
+            self._wire.send(event="ran_on", thread=ident, why="left")
+
+    # The rest runs on the service's threads.
+
+    def _on_line(self, frame: FrameType, place: object) -> bool:
+        try:
+            if hits := self._breakpoints.hit_by(frame, place):
+                self._hits[native.get_ident()] = hits
+            return bool(hits)
+        except Exception:
+            record_fault()
+            return False
+
+    def _on_stop(self, frame: FrameType, event: str) -> None:
+        try:
+            hold = self._stop_if_due(frame, event)
+        except Exception:
+            record_fault()
+            return
+        if hold is None:
+            return
+        how = "continue"
+        try:
+            if self._on:  # checked after the hold is listed, so that `off` cannot miss it
+                how = hold.wait()  # what the service's signal handlers raise in here is the service's to catch
+        finally:
+            self._resume(hold, how)
+
+    def _stop_if_due(self, frame: FrameType, event: str) -> Hold | None:
+        ident = native.get_ident()
+        hits, step = self._hits.pop(ident, []), self._steps.get(ident)
+        if not hits and not (step and step.ends_at(frame, event)):
+            return None
+        self._cancel_step(ident)
+        frames = capture.service_stack(frame)
+        since = step.held_since if step and step.kind != "pause" else time.monotonic()
+        grant = self._budget.grant(frames, since, len(self._holds))
+        if grant is None:
+            self._wire.send(event="ran_on", thread=ident, why="probe")
+            return None
+
+        hold = Hold(next(self._stop_numbers), ident, frames, grant, self._wire)
+        reason = "breakpoint" if hits or not step else "pause" if step.kind == "pause" else "step"
+        focus = capture.first_in_application(frames, self._application) if reason == "pause" else 0
+        details = capture.capture(frames, self._application, focus, hold.handles)
+        self._holds[hold.number] = hold
+        self._keepalive.report(paused=True)
+        self._wire.send(
+            event="stopped",
+            stop=hold.number,
+            thread=ident,
+            reason=reason,
+            breakpoints=hits,
+            stepped=step is not None,
+            capture=details,
+            **grant.describe(),
+        )
+        return hold
+
+    def _resume(self, hold: Hold, how: str) -> None:
+        del self._holds[hold.number]
+        try:
+            self._budget.settle(hold.grant)
+            if how == "expired":
+                self._wire.send(event="expired", stop=hold.number)
+            elif how != "continue" and self._on:
+                self._begin_step(hold.ident, Step(how, hold.frames, self._application, hold.grant.since))
+            # Before 3.13, leaving a trace function writes this dictionary back, stale closure variables included.
+            hold.frames[0].f_locals  # noqa: B018
+        except Exception:
+            record_fault()

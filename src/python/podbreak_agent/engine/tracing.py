@@ -1,0 +1,46 @@
+"""Python 3.9 to 3.11: pydevd hooks in as every thread's trace function."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+from typing import Any
+
+from .. import native, settrace
+from .private import Modules
+from .threads import Threads
+
+
+class Hooks:
+    @staticmethod
+    def are_taken() -> bool:
+        return settrace.is_in_use()
+
+    def __init__(self, modules: Modules, db: Any, threads: Threads) -> None:
+        pydevd = modules["_pydevd_bundle.pydevd_trace_dispatch_regular"]
+
+        def first_event(frame: FrameType, event: str, argument: object) -> Any:
+            """Gives the thread a tracer of its own."""
+            if native.is_own_thread(frame):
+                sys.settrace(None)
+                return None
+            thread = threads.current_thread()
+            info = db.set_additional_thread_info(thread)
+            if info.thread_tracer is None:
+                caches = pydevd.global_cache_skips, pydevd.global_cache_frame_skips
+                info.thread_tracer = pydevd.ThreadTracer((db, thread, info, *caches))
+            sys.settrace(None if db.pydb_disposed else info.thread_tracer)
+            return info.thread_tracer(frame, event, argument)
+
+        self._db, self._tracing = db, False
+        db.trace_dispatch = first_event
+
+    def rearm(self) -> None:
+        """Tracing slows all code, so it starts only with the first breakpoint or pause."""
+        if not self._tracing:
+            self._tracing = True
+            settrace.trace_all_threads(self._db.trace_dispatch)
+
+    def remove(self) -> None:
+        if self._tracing:
+            settrace.untrace_all_threads()

@@ -1,0 +1,62 @@
+"""Stops the server from killing a worker for being paused."""
+
+from __future__ import annotations
+
+import _socket
+import os
+import sys
+from _struct import pack
+
+READY, PAUSED, RUNNING = b"+", b"1", b"0"
+MAX_HEARTBEAT_FILES = 32
+
+
+class Keepalive:
+    def __init__(self) -> None:
+        self._relay: _socket.socket | None = None
+        self._paused = False
+
+    def greet(self, connection: _socket.socket) -> None:
+        """Passes the relay gunicorn's heartbeat file, which it may not open itself, and a line for reporting pauses."""
+        self._relay, theirs = _socket.socketpair()
+        self._relay.setblocking(False)
+        descriptors = [theirs.fileno(), *_heartbeat_files()]
+        rights = pack(f"{len(descriptors)}i", *descriptors)
+        try:
+            connection.sendmsg([READY], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)], _socket.MSG_NOSIGNAL)
+        finally:
+            theirs.close()
+
+    def report(self, paused: bool) -> None:
+        """Call on every change and every tick."""
+        if paused:
+            _disarm_harakiri()
+        if self._relay and paused != self._paused:
+            self._paused = paused
+            try:
+                self._relay.send(PAUSED if paused else RUNNING, _socket.MSG_NOSIGNAL)
+            except OSError:
+                pass  # the relay has gone, and the agent is about to notice
+
+    def close(self) -> None:
+        if self._relay:
+            self._relay.close()
+
+
+def _heartbeat_files() -> list[int]:
+    found = []
+    for name in os.listdir("/proc/self/fd"):
+        try:
+            if "/wgunicorn-" in os.readlink(f"/proc/self/fd/{name}"):
+                found.append(int(name))
+        except OSError:
+            pass  # closed since the listing
+    return found[:MAX_HEARTBEAT_FILES]
+
+
+def _disarm_harakiri() -> None:
+    """uWSGI arms it again with each request. The function's signature is another after 2.0."""
+    if getattr(sys.modules.get("uwsgi"), "version", b"").startswith(b"2.0."):
+        import ctypes
+
+        ctypes.PyDLL(None).set_harakiri(0)

@@ -1,0 +1,76 @@
+"""Which lines of a file can be stopped at."""
+
+from __future__ import annotations
+
+import dis
+from collections.abc import Iterator
+from types import CodeType
+
+from .failure import Failure
+
+CO_OPTIMIZED = 0x1  # set for functions, and not for modules or classes
+ENDS_BLOCK = ("RETURN", "RAISE", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
+
+
+def read_source(file: str) -> bytes:
+    try:
+        with open(file, "rb") as source:
+            return source.read()
+    except OSError as error:
+        raise Failure(
+            "SOURCE_NOT_MAPPED", f"The process cannot read {file}: {error.strerror}.", "Check the path."
+        ) from None
+
+
+def compile_file(file: str) -> CodeType:
+    try:
+        return compile(read_source(file), file, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        raise Failure("INVALID_ARGUMENT", f"{file} is not valid Python: {error}.", "Choose another file.") from None
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """A code object and all that are defined inside it, outermost first."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested(constant)
+
+
+def lines_of(code: CodeType) -> set[int]:
+    return {line for _, line in dis.findlinestarts(code) if line}
+
+
+def bind(module: CodeType, line: int) -> int:
+    """The first line from `line` on that runs. A `def` ran at import, so its header stands for its first statement."""
+    for code in nested(module):
+        if code.co_flags & CO_OPTIMIZED and not code.co_name.startswith("<"):
+            body = min(lines_of(code) - {code.co_firstlineno}, default=0)
+            if code.co_firstlineno <= line < body:
+                return body
+    later = [found for code in nested(module) for found in lines_of(code) if found >= line]
+    if not later:
+        raise Failure(
+            "INVALID_ARGUMENT", f"No code follows line {line} of {module.co_filename}.", "Choose an earlier line."
+        )
+    return min(later)
+
+
+def revisits(code: CodeType) -> set[int]:
+    """Offsets at which CPython reports a line that this same pass has reported already.
+
+    It does so for the first line of a call that spans several, once the arguments are ready, and when a `with` ends.
+    """
+    starts = dict(dis.findlinestarts(code))
+    seen: set[int | None] = set()
+    found = set()
+    for instruction in dis.Bytecode(code):
+        if instruction.is_jump_target:
+            seen.clear()
+        if instruction.offset in starts and instruction.opname != "RESUME":
+            if starts[instruction.offset] in seen:
+                found.add(instruction.offset)
+            seen.add(starts[instruction.offset])
+        if instruction.opname.startswith(ENDS_BLOCK):
+            seen.clear()
+    return found

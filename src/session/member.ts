@@ -1,0 +1,43 @@
+import type { AgentConnection } from "../inject/agent.js";
+import type { Hello } from "../inject/protocol.js";
+import type { Inspection } from "../inspect/inspection.js";
+import type { SourceMap } from "../inspect/source/source-map.js";
+
+/** A process that is being debugged. */
+export interface Member {
+  readonly agent: AgentConnection;
+  readonly hello: Hello;
+  /** How the agent got in. */
+  readonly way: string;
+  /** The name of its container or pod. */
+  readonly instance: string;
+  readonly pid: number;
+  readonly sources: SourceMap;
+  /** Unset where podbreak has no relay beside the process. */
+  readonly inspection?: Inspection;
+}
+
+/** Where a session's members come from. */
+export interface Crew {
+  readonly members: Member[];
+  close(): Promise<void>;
+}
+
+/** What the members are for. */
+export interface Duty {
+  /** Puts the member to work. If this throws, its agent is switched off again. */
+  start(member: Member, signal: AbortSignal): Promise<void>;
+  note(text: string): void;
+}
+
+export function nameOf({ instance, pid }: Pick<Member, "instance" | "pid">): string {
+  return `process ${pid} of ${instance}`;
+}
+
+/** The folders whose code is the user's own. */
+export function applicationRoots({ sources }: Member): string[] {
+  return sources.mappings.map(({ remote_root }) => remote_root);
+}
+
+/** Tells this podbreak's agents from another's in the same process. */
+export const OWNER = crypto.randomUUID();

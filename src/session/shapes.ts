@@ -1,0 +1,73 @@
+import { z } from "zod";
+
+/** What a session shows its users. Files and lines are the checkout's wherever it has them. */
+
+export const Variable = z.object({
+  name: z.string(),
+  value: z.string(),
+  type: z.string(),
+  ref: z.int().optional(),
+  redacted: z.boolean().optional(),
+  truncated: z.boolean().optional(),
+});
+export type Variable = z.infer<typeof Variable>;
+
+export const Place = z.object({ name: z.string(), file: z.string(), line: z.int() });
+export type Place = z.infer<typeof Place>;
+
+export const Frame = Place.extend({
+  id: z.int(),
+  /** How many library frames, left out of the list, lie between this one and the next. */
+  folded: z.int().optional(),
+});
+export type Frame = z.infer<typeof Frame>;
+
+export const Capture = z.object({
+  instance: z.string(),
+  pid: z.int(),
+  file: z.string(),
+  line: z.int(),
+  function: z.string(),
+  /** Numbered lines around `line`, which is marked with `>`. */
+  source: z.string(),
+  frames: z.array(Frame),
+  locals: z.array(Variable),
+  /** Set when there are more locals than were listed. */
+  truncated: z.boolean().optional(),
+  exception: z.object({ type: z.string(), message: z.string() }).optional(),
+});
+export type Capture = z.infer<typeof Capture>;
+
+export const Stop = Capture.extend({
+  thread_id: z.int(),
+  reason: z.string(),
+  resumes_in_s: z.number(),
+  /** Why the thread was resumed for the user. Only this capture is left of the stop. */
+  resumed: z.string().optional(),
+});
+export type Stop = z.infer<typeof Stop>;
+
+export const Breakpoint = z.object({
+  id: z.string(),
+  file: z.string(),
+  /** Where it bound, which may be later than the line asked for. */
+  line: z.int(),
+  condition: z.string().nullable(),
+  verified: z.boolean(),
+  dap_id: z.int(),
+  hits: z.int(),
+});
+export type Breakpoint = z.infer<typeof Breakpoint>;
+
+export const Worker = z.object({ instance: z.string(), pid: z.int(), python: z.string(), way_in: z.string() });
+export type Worker = z.infer<typeof Worker>;
+
+export const Thread = z.object({
+  id: z.int(),
+  name: z.string(),
+  instance: z.string(),
+  pid: z.int(),
+  stopped: z.boolean(),
+  frames: z.array(Frame),
+});
+export type Thread = z.infer<typeof Thread>;

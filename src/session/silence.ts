@@ -1,0 +1,31 @@
+import type { LineReport, Tally } from "../inject/protocol.js";
+
+const times = (count: number) => (count === 1 ? "once" : `${count} times`);
+
+/** Why nothing was caught at a line, from what each worker saw of it. */
+export function explainLine(place: string, reports: readonly LineReport[], drifted: boolean): string {
+  const copies = [...new Set(reports.flatMap((report) => report.copies))].join(", ");
+  if (reports.some(({ reached }) => reached > 0)) return explainTallies(`${place} was reached`, reports);
+  if (reports.length === 0) return `${place} is set in no worker.`;
+  if (!reports.some(({ loaded }) => loaded)) {
+    return copies
+      ? `${place} is in a file that is not loaded: another copy runs, ${copies}. Map that one with --map.`
+      : `${place} is in a module that is not loaded: no worker has imported it yet.`;
+  }
+  const drift = drifted
+    ? " The file has drifted: it differs from the one that runs, so your change may not be deployed."
+    : "";
+  const others = copies ? ` Another copy is loaded too: ${copies}.` : "";
+  return `No request has reached ${place}.${drift}${others}`;
+}
+
+/** Why something that did happen was not caught. */
+export function explainTallies(happened: string, tallies: readonly Tally[]): string {
+  const total = (field: "reached" | "false" | "raised") => tallies.reduce((sum, tally) => sum + tally[field], 0);
+  if (total("raised") > 0) {
+    const error = tallies.findLast((tally) => tally.error)?.error;
+    return `${happened}, but its condition raised ${times(total("raised"))}: ${error}`;
+  }
+  if (total("false") > 0) return `${happened}, but its condition was false ${times(total("false"))}.`;
+  return `${happened} ${times(total("reached"))} earlier, and no request has come since.`;
+}

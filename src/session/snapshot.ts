@@ -1,0 +1,166 @@
+import { z } from "zod";
+import { PodbreakError } from "../errors.js";
+import { SnapshotReport } from "../inject/protocol.js";
+import { Changes, withDeadline } from "../waiting.js";
+import { driftNote, localCapture } from "./captures.js";
+import { Fleet, type FleetOptions } from "./fleet.js";
+import { type Location, resolveLocation } from "./location.js";
+import { applicationRoots, type Member, OWNER } from "./member.js";
+import { type HttpRequest, sendRequest, servicePort } from "./request.js";
+import type { Capture } from "./shapes.js";
+import { explainLine, explainTallies } from "./silence.js";
+
+/** Work that a request sets off may run just after its answer. */
+const AFTER_REQUEST_S = 1;
+/** How long to let our own request finish once there are enough captures. */
+const FINISH_REQUEST_S = 2;
+
+export interface SnapshotOptions extends FleetOptions {
+  at: readonly Location[];
+  exception?: string;
+  condition?: string;
+  hits: number;
+  seconds: number;
+  request?: HttpRequest;
+  /** Where to send the request. By default, the port that the workers listen on. */
+  port?: number;
+  note(text: string): void;
+  progress(text: string): void;
+}
+
+/** Captures stacks and locals on all workers without pausing any, then leaves. No capture at all is a TIMEOUT. */
+export async function takeSnapshots(options: SnapshotOptions, signal: AbortSignal): Promise<Capture[]> {
+  const watch = new Watch(options);
+  const fleet = await Fleet.following(
+    options,
+    { start: (member, signal) => watch.arm(member, signal), note: options.note },
+    signal,
+  );
+  try {
+    const outcome = await watch.collect(fleet.members, signal);
+    const captures = await Promise.all(watch.captures);
+    if (captures.length === 0) throw await watch.silence(fleet.members, outcome, signal);
+    if (outcome) options.note(outcome);
+    if (captures.length < options.hits) options.note(`Only ${captures.length} of ${options.hits} hits came in time.`);
+    return captures;
+  } finally {
+    await fleet.close();
+  }
+}
+
+class Watch {
+  readonly captures: Promise<Capture>[] = [];
+  private readonly changes = new Changes();
+  /** Each location in the checkout's terms, where it bound. */
+  private places: { name: string; drifted: boolean }[] = [];
+
+  constructor(private readonly options: SnapshotOptions) {}
+
+  async arm(member: Member, signal: AbortSignal): Promise<void> {
+    const { at, exception = null, condition = null, hits, seconds, note } = this.options;
+    const { agent, sources } = member;
+    const asked = await Promise.all(at.map((location) => resolveLocation(location, sources)));
+    const places = await Promise.all(asked.map(({ file, line }) => sources.toRemote(file, line)));
+    agent.on("event", (event) => {
+      if (event.event !== "captured" || this.captures.length >= hits) return;
+      const capture = localCapture(member, event.capture, { firstFrame: 0, variable: (raw) => raw }, note);
+      capture.catch(() => {}); // it is awaited with the others
+      this.captures.push(capture);
+      this.changes.changed();
+    });
+    // The wait begins only once every worker is armed.
+    const settings = {
+      owner: OWNER,
+      roots: applicationRoots(member),
+      places,
+      exception,
+      condition,
+      hits,
+      expires_in: seconds + 30,
+    };
+    await agent.call("snapshot", settings, z.null(), signal);
+
+    const { lines, traces } = await agent.call("report", {}, SnapshotReport, signal);
+    if (traces)
+      note(`On Python ${member.hello.python} this snapshot needs tracing, which slows the service until it ends.`);
+    this.places = await Promise.all(
+      places.map(async (place, index) => {
+        const local = await sources.toLocal(place.file, lines[index]?.line ?? place.line);
+        if (place.drifted) note(driftNote(local.file, place.file));
+        return { name: `${local.file}:${local.line}`, drifted: place.drifted };
+      }),
+    );
+  }
+
+  /** Waits for the hits. Returns what became of the request, if one was to be sent. */
+  async collect([member]: Member[], signal: AbortSignal): Promise<string | undefined> {
+    const { request, seconds, hits, progress } = this.options;
+    const enough = () => this.captures.length >= hits || undefined;
+    const inspection = member?.inspection;
+    if (!request || !inspection) {
+      progress(`Armed. Waiting for ${this.describe()}`);
+      await this.changes.until(enough, seconds, signal);
+      return undefined;
+    }
+    const port = this.options.port ?? servicePort(inspection);
+    progress(`Armed. Sending ${request.method} ${request.path}`);
+    let answered = false;
+    const giveUp = new AbortController();
+    const sent = withDeadline(
+      seconds,
+      () => undefined,
+      signal,
+      (limited) => sendRequest(inspection, port, request, AbortSignal.any([limited, giveUp.signal])),
+    ).finally(() => {
+      answered = true;
+      this.changes.changed();
+    });
+    sent.catch(() => {}); // it is awaited below
+    await this.changes.until(() => enough() ?? (answered || undefined), seconds, signal);
+    await this.changes.until(() => answered || undefined, FINISH_REQUEST_S, signal);
+    giveUp.abort();
+    const outcome = await sent;
+    await this.changes.until(enough, AFTER_REQUEST_S, signal);
+    return outcome;
+  }
+
+  async silence(members: Member[], outcome: string | undefined, signal: AbortSignal): Promise<PodbreakError> {
+    const answers = await Promise.allSettled(
+      members.map(({ agent }) => agent.call("report", {}, SnapshotReport, signal)),
+    );
+    const reports = answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []));
+    const reasons = this.places.map(({ name, drifted }, index) =>
+      explainLine(
+        name,
+        reports.flatMap(({ lines }) => lines[index] ?? []),
+        drifted,
+      ),
+    );
+    const { exception } = this.options;
+    const raises = reports.map((report) => report.raises);
+    if (exception) {
+      const wasRaised = raises.some(({ reached }) => reached > 0);
+      reasons.push(
+        wasRaised
+          ? explainTallies(`${exception} was raised`, raises)
+          : `No ${exception} has reached the application's code.`,
+      );
+    }
+    return new PodbreakError(
+      "TIMEOUT",
+      ["Nothing was captured.", ...(outcome ? [outcome] : []), ...reasons].join(" "),
+      {
+        hint: outcome
+          ? "Check that this request takes that path."
+          : "Allow more time, or have a request sent with --request or --replay.",
+        details: { reasons },
+      },
+    );
+  }
+
+  private describe(): string {
+    return [...this.places.map(({ name }) => name), ...(this.options.exception ? [this.options.exception] : [])].join(
+      ", ",
+    );
+  }
+}

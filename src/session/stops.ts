@@ -1,0 +1,156 @@
+import { messageOf, PodbreakError } from "../errors.js";
+import type { AgentEvent, Stopped } from "../inject/protocol.js";
+import { Changes } from "../waiting.js";
+import { Counter, HeldThread, type Resumption } from "./held-thread.js";
+import { type Member, nameOf } from "./member.js";
+import type { Notes } from "./notes.js";
+import { CAUSES } from "./pause-limit.js";
+import type { Stop } from "./shapes.js";
+import { ThreadIds } from "./thread-ids.js";
+
+export const MAX_HELD = 8;
+const KEPT_CAPTURES = 8;
+
+/** The queue of a session's stopped threads. */
+export class Stops {
+  readonly ids = new ThreadIds();
+  readonly changes = new Changes();
+  /** Hits that ran on because too many threads were held, or because a liveness probe had to recover. */
+  skipped = 0;
+  /** Oldest first. A thread that is being stepped or paused keeps its place, with no stop in it. */
+  private readonly queue = new Map<number, HeldThread | undefined>();
+  /** The latest stops that ended by their deadline. */
+  private expired: HeldThread[] = [];
+  private readonly reported = new WeakSet<HeldThread>();
+  private readonly counter = new Counter();
+
+  constructor(
+    private readonly recordHit: (breakpoints: readonly string[]) => boolean,
+    private readonly notes: Notes,
+  ) {}
+
+  get held(): HeldThread[] {
+    return [...this.queue.values()].flatMap((held) => (held?.capture ? [held] : []));
+  }
+
+  get kept(): HeldThread[] {
+    return this.expired.filter(({ capture }) => capture);
+  }
+
+  watch(member: Member): void {
+    member.agent.on("event", (event) => this.receive(member, event));
+    member.agent.once("close", () => {
+      for (const id of this.ids.forget(member)) {
+        if (this.queue.delete(id))
+          this.notes.announce(`Thread ${id} is no longer stopped: ${nameOf(member)} has left the session.`);
+      }
+      this.changes.changed();
+    });
+  }
+
+  /** The oldest stop; else one that expired before anyone had seen it. */
+  next(): Stop | undefined {
+    const held = this.held[0] ?? this.kept.find((each) => !this.reported.has(each));
+    if (held) this.reported.add(held);
+    return held?.toStop();
+  }
+
+  /** Where a step or a pause of the thread ended: null if it never will, undefined while it is under way. */
+  outcome(id: number): Stop | null | undefined {
+    const held = this.queue.get(id);
+    if (held?.capture) this.reported.add(held);
+    return this.queue.has(id) ? held?.toStop() : null;
+  }
+
+  /** The thread's stop, or the oldest. */
+  require(id: number | undefined): HeldThread {
+    const held = id === undefined ? this.held[0] : this.held.find((each) => each.id === id);
+    if (held) return held;
+    const last = this.kept.findLast((each) => id === undefined || each.id === id);
+    const earlier = last ? ` Thread ${last.id} was resumed because ${last.resumed}.` : "";
+    throw new PodbreakError(
+      "NOT_STOPPED",
+      `${id === undefined ? "No thread is" : `Thread ${id} is not`} stopped.${earlier}`,
+      {
+        hint: "Call debugpy_wait_for_stop, or debugpy_pause.",
+      },
+    );
+  }
+
+  async resume(held: HeldThread, how: Resumption): Promise<void> {
+    if (how === "continue") this.queue.delete(held.id);
+    else this.queue.set(held.id, undefined);
+    this.expired = this.expired.filter((each) => !this.reported.has(each));
+    try {
+      await held.resume(how);
+    } catch (error) {
+      this.stopExpecting(held.id);
+      throw error;
+    } finally {
+      this.changes.changed();
+    }
+  }
+
+  /** Keeps a place for a thread that has been asked to pause. */
+  expect(id: number): void {
+    if (!this.queue.has(id)) this.queue.set(id, undefined);
+  }
+
+  /** The threads that are being stepped or paused. */
+  get expected(): number[] {
+    return [...this.queue].flatMap(([id, held]) => (held ? [] : [id]));
+  }
+
+  stopExpecting(id: number): void {
+    if (!this.queue.get(id)) this.queue.delete(id);
+    this.changes.changed();
+  }
+
+  private receive(member: Member, event: AgentEvent): void {
+    if (event.event === "stopped") {
+      void this.admit(member, event);
+    } else if (event.event === "expired") {
+      const held = [...this.queue.values()].find((each) => each?.member === member && each.event.stop === event.stop);
+      if (held) this.expire(held);
+    } else if (event.event === "ran_on") {
+      const id = this.ids.of(member, event.thread);
+      if (event.why === "probe") this.skip("Hits run on until the liveness probe has had time to pass again.");
+      else this.notes.announce(`Thread ${id} stepped out of the application's code, and runs on.`);
+      this.stopExpecting(id);
+    }
+  }
+
+  private async admit(member: Member, event: Stopped): Promise<void> {
+    const held = new HeldThread(this.ids.of(member, event.thread), member, event, this.counter);
+    const isWanted = this.recordHit(event.breakpoints) || event.stepped;
+    const hasRoom = event.stepped || this.queue.size < MAX_HELD;
+    if (isWanted && !hasRoom) this.skip(`At most ${MAX_HELD} threads are held at once; further hits run on.`);
+    if (!isWanted || !hasRoom) return held.resume("continue").catch(() => {});
+
+    this.queue.set(held.id, held);
+    if (event.blocks_worker)
+      this.notes.add(`While thread ${held.id} is stopped, ${nameOf(member)} serves no other request.`);
+    if (event.overridden)
+      this.notes.add(`--max-pause overrides a shorter limit: by then, ${CAUSES[event.overridden]}.`);
+    try {
+      await held.translate(this.notes.add);
+    } catch (error) {
+      this.notes.announce(`Thread ${held.id} was resumed, since its stop could not be read: ${messageOf(error)}`);
+      await this.resume(held, "continue").catch(() => {});
+    }
+    this.changes.changed();
+  }
+
+  private expire(held: HeldThread): void {
+    held.resumed = CAUSES[held.event.cause];
+    this.queue.delete(held.id);
+    this.expired = [...this.expired, held].slice(-KEPT_CAPTURES);
+    this.notes.announce(`Thread ${held.id} was resumed because ${held.resumed}. Its capture can still be read.`);
+    this.changes.changed();
+  }
+
+  private skip(reason: string): void {
+    this.skipped++;
+    this.notes.add(reason);
+  }
+}
