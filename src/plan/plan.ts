@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Mapping } from "../inspect/source/paths.js";
 
 export const PlanTarget = z.object({
   file_hint: z.string().describe("The file, relative to the source root where it is inside it."),
@@ -32,5 +33,6 @@ export interface Plan {
   failures: PlanFailure[];
   /** The best first. */
   targets: PlanTarget[];
+  path_mappings: Mapping[];
   notes: string[];
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { below } from "../inspect/source/paths.js";
+import { below, type Mapping, mappingBetween } from "../inspect/source/paths.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { entryPointOf, guessEntryPoint, locateEntryPoint } from "./code/entry-point.js";
 import { modulePath, Project } from "./code/project.js";
@@ -7,7 +7,7 @@ import { RouteIndex } from "./code/routes.js";
 import { type Codebase, type Diagnosis, diagnose, endpointOf, headline, type Lead, preferenceFor } from "./leads.js";
 import type { LogSummary } from "./log/log-reader.js";
 import { rootFirst } from "./log/tracebacks/raised.js";
-import type { Plan, PlanFailure } from "./plan.js";
+import type { Plan, PlanFailure, PlanTarget } from "./plan.js";
 import { targetOf } from "./targets.js";
 
 export interface PlanInputs {
@@ -76,6 +76,7 @@ export async function makePlan({ log, source, commands = [], buildContext }: Pla
     inferred_modules: [...new Set(targets.map(({ file }) => moduleName(file, code)))],
     failures: diagnoses.map(describe),
     targets,
+    path_mappings: mappingsOf(targets, source),
     notes: [...notes],
   };
 }
@@ -170,4 +171,13 @@ function moduleName(file: string, { project, source }: Codebase): string {
     );
   const top = parts.findIndex((_, index) => isPackage(index + 1));
   return parts.slice(top).join(".");
+}
+
+/** With no container to prove any, the mappings are those that the targets imply. */
+function mappingsOf(targets: readonly PlanTarget[], source: SourceMap): Mapping[] {
+  if (source.isProved || source.mappings.length > 0) return [...source.mappings];
+  const implied = targets.flatMap(({ file, remote_file }) =>
+    remote_file && below(source.root, file) ? [mappingBetween(source.root, file, remote_file)] : [],
+  );
+  return [...new Map(implied.map((mapping) => [mapping.remote_root, mapping] as const).reverse()).values()];
 }

@@ -1,6 +1,6 @@
 import { basename, dirname, join, posix, sep } from "node:path";
 import type { Checkout } from "./checkout.js";
-import { below, installedPath, isSharedFolder, isStandardLibrary, type Mapping } from "./paths.js";
+import { below, installedPath, isSharedFolder, isStandardLibrary, type Mapping, mappingBetween } from "./paths.js";
 
 export interface MappingHints {
   /** The workers' sys.path in import order, as well as it is known. */
@@ -26,14 +26,8 @@ const SAMPLES = 6;
 export function observedCandidates(checkout: Checkout, root: string, hints: MappingHints): Candidate[] {
   const candidates: Candidate[] = [];
   for (const remote of hints.runningFiles.filter(posix.isAbsolute).map(posix.normalize)) {
-    for (const { file, depth } of checkout.matchSuffix(remote).slice(0, MAX_NAMESAKES)) {
-      let mapping = { local_root: file, remote_root: remote };
-      for (let up = 0; up < depth; up++) {
-        const parent = { local_root: dirname(mapping.local_root), remote_root: posix.dirname(mapping.remote_root) };
-        if (isSharedFolder(parent.remote_root) || checkout.canonical(parent.local_root) === undefined) break;
-        mapping = parent;
-      }
-      candidates.push({ ...mapping, samples: [file] });
+    for (const { file } of checkout.matchSuffix(remote).slice(0, MAX_NAMESAKES)) {
+      if (below(root, file) !== undefined) candidates.push({ ...mappingBetween(root, file, remote), samples: [file] });
     }
   }
   for (const mount of hints.mounts) {

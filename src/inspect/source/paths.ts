@@ -50,3 +50,12 @@ export function localPathsOf(mappings: readonly Mapping[], file: string, flavour
     return below(mapping.local_root, local, flavour) === rest ? [local] : [];
   });
 }
+
+/** The broadest mapping that pairs two files: their paths without the suffix that they share. */
+export function mappingBetween(root: string, local: string, remote: string): Mapping {
+  const canRise =
+    local !== root && path.basename(local) === posix.basename(remote) && !isSharedFolder(posix.dirname(remote));
+  return canRise && remote.includes("/")
+    ? mappingBetween(root, path.dirname(local), posix.dirname(remote))
+    : { local_root: local, remote_root: remote };
+}

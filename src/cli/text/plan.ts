@@ -1,0 +1,39 @@
+import type { PlanResult } from "../../operations/breakpoint-plan.js";
+import type { PlanFailure, PlanTarget } from "../../plan/plan.js";
+import { colours } from "../terminal.js";
+import { placeText } from "./capture.js";
+import { highlight } from "./highlight.js";
+import { indent } from "./layout.js";
+
+const { bold, dim, green, red } = colours;
+const SUMMARY_CHARS = 160;
+
+/** The latest failure, the targets, then the other failures. `wide` adds the log's lines that point at each target. */
+export function planText({ failures: [latest, ...earlier], targets }: PlanResult, wide: boolean): string {
+  return [
+    latest ? `${bold(red(summaryOf(latest)))}\n${indent(circumstancesOf(latest))}` : bold(green("No failure found")),
+    ...targets.map((target, index) => targetText(target, index + 1, wide)),
+    ...(earlier.length > 0 ? [`Earlier failures\n${indent(earlier.map(earlierText).join("\n"))}`] : []),
+  ].join("\n\n");
+}
+
+function targetText(target: PlanTarget, rank: number, wide: boolean): string {
+  const { breakpoint_kind, confidence, statement, rationale, evidence } = target;
+  const heading = `${rank}. ${placeText(target)} in ${bold(target.function)} ${dim(`(${breakpoint_kind}, ${confidence} confidence)`)}`;
+  const quotes = wide ? evidence.map((line) => dim(`log: ${line}`)) : [];
+  return `${heading}\n${indent([...(statement ? [`  ${highlight(statement)}`] : []), rationale, ...quotes].join("\n"), "   ")}`;
+}
+
+function earlierText(failure: PlanFailure): string {
+  return `${summaryOf(failure)}\n${indent(dim(circumstancesOf(failure)))}`;
+}
+
+function summaryOf({ summary }: PlanFailure): string {
+  return summary.length > SUMMARY_CHARS ? `${summary.slice(0, SUMMARY_CHARS)}...` : summary;
+}
+
+function circumstancesOf({ endpoint, task, count, last_seen, instance }: PlanFailure): string {
+  const time = last_seen?.replace(/(?<=:\d\d)[.,]\d+/, "");
+  const seen = `${count === 1 ? "once" : `${count} times`}${time ? `${count === 1 ? "" : ", last"} at ${time}` : ""}`;
+  return [endpoint ?? (task && `task ${task}`), seen + (instance ? ` in ${instance}` : "")].filter(Boolean).join(", ");
+}
