@@ -29,7 +29,8 @@ class LoadedObject:
         if magic != ELF64_LITTLE_ENDIAN:
             raise ValueError("not a 64-bit ELF file")
         segments = list(SEGMENT.iter_unpack(memory.read(first.start + table, count * SEGMENT.size)))
-        self._bias: int = first.start - min(at - offset for kind, _, offset, at, _ in segments if kind == PT_LOAD)
+        lowest, its_offset = min((at, offset) for kind, _, offset, at, _ in segments if kind == PT_LOAD)
+        self._bias: int = first.start - (lowest - its_offset)
 
         #: The addresses of its instructions.
         self.text: list[range] = []
