@@ -1,0 +1,17 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { writeCopy } from "../src/inject/debugpy/copies.js";
+import { findDebugpy, PACKAGED_COPY } from "../src/inject/debugpy/find.js";
+import { PACKAGE_ROOT } from "../src/package-files.js";
+import { bundle } from "./bundle.js";
+
+const dist = join(PACKAGE_ROOT, "dist");
+
+// Found first, since an earlier build's copy will do.
+const debugpy = await findDebugpy().catch((error: Error) => {
+  console.warn(`debugpy is not packaged, and will be fetched at the first attach: ${error.message}`);
+});
+
+await rm(dist, { recursive: true, force: true });
+await bundle(dist);
+if (debugpy) await writeCopy(debugpy.copy, PACKAGED_COPY);

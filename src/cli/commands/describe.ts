@@ -1,0 +1,61 @@
+import { context } from "../../operations/context.js";
+import type { ProcessRow } from "../../operations/fields/process.js";
+import type { Runner } from "../flags.js";
+import { colours } from "../terminal.js";
+import { indent, seconds, shortPath, table } from "../text/layout.js";
+
+const COMMAND_CHARS = 90;
+const WAYS: Record<string, string> = {
+  injector: "injector, with no extra privilege",
+  helper: "helper container with SYS_PTRACE",
+};
+
+export const run: Runner = async (shell, [target]) => {
+  const result = await shell.call(context, { container: shell.target(target) });
+  await shell.show(result, (described) => {
+    const mappings = described.path_mappings.map(
+      ({ local_root, remote_root }) => `${shortPath(local_root)} -> ${remote_root}`,
+    );
+    const summary = facts({
+      Target: [described.container],
+      Python: [described.python_version ?? "unknown"],
+      "Working dir": [described.working_dir ?? "unknown"],
+      Listening: described.ports_snapshot?.split("\n") ?? ["nowhere"],
+      Mappings: mappings.length > 0 ? mappings : ["none"],
+      Drift: described.drifted.length > 0 ? described.drifted.map(shortPath) : ["none found"],
+    });
+    const instances = described.instances.map(({ name, image, status, way_in, refusal, pause_limit_s }) => {
+      const details = facts({
+        Image: [image],
+        Status: [status],
+        "Way in": [way_in ? (WAYS[way_in] ?? way_in) : colours.red("none"), ...(refusal ? [refusal] : [])],
+        "Pause limit": [seconds(pause_limit_s)],
+      });
+      const processes = described.processes.filter(({ instance }) => instance === name);
+      return `${colours.bold(name)}\n${indent([details, tree(processes, shell.flags.output === "wide")].filter(Boolean).join("\n\n"))}`;
+    });
+    return [summary, ...instances].join("\n\n");
+  });
+};
+
+function facts(values: Record<string, string[]>): string {
+  return table(
+    Object.entries(values).flatMap(([label, lines]) => lines.map((line, index) => [index ? "" : `${label}:`, line])),
+  );
+}
+
+function tree(processes: ProcessRow[], wide: boolean): string {
+  const rows = (process: ProcessRow, depth: number): string[][] => {
+    const command = process.cmd.replace(/\s+/g, " ");
+    const shown = wide || command.length <= COMMAND_CHARS ? command : `${command.slice(0, COMMAND_CHARS)}...`;
+    const children = processes.filter(({ pid, ppid }) => ppid === process.pid && pid !== ppid);
+    return [
+      [String(process.pid), process.role, process.server ?? "", "  ".repeat(depth) + shown],
+      ...children.flatMap((child) => rows(child, depth + 1)),
+    ];
+  };
+  const roots = processes.filter(({ ppid }) => !processes.some(({ pid }) => pid === ppid));
+  return roots.length > 0
+    ? table([["PID", "ROLE", "SERVER", "COMMAND"], ...roots.flatMap((root) => rows(root, 0))])
+    : "";
+}

@@ -1,0 +1,45 @@
+import { type Command, CommanderError } from "commander";
+import { PodbreakError } from "../errors.js";
+import { EXIT, type Flags, type Runner } from "./flags.js";
+import { buildProgram } from "./program.js";
+
+/** Runs one command line, and returns the exit status. Only the chosen command's code is loaded. */
+export async function main(argv: string[]): Promise<number> {
+  let status: number = EXIT.ok;
+  let current: Command | undefined;
+  const program = buildProgram(async (load: () => Promise<Runner>, command: Command) => {
+    const { Shell } = await import("./shell.js");
+    status = await Shell.run(command.optsWithGlobals(), async (shell) => (await load())(shell, command.args));
+  });
+  program.hook("preSubcommand", (_, command) => {
+    current = command;
+  });
+  try {
+    await program.parseAsync(argv, { from: "user" });
+    return status;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.code === "commander.help" || error.exitCode === 0) return error.exitCode && EXIT.usage;
+    const { Shell } = await import("./shell.js");
+    return Shell.run(program.opts<Flags>(), async () => {
+      throw usageError(error, current ?? program);
+    });
+  }
+}
+
+function usageError({ code, message }: CommanderError, command: Command): PodbreakError {
+  const [problem = "", suggestion = ""] = message.replace(/^error: /, "").split("\n");
+  const name = command.parent ? `podbreak ${command.name()}` : "podbreak";
+  const options = [...command.options, ...(command.parent?.options ?? [])].map(({ long }) => long);
+  const valid = {
+    "commander.unknownOption": `The options of ${name} are ${options.join(", ")}.`,
+    "commander.unknownCommand": `The commands are ${command.commands.map((each) => each.name()).join(", ")}.`,
+  }[code];
+  return new PodbreakError(
+    "INVALID_ARGUMENT",
+    `${problem.charAt(0).toUpperCase()}${problem.slice(1).replace(/\.?$/, ".")}`,
+    {
+      hint: `${suggestion.replace(/^\(|\)$/g, "")} ${valid ?? `See \`${name} --help\`.`}`.trim(),
+    },
+  );
+}

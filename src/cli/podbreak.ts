@@ -1,0 +1,6 @@
+#!/usr/bin/env node
+import { main } from "./main.js";
+
+process.exitCode = await main(process.argv.slice(2));
+// A client library may keep a connection open. Leave as soon as all output is written.
+process.stderr.write("", () => process.stdout.write("", () => process.exit()));

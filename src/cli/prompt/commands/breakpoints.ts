@@ -1,0 +1,75 @@
+import { listBreakpoints, removeBreakpoint, setBreakpoint } from "../../../operations/breakpoints.js";
+import { type Location, parseLocation } from "../../../session/location.js";
+import type { Breakpoint } from "../../../session/shapes.js";
+import { placeText } from "../../text/capture.js";
+import { plural } from "../../text/layout.js";
+import type { Prompt, PromptCommand } from "../prompt.js";
+
+export function breakpointText(breakpoint: Breakpoint): string {
+  const { id, condition, hits } = breakpoint;
+  return `Breakpoint ${id} at ${placeText(breakpoint)}${condition ? ` if ${condition}` : ""}${hits > 0 ? ` (${plural(hits, "hit")})` : ""}`;
+}
+
+/** A bare number is a line of the file that the user is in. */
+function locationAt(prompt: Prompt, text: string): Location {
+  return /^\d+$/.test(text) && prompt.frame ? { file: prompt.frame.file, line: Number(text) } : parseLocation(text);
+}
+
+async function set(prompt: Prompt, argument: string): Promise<string | undefined> {
+  const [, place = "", condition] = /^((?:"[^"]*"|'[^']*'|[^,])*)(?:,(.*))?$/s.exec(argument) ?? [];
+  return (
+    await prompt.call(
+      setBreakpoint,
+      { ...locationAt(prompt, place.trim()), condition: condition?.trim() },
+      breakpointText,
+    )
+  )?.id;
+}
+
+export const breakpoints: PromptCommand[] = [
+  {
+    names: ["break", "b"],
+    usage: "[LOCATION[, CONDITION]]",
+    summary: "set a breakpoint, or list them",
+    run: (prompt, argument) =>
+      argument
+        ? set(prompt, argument)
+        : prompt.call(
+            listBreakpoints,
+            {},
+            (list) => list.breakpoints.map(breakpointText).join("\n") || "No breakpoint is set.",
+          ),
+  },
+  {
+    names: ["tbreak"],
+    usage: "LOCATION[, CONDITION]",
+    summary: "set a breakpoint that is removed at its first hit",
+    async run(prompt, argument) {
+      const id = await set(prompt, argument);
+      if (id) prompt.temporary.add(id);
+    },
+  },
+  {
+    names: ["condition"],
+    usage: "NUMBER [CONDITION]",
+    summary: "change or drop a breakpoint's condition",
+    async run(prompt, argument) {
+      const [id, condition] = argument.split(/\s+(.*)/s);
+      const list = await prompt.call(listBreakpoints, {});
+      const old = list?.breakpoints.find((each) => each.id === id);
+      if (old) await prompt.call(setBreakpoint, { file: old.file, line: old.line, condition }, breakpointText);
+      else prompt.say(`There is no breakpoint ${id}.`);
+    },
+  },
+  {
+    names: ["clear", "cl"],
+    usage: "[NUMBER... | LOCATION]",
+    summary: "remove those breakpoints, or all",
+    async run(prompt, argument) {
+      const byId = /^[\d ]+$/.test(argument) && argument.split(/ +/).map((id) => ({ breakpoint_id: id }));
+      for (const which of byId || [argument ? parseLocation(argument) : { all: true }]) {
+        await prompt.call(removeBreakpoint, which, ({ removed }) => `Removed ${plural(removed.length, "breakpoint")}.`);
+      }
+    },
+  },
+];

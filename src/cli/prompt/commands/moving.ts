@@ -1,0 +1,48 @@
+import { continueThread } from "../../../operations/continue.js";
+import { pause, stepIn, stepOut, stepOver } from "../../../operations/stepping.js";
+import { arrivalText, type PromptCommand } from "../prompt.js";
+
+function step(names: string[], summary: string, operation: typeof stepOver): PromptCommand {
+  return {
+    names,
+    summary,
+    needsStop: true,
+    repeats: true,
+    async run(prompt) {
+      const result = await prompt.call(operation, { thread_id: prompt.stop?.thread_id }, arrivalText);
+      if (result) prompt.moveTo(result.stop);
+    },
+  };
+}
+
+export const moving: PromptCommand[] = [
+  {
+    names: ["continue", "cont", "c"],
+    summary: "let this thread run on",
+    needsStop: true,
+    repeats: true,
+    async run(prompt) {
+      const result = await prompt.call(continueThread, { thread_id: prompt.stop?.thread_id }, arrivalText);
+      if (result) prompt.moveTo(result.stop);
+    },
+  },
+  step(["next", "n"], "run to the next line", stepOver),
+  step(["step", "s"], "run into the next call of your own code", stepIn),
+  step(["return", "r"], "run until this function returns", stepOut),
+  {
+    names: ["pause"],
+    usage: "[THREAD]",
+    summary: "stop a running thread",
+    async run(prompt, thread) {
+      const result = await prompt.call(pause, { thread_id: thread ? Number(thread) : undefined }, arrivalText);
+      if (result?.stop) prompt.moveTo(result.stop);
+    },
+  },
+  {
+    names: ["quit", "exit", "detach", "q"],
+    summary: "detach; the service runs on",
+    async run(prompt) {
+      prompt.hasQuit = true;
+    },
+  },
+];

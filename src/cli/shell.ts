@@ -1,0 +1,123 @@
+import { resolve } from "node:path";
+import { inspect } from "node:util";
+import type { z } from "zod";
+import { PodbreakError, toPodbreakError } from "../errors.js";
+import type { Operation } from "../operations/pipeline/operation.js";
+import { failureOf, type Result, type Success } from "../operations/pipeline/result.js";
+import { type CallOptions, Toolkit } from "../operations/pipeline/toolkit.js";
+import { EXIT, type Flags } from "./flags.js";
+import { printable } from "./printable.js";
+import { Terminal } from "./terminal.js";
+
+/** What a command runs in: its flags, the toolkit, the terminal, and the exit status. */
+export class Shell {
+  readonly terminal = new Terminal();
+  readonly toolkit: Toolkit;
+  private readonly interruption = new AbortController();
+  private status: number = EXIT.ok;
+
+  private constructor(readonly flags: Flags) {
+    const {
+      source = ".",
+      map: mappings,
+      kubeconfig,
+      context,
+      namespace,
+      container,
+      pythonBin,
+      debugpy,
+      allowHelper,
+    } = flags;
+    const settings = { kubeconfig, context, namespace, container, pythonBin, debugpy, allowHelper };
+    this.toolkit = new Toolkit({ source: resolve(source), mappings, ...settings });
+  }
+
+  /** However the work ends, every session is detached before this returns. */
+  static async run(flags: Flags, work: (shell: Shell) => Promise<void>): Promise<number> {
+    const shell = new Shell(flags);
+    // A second signal ends the process at once. The agents then see their streams close, and switch off.
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => shell.interrupt());
+    process.stdout.on("error", () => shell.interruption.abort()); // the reader has left, as `head` does
+    process.stderr.on("error", () => {});
+    try {
+      await work(shell);
+    } catch (thrown) {
+      const error = toPodbreakError(thrown);
+      shell.explain(error);
+      await shell.show({ ok: false, error: failureOf(error), notes: [] }, () => "");
+    }
+    await shell.toolkit.close();
+    shell.terminal.clearProgress();
+    return shell.status;
+  }
+
+  get signal(): AbortSignal {
+    return this.interruption.signal;
+  }
+
+  get isStructured(): boolean {
+    return this.flags.output === "json" || this.flags.output === "yaml";
+  }
+
+  interrupt(): void {
+    this.status = EXIT.interrupted;
+    this.interruption.abort();
+  }
+
+  /** The target that the command names, by its argument or by `-l`. */
+  target(argument: string | undefined): string {
+    const { selector } = this.flags;
+    const [target, extra] = [argument, selector && `-l ${selector}`].filter((each) => each !== undefined);
+    if (target !== undefined && extra === undefined) return target;
+    throw new PodbreakError(
+      "INVALID_ARGUMENT",
+      extra ? "Both a target and a selector were given." : "No target was given.",
+      {
+        hint: "Name one, such as compose/api or deploy/api. `podbreak get` lists them.",
+      },
+    );
+  }
+
+  call<Op extends Operation>(
+    operation: Op,
+    input: z.input<Op["input"]>,
+    options: CallOptions = {},
+  ): Promise<Result<Op>> {
+    return this.toolkit.call(operation, input, {
+      signal: this.signal,
+      timeout: this.flags.timeout,
+      onProgress: (text) => this.terminal.progress(printable(text)),
+      onLine: (line) => this.terminal.print(printable(line)),
+      onFailure: (error) => this.explain(error),
+      ...options,
+    });
+  }
+
+  /** Prints a command's result, and makes a failure the exit status. */
+  async show<Op extends Operation>(result: Result<Op>, asText: (result: Success<Op>) => string): Promise<void> {
+    if (this.signal.aborted && !result.ok) return;
+    if (!result.ok) this.status = result.error.code === "INVALID_ARGUMENT" ? EXIT.usage : EXIT.failed;
+    await this.print(result, asText);
+  }
+
+  /** Prints a result in the chosen format. One of a `series` takes one line as JSON, and one document as YAML. */
+  async print<Op extends Operation>(
+    result: Result<Op>,
+    asText: (result: Success<Op>) => string,
+    series = false,
+  ): Promise<void> {
+    const { terminal, flags } = this;
+    if (flags.output === "json") return terminal.print(JSON.stringify(result, null, series ? 0 : 2));
+    if (flags.output === "yaml")
+      return terminal.print(`${series ? "---\n" : ""}${(await import("yaml")).stringify(result)}`.trimEnd());
+    const safe = printable(result);
+    for (const note of safe.notes) terminal.note(note);
+    if (!safe.ok) return terminal.error(safe.error);
+    const text = asText(safe);
+    if (text) terminal.print(text);
+  }
+
+  private explain(error: PodbreakError): void {
+    if (this.flags.verbose) this.terminal.aside(printable(inspect(error, { depth: 6 })));
+  }
+}

@@ -1,0 +1,13 @@
+import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+
+/** Serves one client until it hangs up. The SDK's transport does not notice that by itself. */
+export async function serveStdio(server: Server, signal: AbortSignal): Promise<void> {
+  const gone = new Promise((resolve) => {
+    process.stdin.once("end", resolve).once("close", resolve);
+    signal.addEventListener("abort", resolve);
+  });
+  await server.connect(new StdioServerTransport());
+  await gone;
+  await server.close();
+}

@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { messageOf } from "../errors.js";
+import { type Inspection, withInspection } from "../inspect/inspection.js";
+import { mapInspected } from "../inspect/mapping.js";
+import { MAX_REPLICAS } from "../session/fleet.js";
+import { pauseLimits, probeWarnings } from "../session/pause-limit.js";
+import { settleEach } from "../waiting.js";
+import { mappedPort, ProcessRow, processRows } from "./fields/process.js";
+import { DEFAULT_PORT } from "./fields/session.js";
+import { checkoutOf, instancesOf, keyOf, Mapping, Port, pythonBinOf, targetFields } from "./fields/target.js";
+import { wayIn } from "./fields/way-in.js";
+import { operation } from "./pipeline/operation.js";
+
+const SHOWN_VARIABLES =
+  /^(PYTHON|UVICORN_|GUNICORN_)|^(HOSTNAME|VIRTUAL_ENV|WEB_CONCURRENCY|DJANGO_SETTINGS_MODULE|FLASK_APP)$/;
+
+const InstanceRow = z.object({
+  name: z.string(),
+  image: z.string(),
+  status: z.string(),
+  way_in: z.string().nullable(),
+  refusal: z.string().nullable(),
+  /** For a stop that blocks a worker. */
+  pause_limit_s: z.number(),
+});
+
+export const context = operation({
+  name: "context",
+  description:
+    "Describes a target: processes with roles, Python, path mappings, drift, pause limit and the way in. Injects nothing.",
+  effect: "read",
+  input: z.strictObject({ ...targetFields, port: Port.default(DEFAULT_PORT), python_bin: z.string().optional() }),
+  output: z.object({
+    container: z.string(),
+    working_dir: z.string().nullable(),
+    python_version: z.string().nullable(),
+    debugpy_version: z.string().nullable(),
+    debugpy_listening: z.boolean(),
+    mapped_port: z.string().nullable(),
+    processes: z.array(ProcessRow),
+    suggested_pid: z.int().nullable(),
+    ports_snapshot: z.string().nullable(),
+    env_subset: z.record(z.string(), z.string()),
+    path_mappings: z.array(Mapping),
+    drifted: z.array(z.string()),
+    instances: z.array(InstanceRow),
+  }),
+
+  async run(input, call) {
+    const checkout = checkoutOf(input, call);
+    const instances = (await instancesOf(input, call)).slice(0, MAX_REPLICAS);
+    const look = async (inspection: Inspection) => {
+      const [sources, entry] = await Promise.all([mapInspected(inspection, checkout), wayIn(inspection, call)]);
+      return { inspection, sources, entry };
+    };
+    const results = await settleEach(instances, 8, (each) =>
+      withInspection(each, pythonBinOf(input, call), call.signal, look),
+    );
+    const seen = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+    if (!seen[0]) throw results.find((result) => result.status === "rejected")?.reason;
+
+    const { inspection, sources } = seen[0];
+    const { instance, workers, listeners } = inspection;
+    for (const note of [...sources.notes, ...probeWarnings(instance.config.probes, undefined)]) call.note(note);
+    const env = Object.entries({ ...instance.config.env, ...workers[0]?.env });
+    return {
+      container: input.container,
+      working_dir: inspection.workingDir,
+      python_version: inspection.pythonVersion ?? null,
+      debugpy_version: inspection.debugpyVersion ?? null,
+      debugpy_listening:
+        call.sessions.all.some(({ key }) => key === keyOf(input, call)) ||
+        listeners.some(({ port }) => port === input.port),
+      mapped_port: mappedPort(instance, input.port),
+      processes: seen.flatMap((each) => processRows(each.inspection)),
+      suggested_pid: workers[0]?.pid ?? null,
+      ports_snapshot:
+        listeners.map(({ host, port }) => `${host.includes(":") ? `[${host}]` : host}:${port}`).join("\n") || null,
+      env_subset: Object.fromEntries(env.filter(([name]) => SHOWN_VARIABLES.test(name))),
+      path_mappings: [...sources.mappings],
+      drifted: [...new Set(seen.flatMap((each) => each.sources.drifted))],
+      instances: instances.map(({ name, status, config }, index) => {
+        const result = results[index];
+        const entry =
+          result?.status === "fulfilled" ? result.value.entry : { way_in: null, refusal: messageOf(result?.reason) };
+        const { max_pause, probe } = pauseLimits(config.probes, undefined);
+        return {
+          name,
+          image: config.image,
+          status,
+          ...entry,
+          pause_limit_s: Math.min(max_pause, probe?.limit ?? Infinity),
+        };
+      }),
+    };
+  },
+});

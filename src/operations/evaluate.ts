@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { sessionFields, sessionOf } from "./fields/session.js";
+import { operation } from "./pipeline/operation.js";
+
+export const evaluate = operation({
+  name: "evaluate",
+  description:
+    "Runs a Python expression or statements in a stopped frame of the live service. Assignments take effect.",
+  effect: "execute",
+  input: z.strictObject({
+    ...sessionFields,
+    expression: z.string().min(1).max(100_000),
+    frame_id: z.int().optional(),
+    context: z.string().default("repl"),
+    timeout_s: z.number().positive().default(10),
+  }),
+  output: z.object({
+    expression: z.string(),
+    result: z.string().nullable(),
+    type: z.string().nullable(),
+    ref: z.int().optional(),
+    truncated: z.boolean().optional(),
+  }),
+
+  async run(input, call) {
+    const { expression, frame_id: frame } = input;
+    const stop = sessionOf(input, call).session.stopOf({ frame });
+    const variable = await stop.evaluate(
+      frame ?? stop.focusFrame,
+      expression,
+      call.patience(input.timeout_s),
+      call.signal,
+    );
+    if (!variable) return { expression, result: null, type: null };
+    const { name, value, ...rest } = variable;
+    return { expression, result: value, ...rest };
+  },
+});

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { Listing } from "../runtime/runtime.js";
+import { listTargets } from "../runtime/runtimes.js";
+import { scopeFields, scopeOf } from "./fields/target.js";
+import { operation } from "./pipeline/operation.js";
+
+export const ContainerRow = z.object({
+  id: z.string(),
+  name: z.string(),
+  image: z.string(),
+  status: z.string(),
+  ports: z.string(),
+  /** What to pass as `container`. */
+  target: z.string(),
+  namespace: z.string().optional(),
+  /** `likely` or `unknown`: a guess from the configuration. */
+  python: z.string(),
+});
+
+export function containerRow({
+  id,
+  name,
+  image,
+  status,
+  ports,
+  target,
+  namespace,
+  looksLikePython,
+}: Listing): z.infer<typeof ContainerRow> {
+  return {
+    id,
+    name,
+    image,
+    status,
+    ports,
+    target,
+    ...(namespace && { namespace }),
+    python: looksLikePython ? "likely" : "unknown",
+  };
+}
+
+export const listContainers = operation({
+  name: "list_containers",
+  description: "Lists Docker containers, or pods if a namespace or context is given. Changes nothing.",
+  effect: "read",
+  input: z.strictObject({
+    ...scopeFields,
+    all_namespaces: z.boolean().optional(),
+    kind: z.enum(["pods", "processes"]).optional(),
+  }),
+  output: z.object({ containers: z.array(ContainerRow) }),
+
+  async run(input, call) {
+    const listings = await listTargets(
+      { ...scopeOf(input, call), allNamespaces: input.all_namespaces },
+      call.signal,
+      input.kind,
+    );
+    return { containers: listings.map(containerRow) };
+  },
+});

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { createServer, type Server, type Socket } from "node:net";
+import { pipeline } from "node:stream";
+import { z } from "zod";
+import { messageOf, PodbreakError } from "../errors.js";
+import { Tunnel } from "../link/tunnel.js";
+import { instancesOf, Port, pythonBinOf, targetFields } from "./fields/target.js";
+import { type Call, operation } from "./pipeline/operation.js";
+
+export const portForward = operation({
+  name: "port_forward",
+  description: "Forwards ports on this machine's loopback to one running replica, until it is cancelled.",
+  effect: "execute",
+  input: z.strictObject({ ...targetFields, ports: z.array(z.string()).min(1) }),
+  output: z.object({}),
+
+  async run(input, call) {
+    const pairs = input.ports.map(parsePorts);
+    const instances = await instancesOf(input, call);
+    const instance = instances.find(({ state }) => state === "running") ?? instances[0];
+    if (!instance) throw new Error("A runtime resolved a target to nothing.");
+    const tunnel = new Tunnel(instance, pythonBinOf(input, call));
+    const servers: Server[] = [];
+    try {
+      await tunnel.prepare(call.signal);
+      for (const { local, remote } of pairs) {
+        const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+          join(socket, tunnel, remote, call),
+        );
+        servers.push(server);
+        call.emit(`Forwarding from 127.0.0.1:${await listen(server, local)} -> ${remote}`);
+      }
+      if (!call.signal.aborted) await once(call.signal, "abort");
+      return {};
+    } finally {
+      for (const server of servers) server.close();
+      await tunnel.close();
+    }
+  },
+});
+
+/** As kubectl's: `8000`, `9000:8000`, or `:8000` for any free port. */
+function parsePorts(text: string): { local: number; remote: number } {
+  const [, local, remote] = /^(?:(\d*):)?(\d+)$/.exec(text) ?? [];
+  const ports = { local: Number(local ?? remote), remote: Number(remote) };
+  if (Port.safeParse(ports.remote).success && Port.safeParse(ports.local || 1).success) return ports;
+  throw new PodbreakError("INVALID_ARGUMENT", `${JSON.stringify(text)} is not a port.`, {
+    hint: "Use REMOTE, LOCAL:REMOTE or :REMOTE.",
+  });
+}
+
+async function listen(server: Server, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch (cause) {
+    throw new PodbreakError("INVALID_ARGUMENT", `Port ${port} cannot be opened here: ${messageOf(cause)}.`, {
+      hint: "Choose another with LOCAL:REMOTE, or any free one with :REMOTE.",
+    });
+  }
+  return z.object({ port: z.int() }).parse(server.address()).port;
+}
+
+async function join(socket: Socket, tunnel: Tunnel, port: number, call: Call): Promise<void> {
+  const hangUp = () => socket.destroy();
+  call.signal.addEventListener("abort", hangUp);
+  socket.on("error", hangUp).once("close", () => call.signal.removeEventListener("abort", hangUp));
+  try {
+    const far = await tunnel.dial(port, call.signal);
+    if (socket.destroyed) far.destroy();
+    else pipeline(socket, far, socket, () => {});
+  } catch (error) {
+    call.progress(messageOf(error));
+    hangUp();
+  }
+}

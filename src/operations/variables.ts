@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { Variable } from "../session/shapes.js";
+import { sessionFields, sessionOf } from "./fields/session.js";
+import { operation } from "./pipeline/operation.js";
+
+export const variables = operation({
+  name: "variables",
+  description: "Lists a stopped frame's variables, or expands one by its ref. Runs none of the service's code.",
+  effect: "read",
+  input: z.strictObject({
+    ...sessionFields,
+    frame_id: z.int().optional(),
+    scope: z
+      .preprocess((scope) => (typeof scope === "string" ? scope.toLowerCase() : scope), z.enum(["locals", "globals"]))
+      .default("locals"),
+    ref: z.int().optional(),
+    start: z.int().nonnegative().default(0),
+    count: z.int().positive().max(500).default(50),
+  }),
+  output: z.object({
+    frame_id: z.int(),
+    scope: z.string(),
+    variables: z.array(Variable),
+    next_start: z.int().nullable(),
+  }),
+
+  async run({ frame_id: frame, scope, ref, start, count, ...address }, call) {
+    const { session } = sessionOf(address, call);
+    const { held, kept } = session.stops;
+    const expired = kept.findLast((each) => (frame === undefined ? held.length === 0 : each.focusFrame === frame));
+    if (expired && scope === "locals" && ref === undefined) {
+      call.note(`These were captured at the stop. Thread ${expired.id} has been resumed because ${expired.resumed}.`);
+      const locals = expired.toStop()?.locals ?? [];
+      const next_start = start + count < locals.length ? start + count : null;
+      return { frame_id: expired.focusFrame, scope, variables: locals.slice(start, start + count), next_start };
+    }
+
+    const stop = session.stopOf({ frame, ref });
+    const frame_id = ref === undefined ? (frame ?? stop.focusFrame) : stop.focusFrame;
+    const page = await stop.variables({ frame: frame_id, scope, ref }, { start, count }, call.signal);
+    return { frame_id, scope, variables: page.variables, next_start: page.next ?? null };
+  },
+});

@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { sessionFields, sessionOf, stopFields, stopOutcome } from "./fields/session.js";
+import { operation } from "./pipeline/operation.js";
+
+export const waitForStop = operation({
+  name: "wait_for_stop",
+  description:
+    "Waits for a thread to stop, and returns its source, stack and locals. An earlier stop that still holds counts.",
+  effect: "read",
+  input: z.strictObject({ ...sessionFields, timeout_s: z.number().nonnegative().default(30) }),
+  output: z.object(stopFields),
+
+  async run(input, call) {
+    const { session } = sessionOf(input, call);
+    const stop = await session.waitForStop(call.patience(input.timeout_s), call.signal);
+    if (!stop) for (const reason of await session.breakpoints.explainSilence(call.signal)) call.note(reason);
+    return stopOutcome(stop);
+  },
+});
