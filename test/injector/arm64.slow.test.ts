@@ -13,6 +13,7 @@ function useGuest(cpu: string) {
   let guest: Guest;
   beforeAll(async () => {
     guest = await bootGuest(SOURCES, cpu);
+    await guest.run(["python3", "-m", "compileall", "-q", ...SOURCES]); // or every scenario would, at emulated speed
   });
   afterAll(() => guest?.shutDown());
   return { on: platform("python3", (command) => guest.run(command)), guest: () => guest };
