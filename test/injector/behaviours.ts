@@ -33,6 +33,10 @@ export function leavesTheProcessAsItWas(on: Platform): void {
     });
   });
 
+  it("leaves another release's code in place for the thread that still runs it", async () => {
+    expect(await on("entering.two_releases")).toEqual([1, 2]);
+  });
+
   it("lets a process exit cleanly while a source waits for the GIL", async () => {
     expect(await on("entering.exit_while_waiting_for_gil")).toEqual({ output: "", status: 0 });
   });
@@ -83,6 +87,10 @@ export function leavesTheProcessAsItWas(on: Platform): void {
       ...refused("INJECTION_FAILED no_safe_point"),
       check: "ok",
     });
+  });
+
+  it("does not borrow a thread that may be in a signal handler", async () => {
+    expect(await on("refusing.in_signal_handler")).toBe("INJECTION_FAILED no_safe_point");
   });
 
   it("does not borrow a thread that is short of stack", async () => {

@@ -24,6 +24,15 @@ for (const [kind, libraries] of Object.entries(LIBRARIES)) {
   });
 }
 
+describeUnless(labLack, "the injector's symbol lookup", () => {
+  it.each(["gnu", "sysv"])(
+    "agrees with the dynamic linker on a deleted library with a %s hash table",
+    async (style) => {
+      expect(await onLabPython("glibc-2.28")("entering.symbols", style)).toEqual({ wrong: [], absent: null });
+    },
+  );
+});
+
 describeUnless(labLack, "the injector refuses, untouched,", () => {
   const here = onLabPython("glibc-2.28");
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import errno
 import os
 
-from . import procfs, ptrace
+from . import procfs
 from .refusal import UNSUPPORTED_PYTHON, Refusal
 
 TYPE_CHECKING = False
@@ -16,10 +15,8 @@ EMULATORS = ("qemu-", "buildkit-qemu-", "rosetta", "FEX", "box64")
 
 
 def native_cpu() -> type[StoppedThread]:
-    # qemu-user has no ptrace. A seccomp profile may give the same answer, and then shows in the status.
-    if ptrace.own_refusal() == errno.ENOSYS and procfs.fields("/proc/self/status").get("Seccomp") != "2":
-        raise _emulated("This container", "an emulator")
-    _refuse_emulator("This container", procfs.mappings(os.getpid()))
+    # qemu-user leaves itself out of /proc/self/maps, but not out of the thread's own file.
+    _refuse_emulator("This container", procfs.mappings(f"self/task/{os.getpid()}"))
     name = os.uname().machine
     if name == "x86_64":
         from .x86_64 import X86Thread
@@ -43,16 +40,12 @@ def _refuse_emulator(subject: str, mappings: list[procfs.Mapping]) -> None:
     for mapping in mappings:
         name = mapping.path.rpartition("/")[2]
         if "x" in mapping.permissions and name.startswith(EMULATORS) and ".so" not in name:
-            raise _emulated(subject, name)
-
-
-def _emulated(subject: str, emulator: str) -> Refusal:
-    return Refusal(
-        UNSUPPORTED_PYTHON,
-        "emulation",
-        f"{subject} runs under {emulator}, where ptrace cannot reach the emulated program.",
-        "Use an image built for the host's CPU: drop `--platform` or Compose's `platform:`.",
-    )
+            raise Refusal(
+                UNSUPPORTED_PYTHON,
+                "emulation",
+                f"{subject} runs under {name}, where ptrace cannot reach the emulated program.",
+                "Use an image built for the host's CPU: drop `--platform` or Compose's `platform:`.",
+            )
 
 
 def _unknown_cpu(message: str) -> Refusal:

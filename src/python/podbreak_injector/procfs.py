@@ -31,7 +31,7 @@ class Mapping:
         self.path = path[0].removesuffix(" (deleted)") if path else ""
 
 
-def mappings(pid: int) -> list[Mapping]:
+def mappings(pid: int | str) -> list[Mapping]:
     return [Mapping(line) for line in read(f"/proc/{pid}/maps").split("\n") if line]
 
 

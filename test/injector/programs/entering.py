@@ -1,13 +1,16 @@
 """Scenarios in which the injection succeeds, and what it leaves."""
 
+import ctypes
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from harness import Target, forked, greeting, injector, outcome, procfs, until, watching
+from podbreak_injector import elf, machine
 
 
 def greets(python=sys.executable):
@@ -67,6 +70,33 @@ def concurrent_while_gil_is_held():
         until(lambda: len(target.threads()) == 7)
         target.tell()
         return {"outcomes": outcomes, "greetings": sorted(target.hear() for _ in injectors)}
+
+
+def two_releases():
+    """The first release's thread still has its code to return to when a release with other code comes."""
+    cpu = machine.native_cpu()
+    with Target("holding_gil") as target:
+        target.settle()
+        target.inject(greeting(1))
+        until(lambda: len(target.threads()) == 2)
+        no_operation = {"x86_64": "90909090", "aarch64": "1f2003d5"}[os.uname().machine]
+        cpu.CODE = bytes.fromhex(no_operation) + cpu.CODE
+        target.inject(greeting(2))
+        target.tell()
+        return sorted([target.hear(), target.hear()])
+
+
+def symbols(hash_style):
+    """Whether each function of a library with that kind of hash table is found where the dynamic linker has it."""
+    names = [f"function_with_a_long_name_{number}" for number in range(200)]
+    with tempfile.TemporaryDirectory() as folder:
+        build = ["gcc", "-shared", f"-Wl,--hash-style={hash_style}", "-xc", "-", "-o", f"{folder}/made.so"]
+        subprocess.run(build, input="".join(f"void {name}(void) {{}}" for name in names), text=True, check=True)
+        library = ctypes.CDLL(f"{folder}/made.so")
+    objects = elf.loaded_objects(procfs.Memory(os.getpid(), writable=False), procfs.mappings(os.getpid()))
+    (made,) = (each for each in objects if each.path.endswith("/made.so"))
+    wrong = [name for name in names if made.find(name) != ctypes.cast(library[name], ctypes.c_void_p).value]
+    return {"wrong": wrong, "absent": made.find("function_with_a_long_name_200")}
 
 
 def exit_while_waiting_for_gil():

@@ -98,6 +98,11 @@ def without_safe_thread(name):
         return verdict(target.pid)
 
 
+def in_signal_handler():
+    with Target("as_if_in_handler") as target:
+        return outcome(lambda: target.inject(timeout=0.2))
+
+
 def _as_nobody(action):
     def attempt():
         machine.native_cpu()  # imports its module while the checkout can still be read

@@ -43,6 +43,13 @@ def spinning():
         pass
 
 
+def as_if_in_handler():
+    """Runs the interpreter with a handled signal blocked, which is all that shows of a running signal handler."""
+    signal.signal(signal.SIGUSR1, print)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+    spinning()
+
+
 def sleeping():
     signal.signal(signal.SIGUSR1, lambda *_: say("signalled"))
     say("ready")
