@@ -85,6 +85,8 @@ async function attempt(exec: Exec, python: string, name: string, signal: AbortSi
       return { relay: new Relay(new Link(stream, name)) };
     }
     await stream.close();
+    const failure = stream.failure?.();
+    if (failure) throw failure;
     const complaint = `${line} ${stream.diagnostics()}`.trim().slice(0, 300);
     return { python, complaint, tooOld: version ?? (complaint.includes("Unknown option: -I") ? "2" : undefined) };
   } catch (error) {

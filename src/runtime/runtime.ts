@@ -109,6 +109,8 @@ export interface ExecStream {
   readonly stdout: Readable;
   /** The last few KiB of stderr, with the runtime's own complaint if the program could not be started. */
   diagnostics(): string;
+  /** Once stdout has ended: why the instance could not run any program, where the runtime says so only then. */
+  failure?(): Error | undefined;
   /** Hangs up, which the program sees as the end of its input, and releases everything on this side. */
   close(): Promise<void>;
 }

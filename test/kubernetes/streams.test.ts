@@ -2,6 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { buffer, text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { startRelay } from "../../src/link/start.js";
 import type { Instance } from "../../src/runtime/runtime.js";
 import { clusterLack, createNamespace, eventually, type Namespace } from "../support/kubernetes.js";
 import { describeUnless } from "../support/requirements.js";
@@ -140,6 +141,7 @@ open("/tmp/sent", "w").write(str(sent))`);
       const stream = await instance.exec(["no-such-program"], signal);
       expect(await text(stream.stdout)).toBe("");
       expect(stream.diagnostics()).toMatch(/"no-such-program": executable file not found/);
+      expect(stream.failure()).toBeUndefined();
     });
 
     it("shows the program the end of its input on close", async () => {
@@ -186,6 +188,18 @@ open("/tmp/sent", "w").write(str(sent))`);
       const socket = await instance.dial(7001, signal);
       await expect(text(socket)).rejects.toThrow(/port 7001 of pod echo: .*refused/s);
     });
+  });
+
+  it("is not mistaken for one without Python when its container exits after it was looked up", async () => {
+    const waits = withoutPython("main", "until [ -e /tmp/go ]; do sleep 0.1; done");
+    await namespace.apply(pod("exiting", [waits, withoutPython("stays")], { restartPolicy: "Never" }));
+    await namespace.until("pod/exiting", ".status.phase", "Running");
+    const stale = await instanceOf(namespace, "exiting", { container: "main" });
+    await text((await stale.exec(["touch", "/tmp/go"], signal)).stdout);
+    await eventually(async () =>
+      expect((await instanceOf(namespace, "exiting", { container: "main" })).state).toBe("stopped"),
+    );
+    await expect(startRelay(stale, undefined, signal)).rejects.toMatchObject({ code: "TARGET_NOT_RUNNING" });
   });
 
   it("ends its streams when it is deleted, and is then not found", async () => {

@@ -4,7 +4,7 @@ import { Tail } from "../tail.js";
 import type { Api } from "./api.js";
 import { hangUp, onChannels, send } from "./channels.js";
 import { type Pod, podRequest } from "./pod.js";
-import { statusMessage } from "./refusal.js";
+import { lateRefusal, statusMessage } from "./refusal.js";
 
 const STDIN = 0;
 const STDOUT = 1;
@@ -54,6 +54,7 @@ export async function execInPod(
     stdin,
     stdout,
     diagnostics: () => [stderr.text.trim(), complaintIn(status)].filter(Boolean).join("\n"),
+    failure: () => lateRefusal(pod.metadata.name, complaintIn(status)),
     async close() {
       stdin.destroy();
       await hangUp(socket);

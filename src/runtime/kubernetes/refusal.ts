@@ -23,8 +23,30 @@ export function statusMessage(body: string): string {
 
 const MISSING_PERMISSION = /User "(?<user>.*?)" cannot (?<verb>\S+) resource "(?<resource>.+?)"/;
 const ADMISSION_DENIAL = /denied (the )?request|violates PodSecurity/;
-const NOT_RUNNING =
-  /is waiting to start|container not found|not have a host assigned|completed pod|is terminated|is not available/;
+const NOT_RUNNING = [
+  // The API server and the kubelet
+  /is waiting to start|container not found|not have a host assigned|completed pod|is terminated|is not available/,
+  // containerd and CRI-O
+  /in a stopped (state|container)|no running task|CONTAINER_EXITED|container is not created or running/,
+];
+const NODE_UNREACHABLE = /error dialing backend|error sending request/;
+
+/**
+ * The API server accepts an exec before it asks the node, and a pod reads `Running` for a while after its container
+ * has exited. So these come in the stream's closing status, beside complaints about the program itself.
+ */
+export function lateRefusal(pod: string, message: string): PodbreakError | undefined {
+  if (NOT_RUNNING.some((pattern) => pattern.test(message))) {
+    return new PodbreakError("TARGET_NOT_RUNNING", `The container in pod ${pod} has just exited.`, {
+      hint: "`podbreak plan` and `podbreak logs` still work, from its last run.",
+      details: { reason: message },
+    });
+  }
+  if (!NODE_UNREACHABLE.test(message)) return undefined;
+  return new PodbreakError("RUNTIME_UNREACHABLE", `The API server cannot reach the node of pod ${pod}: ${message}`, {
+    hint: "Try again. If it goes on, check the node.",
+  });
+}
 
 /** Turns an API server's answer other than success into a coded error. */
 export function refusal(attempt: Attempt, status: number, body: string): PodbreakError {
@@ -52,7 +74,7 @@ export function refusal(attempt: Attempt, status: number, body: string): Podbrea
     const hint = "A policy of the cluster forbids it. Its administrator can grant an exception.";
     return error("FORBIDDEN", `The cluster refused to ${verb} ${resource} ${where}: ${message}`, hint);
   }
-  if (NOT_RUNNING.test(message)) {
+  if (NOT_RUNNING.some((pattern) => pattern.test(message))) {
     return error("TARGET_NOT_RUNNING", `The container is not running: ${message}`, "`kubectl describe pod` says why.");
   }
   if (status === 404) {
