@@ -40,7 +40,9 @@ function isProbe({ requests: [request], lines }: Incident): boolean {
 function isHarmless(incident: Incident): boolean {
   if (incident.raised === undefined) return incident.kind === "request" && isProbe(incident);
   const { type, message } = incident.raised;
-  return type === "KeyboardInterrupt" || (type === "SystemExit" && message === "0");
+  // billiard prints this wrapper, and then the exception inside it as a traceback of its own.
+  const isWrapper = type === "billiard.einfo.ExceptionWithTraceback";
+  return isWrapper || type === "KeyboardInterrupt" || (type === "SystemExit" && message === "0");
 }
 
 /** Messages hold ids and values, so a cause is a type and the innermost frames. Replicas share causes, and services do not. */
@@ -51,8 +53,9 @@ function causeOf({ kind, raised, requests: [request], task }: Incident, origin: 
   const own = links.flatMap(
     (link) => link.frames.findLast((frame) => !/-packages\/|\/lib\/python|^</.test(frame.file)) ?? [],
   );
+  if (kind === "timeout") return `${kind} ${task} ${own[0]?.file}:${own[0]?.line}`;
   const places = own[0] ? [own[0]] : root.frames.slice(-8);
-  return `${root.type} ${places.map((frame) => `${frame.file}:${frame.line} ${frame.source}`).join(" ")}`;
+  return `${root.type} ${task} ${places.map((frame) => `${frame.file}:${frame.line} ${frame.source}`).join(" ")}`;
 }
 
 /** `api` for `api-2`, and for the pod and container `api-5d9c8-x2k/api`. */

@@ -155,8 +155,8 @@ function chooseRequest(
   const proven = options.find(({ handler }) =>
     leads.some(({ file, name }) => file === handler?.file && name === handler.name),
   );
-  const isAnothers = options[0]?.handler?.isExact && leads.some(({ kind }) => kind === "route" || kind === "worker");
-  return proven ?? (isAnothers ? {} : (options[0] ?? {}));
+  const isTask = failure.task !== undefined;
+  return proven ?? (isTask ? {} : (options[0] ?? {}));
 }
 
 function handlerLeads(

@@ -8,7 +8,7 @@ import { starlette } from "./frameworks/starlette.js";
 import { type CodePlace, handlerOf } from "./handlers.js";
 import { isTest, type Project } from "./project.js";
 import { keyOf, type Route, type Router, RouteTable } from "./route-table.js";
-import { ANYTHING, matchesPath } from "./url-patterns.js";
+import { ANYTHING, matchesPath, SEGMENT } from "./url-patterns.js";
 
 const FRAMEWORKS = [decorators, starlette, flask, django, aiohttp];
 
@@ -47,10 +47,11 @@ export class RouteIndex {
       .map(({ route, parts }) => {
         const literal = parts.join("").replace(/\[[^\]]*\]|\\.|\W/g, "").length;
         const isExact = matchesPath(parts, path, false) && (literal > 0 || !parts.join("").includes(ANYTHING));
-        return { route, literal, isExact, rank: Number(isExact) * 2 + Number(prefers(route.site.file)) };
+        const looseness = parts.join("").split(SEGMENT).length + 2 * parts.join("").split(".*").length;
+        return { route, literal, looseness, isExact, rank: Number(isExact) * 2 + Number(prefers(route.site.file)) };
       })
       .filter(({ isExact, literal }) => isExact || literal > 0)
-      .sort((a, b) => b.rank - a.rank || b.literal - a.literal);
+      .sort((a, b) => b.rank - a.rank || b.literal - a.literal || a.looseness - b.looseness);
     const [best] = fitting;
     if (best === undefined) return undefined;
     const isEarlier = ({ route, isExact }: typeof best) =>

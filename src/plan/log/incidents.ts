@@ -73,6 +73,7 @@ function explain(trace: Of<"trace">, signs: readonly Sign[], claimed: Set<Sign>)
   const related = events.filter(
     (sign) => isAbout(sign.notice, trace.raised) || (sign.notice.kind === "task-failed" && distance(sign) <= 1),
   );
+  const isDumpedTwice = related.some((sign) => sign.notice.kind === "timeout" && claimed.has(sign));
   for (const sign of related) claimed.add(sign);
   const event = related.map(({ notice }) => notice.kind).find((kind) => kind === "timeout" || kind === "boot");
   return {
@@ -83,9 +84,9 @@ function explain(trace: Of<"trace">, signs: readonly Sign[], claimed: Set<Sign>)
       lead && event !== "boot"
         ? [completed(lead, requests), ...requests.map((sign) => completed(sign.request, requests))]
         : [],
-    task: task?.notice.task,
+    task: (task ?? related.find((sign) => sign.notice.task))?.notice.task,
     lines: [...new Set([...related, ...own].map((sign) => sign.text))],
-    isEcho,
+    isEcho: isEcho || isDumpedTwice,
   };
 }
 

@@ -53,8 +53,10 @@ export class LogReader {
 
   private writerOf(origin: string, process: string | undefined): Writer {
     const key = process === undefined ? origin : `${origin} ${process}`;
-    const known = this.writers.get(key);
-    if (known) return known;
+    return this.writers.get(key) ?? this.addWriter(key, origin);
+  }
+
+  private addWriter(key: string, origin: string): Writer {
     if (this.writers.size >= MAX_WRITERS) {
       for (const writer of this.writers.values()) writer.end();
       this.writers.clear();

@@ -1,3 +1,4 @@
+import { build } from "./build.js";
 import { type Frame, type Piece, type Position, parseExceptionLine, type Trace } from "./raised.js";
 import { untangle } from "./untangle.js";
 
@@ -5,6 +6,7 @@ import { untangle } from "./untangle.js";
 const PATIENCE = 60;
 const MAX_PIECES = 5000;
 const MAX_OPEN = 6;
+const SHORT_RUN = 20;
 
 /** Builds exceptions from the pieces that the format readers find: chains, groups, and tracebacks that were cut or mixed. */
 export class Assembler {
@@ -28,7 +30,9 @@ export class Assembler {
   }
 
   start(at: Position, level: number, headless = false): void {
-    const isApart = this.open.length === 0 && level === 0 && !this.isChained;
+    // Another worker's traceback may begin between two links of a chain, so a short run is kept a little longer.
+    const mayGoOn = this.pieces.length < SHORT_RUN && at.step - (this.pieces.at(-1)?.at.step ?? 0) <= 2;
+    const isApart = this.open.length === 0 && level === 0 && !this.isChained && !mayGoOn;
     if (isApart || this.open.length >= MAX_OPEN) this.flush();
     this.isMixed ||= this.awaitsEnd(level);
     this.pieces.push({ kind: "start", at, level, chained: this.isChained, headless });
@@ -49,6 +53,12 @@ export class Assembler {
     this.open.splice(this.open.indexOf(level), 1);
     this.bare = undefined;
     this.isPastMessage = false;
+  }
+
+  /** More of the last exception's message, which a format wrapped. */
+  extendMessage(text: string): void {
+    const last = this.pieces.at(-1);
+    if (last?.kind === "end" && last.message.length < 500) last.message = `${last.message} ${text}`.trim();
   }
 
   /** The next traceback was raised from the last one, or while handling it. */
@@ -72,61 +82,4 @@ export class Assembler {
     if (pieces.length > 0)
       for (const trace of build(pieces, isMixed ? untangle(pieces) : undefined)) this.onTrace(trace);
   }
-}
-
-interface Building extends Trace {
-  level: number;
-  headless: boolean;
-  links: number;
-  parent?: Building | undefined;
-}
-
-const MAX_LINKS = 50;
-
-function build(pieces: readonly Piece[], owners: readonly number[] | undefined): Trace[] {
-  const byStart = new Map<number, Building>();
-  const latest: Building[] = [];
-  const ended: (Building | undefined)[] = [];
-  const tops = new Set<Building>();
-  for (const [index, piece] of pieces.entries()) {
-    const { at, level } = piece;
-    if (piece.kind === "start") {
-      const raised = { type: "", message: "", frames: [], members: [] };
-      const trace: Building = {
-        raised,
-        start: at,
-        end: at,
-        level,
-        headless: piece.headless ?? false,
-        links: 0,
-        parent: ended[level - 1],
-      };
-      const cause = piece.chained ? ended[level] : undefined;
-      if (cause && cause.links < MAX_LINKS) {
-        Object.assign(trace, { start: cause.start, links: cause.links + 1, headless: false });
-        trace.raised.cause = cause.raised;
-        tops.delete(cause);
-        if (cause.parent?.raised.members.at(-1) === cause.raised) cause.parent.raised.members.pop();
-        ended[level] = undefined;
-      }
-      if (trace.parent) trace.parent.raised.members.push(trace.raised);
-      else tops.add(trace);
-      byStart.set(index, trace);
-      latest[level] = trace;
-      continue;
-    }
-    const trace = owners ? byStart.get(owners[index] ?? -1) : latest[level];
-    if (trace === undefined) continue;
-    trace.end = at;
-    if (piece.kind === "frame") {
-      trace.raised.frames.push(piece.frame);
-    } else {
-      Object.assign(trace.raised, { type: piece.type, message: piece.message });
-      ended[level] = trace;
-    }
-  }
-  // Frames with no header and no exception are a printed stack, unless they are all that is left of the log.
-  const isFailure = ({ raised, headless, start }: Building) =>
-    raised.type !== "" || raised.cause !== undefined || (raised.frames.length > 0 && (!headless || start.step <= 2));
-  return [...tops].filter(isFailure).sort((a, b) => a.end.order - b.end.order);
 }

@@ -67,7 +67,7 @@ export class CPythonReader {
   private withoutPrefix(text: string): string {
     const known = this.prefix?.exec(text);
     if (known) return text.slice(known[0].length);
-    const at = text.search(/ {2}File "[^"]+", line \d+(?:, in \S+)?$/);
+    const at = text.search(/ {2}(?:File "[^"]+", line \d+(?:, in \S+)?$|\+ Exception Group Traceback)/);
     const prefix = text.slice(0, Math.max(0, at));
     if (!/\w/.test(prefix) || prefix.length > 200) return text;
     this.prefix = new RegExp(

@@ -14,6 +14,8 @@ export class RichReader {
   private heading = "";
   private last: Frame | undefined;
   private member: RichReader | undefined;
+  /** Where the lines of a wrapped message start, while one may go on. */
+  private messageColumn: number | undefined;
 
   constructor(
     private readonly assembler: Assembler,
@@ -27,6 +29,11 @@ export class RichReader {
       return false;
     const text = line.slice(0, 2000).trim();
     if (this.state === "member") return this.readMember(text, at);
+    if (line.search(/\S/) === this.messageColumn && !TOP.test(text) && !CHAIN.test(text)) {
+      assembler.extendMessage(text);
+      return true;
+    }
+    this.messageColumn = undefined;
     if (TOP.test(text)) {
       if (text.includes("Sub-exception") && level < MAX_DEPTH) {
         [this.state, this.member] = ["member", new RichReader(assembler, level + 1)];
@@ -59,6 +66,7 @@ export class RichReader {
     const exception = this.state === "after" && parseExceptionLine(text);
     if (!exception) return false;
     assembler.end(at, level, exception);
+    if (line.startsWith(" ") || level > 0) this.messageColumn = line.search(/\S/);
     this.state = "outside";
     return true;
   }

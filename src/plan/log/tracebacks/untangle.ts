@@ -15,7 +15,9 @@ interface Guess {
   before?: Guess;
 }
 
-const BEAM = 24;
+const BEAM = 16;
+/** A guess this far behind the best one does not catch up. */
+const MARGIN = 6;
 
 /**
  * Says for each piece which traceback it belongs to, by the index of that traceback's start. Workers that share a stream
@@ -25,7 +27,9 @@ const BEAM = 24;
 export function untangle(pieces: readonly Piece[]): number[] {
   let guesses: Guess[] = [{ open: [], score: 0, owner: -1 }];
   for (const [index, piece] of pieces.entries()) {
-    const next = guesses.flatMap((guess) => extend(guess, piece, index));
+    const fits = new Map<Frame | undefined, number>();
+    const next: Guess[] = [];
+    for (const guess of guesses) next.push(...extend(guess, piece, index, fits));
     guesses = next.length > 1 ? best(next) : next;
   }
   const owners: number[] = [];
@@ -33,7 +37,7 @@ export function untangle(pieces: readonly Piece[]): number[] {
   return owners.reverse();
 }
 
-function extend(before: Guess, piece: Piece, index: number): Guess[] {
+function extend(before: Guess, piece: Piece, index: number, fits: Map<Frame | undefined, number>): Guess[] {
   const { open, score } = before;
   if (piece.kind === "start")
     return [{ open: [...open, { id: index, level: piece.level }], score, owner: index, before }];
@@ -41,8 +45,9 @@ function extend(before: Guess, piece: Piece, index: number): Guess[] {
   if (strands.length === 0) return [{ open, score, owner: -1, before }];
   return strands.map((strand) => {
     const others = open.filter((other) => other !== strand);
-    const fit =
-      open.length === 1 ? 0 : piece.kind === "frame" ? callFit(strand.last, piece.frame) : endFit(strand.last, piece);
+    const { last } = strand;
+    const fit = fits.get(last) ?? (piece.kind === "frame" ? callFit(last, piece.frame) : endFit(last, piece));
+    fits.set(last, fit);
     return {
       open: piece.kind === "frame" ? [...others, { ...strand, last: piece.frame }] : others,
       score: score + fit + (strand.id === before.owner ? 0.25 : 0),
@@ -56,6 +61,7 @@ function extend(before: Guess, piece: Piece, index: number): Guess[] {
 function best(guesses: Guess[]): Guess[] {
   const kept: Guess[] = [];
   for (const guess of guesses.sort((a, b) => b.score - a.score)) {
+    if (guess.score < (kept[0]?.score ?? -Infinity) - MARGIN) break;
     const isKnown = kept.some(
       ({ open }) => open.length === guess.open.length && open.every((strand, i) => strand.last === guess.open[i]?.last),
     );
@@ -70,7 +76,8 @@ function callFit(caller: Frame | undefined, callee: Frame): number {
   const name = callee.name?.replace(/^_+/, "") ?? "";
   if (name !== "" && mentions(source, name)) return isLibrary(callee.file) ? 3 : 4;
   if (caller.file === callee.file && caller.line === callee.line) return -3;
-  const module = /(\w+)(?:\/__init__)?\.py$/.exec(callee.file.slice(-80))?.[1]?.replace(/^_+/, "");
+  if (source.startsWith("raise ") && !isLibrary(caller.file)) return -4;
+  const module = callee.file.slice(callee.file.lastIndexOf("/") + 1, -".py".length).replace(/^_+/, "");
   if (module && mentions(source, module)) return 2;
   if (isLibrary(caller.file)) return caller.file === callee.file ? 1 : 0;
   // Application code nearly always names the application code that it calls.
@@ -83,6 +90,7 @@ const SIGNS: Readonly<Record<string, RegExp>> = {
   ZeroDivisionError: /[/%]/,
   AssertionError: /^assert/,
   StopIteration: /next\(/,
+  SystemExit: /exit\(|SystemExit/,
 };
 
 function endFit(last: Frame | undefined, { type, message }: { type: string; message: string }): number {
@@ -95,7 +103,9 @@ function endFit(last: Frame | undefined, { type, message }: { type: string; mess
   const isQuoted =
     words.some((word) => mentions(source, word)) || (operator !== undefined && source.includes(operator));
   const sign = Object.hasOwn(SIGNS, name) ? (SIGNS[name]?.test(source) ? 1 : -2) : 0;
-  return (isQuoted ? 3 : 0) + sign;
+  const recurses = name === "RecursionError" && last.name !== undefined && mentions(source, last.name);
+  const isItsPackage = type !== name && last.file.includes(`/${type.replace(/[._].*/, "")}`);
+  return (isQuoted || recurses ? 3 : 0) + sign + Number(isItsPackage);
 }
 
 function mentions(source: string, word: string): boolean {

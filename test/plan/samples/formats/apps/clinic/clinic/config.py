@@ -1,0 +1,6 @@
+class Settings:
+    API_ROOT: str = "/api"
+
+
+settings = Settings()
+VERSION = "v2"
