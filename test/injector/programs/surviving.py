@@ -62,8 +62,10 @@ def _die():
 def injector_killed(*arguments):
     """Kills the injector after each of its steps in turn, and asks the target how it is after every death."""
     deaths, answers = {}, []
+    # The code is written word by word. Dying after every word once, with the idle target, is enough.
+    steps = STEPS if arguments == ("idle",) else {**STEPS, "POKETEXT": 3}
     with Target(*arguments) as target:
-        for step, limit in STEPS.items():
+        for step, limit in steps.items():
             for occurrence in range(1, limit + 1):
                 result = _inject_until(target, step, occurrence, _die)
                 if (answer := target.ask()) not in answers:

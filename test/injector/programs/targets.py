@@ -59,14 +59,14 @@ def sleeping():
 def busy(thread_count):
     """Allocates and computes on every thread, under a stream of signals. Each request is answered with the count of
     wrong results, once every thread has made progress. No thread is kept idle for the injector's convenience."""
-    numbers = [math.sin(n) * 1e3 for n in range(3000)]
+    numbers = [math.sin(n) * 1e3 for n in range(1000)]
     rounds, wrong = [0] * int(thread_count), []
 
     def arithmetic():
-        return sum(numbers), math.fsum(numbers), math.hypot(*numbers), sum((x + 1j) ** 7 / 3 for x in numbers[:200])
+        return sum(numbers), math.fsum(numbers), math.hypot(*numbers), sum((x + 1j) ** 7 / 3 for x in numbers[:100])
 
     def work(index):
-        blocks = [bytearray(600 + 997 * n) for n in range(60)]
+        blocks = [bytearray(600 + 2999 * n) for n in range(20)]
         for pointer in [libc.malloc(2000 + 64 * n) for n in range(8)]:
             libc.free(pointer)
         if arithmetic() != expected or any(block[-1] for block in blocks):
@@ -77,10 +77,12 @@ def busy(thread_count):
         while True:
             work(index)
 
+    start = time.thread_time()
     expected = arithmetic()
-    sys.setswitchinterval(0.001)
+    pace = max(time.thread_time() - start, 0.001)  # so that an emulated CPU is not swamped
+    sys.setswitchinterval(pace)
     signal.signal(signal.SIGALRM, lambda *_: None)
-    signal.setitimer(signal.ITIMER_REAL, 0.003, 0.003)
+    signal.setitimer(signal.ITIMER_REAL, 3 * pace, 3 * pace)
     for index in range(1, len(rounds)):
         threading.Thread(target=work_for_ever, args=[index], daemon=True).start()
     say("ready")
