@@ -67,7 +67,7 @@ async function join(socket: Socket, tunnel: Tunnel, port: number, call: Call): P
   try {
     const far = await tunnel.dial(port, call.signal);
     if (socket.destroyed) far.destroy();
-    else pipeline(socket, far, socket, () => {});
+    else pipeline(socket, far, socket, (error) => error instanceof PodbreakError && call.progress(error.message));
   } catch (error) {
     call.progress(messageOf(error));
     hangUp();

@@ -10,6 +10,8 @@ import { describeUnless } from "../support/requirements.js";
 import { APPS, type DeploymentService, fixture, lineOf, SHOP_BUG, startDeployment } from "../support/service.js";
 import { loadImages, pod, withoutPython } from "./objects.js";
 
+const addressOf = async (forward) => `http://${(await forward.until(/127\.0\.0\.1:\d+ /)).trim().split(" ").at(-1)}`;
+
 describeUnless(clusterLack, "the command line on a cluster", () => {
   let shop: DeploymentService;
   let planner: string;
@@ -41,9 +43,15 @@ describeUnless(clusterLack, "the command line on a cluster", () => {
 
   it("forwards a port through the API server", async () => {
     await using forward = await start(["port-forward", ...about(shop), ":8000"]);
-    const address = (await forward.until(/127\.0\.0\.1:\d+ /)).trim().split(" ").at(-1);
-    const replies = await Promise.all([1, 7].map((id) => fetch(`http://${address}/orders/${id}`)));
+    const address = await addressOf(forward);
+    const replies = await Promise.all([1, 7].map((id) => fetch(`${address}/orders/${id}`)));
     expect(replies.map(({ status }) => status)).toEqual([200, 500]);
+  });
+
+  it("says so when a forwarded port is closed", async () => {
+    await using forward = await start(["port-forward", ...about(shop), ":8001"]);
+    await expect(fetch(await addressOf(forward))).rejects.toThrow();
+    expect(await forward.until(/refused/, "stderr")).toContain("Cannot reach port 8001");
   });
 
   it("runs inside a pod, on its service account", async () => {
