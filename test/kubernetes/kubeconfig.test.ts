@@ -91,7 +91,7 @@ describe("an address that is no cluster", () => {
   });
 
   it("is given up on when it stays silent", async () => {
-    await expect(list(await silent())).rejects.toMatchObject(unreachable(/no answer in 7 s/));
+    await expect(list(await silent())).rejects.toMatchObject(unreachable(/no answer in 6 s/));
   });
 
   it("is given up on sooner at the caller's deadline", async () => {

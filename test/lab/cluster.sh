@@ -28,12 +28,16 @@ write_credentials() {
   openssl genrsa -out "$KUBE/accounts.key" 2048 2>/dev/null
   openssl req -x509 -newkey rsa:2048 -nodes -days 365 -subj /CN=lab -addext subjectAltName=IP:127.0.0.1 \
     -keyout "$KUBE/api.key" -out "$KUBE/api.crt" 2>/dev/null
+  openssl req -x509 -newkey rsa:2048 -nodes -days 365 -subj /O=system:masters/CN=admin \
+    -keyout "$KUBE/admin.key" -out "$KUBE/admin.crt" 2>/dev/null
   cat >"$KUBECONFIG" <<YAML
 apiVersion: v1
 kind: Config
 current-context: lab
 contexts: [{name: lab, context: {cluster: lab, user: lab, namespace: default}}]
-users: [{name: lab, user: {token: "$token"}}]
+users:
+  - {name: by-token, user: {token: "$token"}}
+  - {name: lab, user: {client-certificate: kube/admin.crt, client-key: kube/admin.key}}
 clusters:
   - name: lab
     cluster: {server: "https://127.0.0.1:$API_PORT", certificate-authority-data: "$(base64 -w0 "$KUBE/api.crt")"}
@@ -97,7 +101,7 @@ start_control_plane() {
   start etcd "${INSIDE[@]}" etcd --data-dir "$KUBE/etcd" --unsafe-no-fsync
   start apiserver "${INSIDE[@]}" kube-apiserver --etcd-servers http://127.0.0.1:2379 --secure-port "$API_PORT" \
     --advertise-address "$NODE_IP" --tls-cert-file "$KUBE/api.crt" --tls-private-key-file "$KUBE/api.key" \
-    --token-auth-file "$KUBE/tokens.csv" --authorization-mode RBAC --allow-privileged \
+    --token-auth-file "$KUBE/tokens.csv" --client-ca-file "$KUBE/admin.crt" --authorization-mode RBAC --allow-privileged \
     --service-account-issuer https://lab --service-account-key-file "$KUBE/accounts.key" \
     --service-account-signing-key-file "$KUBE/accounts.key" --service-cluster-ip-range 10.96.0.0/24 \
     --kubelet-preferred-address-types InternalIP

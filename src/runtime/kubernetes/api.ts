@@ -23,7 +23,7 @@ export interface ApiRequest {
 }
 
 /** How long the API server may take to begin an answer, so that a dead address is reported within 10 s. */
-const READ_LIMIT_S = 7;
+const READ_LIMIT_S = 6;
 /** The same where it must first hear from a node or an admission webhook. */
 const RELAYED_LIMIT_S = 30;
 /** Load balancers drop a connection that is silent for a minute. */
