@@ -57,6 +57,7 @@ build_missing() { # KIND
     static) from_conda "$1" 3.12 "${WEB_PACKAGES[@]}" ;;
     shared) with_shared_libpython "$1" ;;
     servers) from_conda "$1" 3.12 "${WEB_PACKAGES[@]}" "${SERVER_PACKAGES[@]}" ;;
+    old-servers) from_debian "$1" python3,python3-flask,gunicorn,python3-gevent,python3-celery,uwsgi-core,uwsgi-plugin-python3 ;;
     python3.8) from_conda "$1" 3.8 ;;
     python3.*) from_conda "$1" "${1#python}" "${WEB_PACKAGES[@]}" ;;
     *) fail "no image kind '$1'; there are ${DEFAULT_IMAGES[*]}, servers and python3.N" ;;

@@ -26,9 +26,10 @@ export const docker = (...args: string[]) => run(["docker", ...args]);
  * - `shared`: 3.12 with a shared libpython, as in `python:slim`.
  * - `non-pie`: Debian's python3, with no pip, and asyncio's own loop where the others have uvloop.
  * - `servers`: 3.12 with gevent, Django, Celery, uWSGI, hypercorn, granian, setproctitle and tini. Slow to build.
+ * - `old-servers`: Debian's 3.11 with Flask, gunicorn, gevent, Celery and uWSGI 2.0.21.
  * - `python3.N`: another version.
  */
-export type ImageKind = "static" | "shared" | "non-pie" | "servers" | "no-python" | `python3.${number}`;
+export type ImageKind = "static" | "shared" | "non-pie" | "servers" | "old-servers" | "no-python" | `python3.${number}`;
 
 const built = new Map<ImageKind, Promise<string>>();
 
@@ -69,6 +70,11 @@ function recipe(kind: ImageKind): string[] {
       ];
     case "non-pie":
       return ["debian", "DEBIAN_PACKAGES=python3 python3-fastapi python3-uvicorn python3-flask gunicorn"];
+    case "old-servers":
+      return [
+        "debian",
+        "DEBIAN_PACKAGES=python3 python3-flask gunicorn python3-gevent python3-celery uwsgi-core uwsgi-plugin-python3",
+      ];
     case "no-python":
       return ["debian"];
     case "python3.8":

@@ -1,9 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { readFile, rm } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { type AppOptions, commandOf } from "./apps.js";
 import { onLoopback, traffic } from "./http.js";
-import { type Service, started } from "./shape.js";
+import { type Service, started, uniqueName } from "./shape.js";
 
 export interface LocalService extends Service {
   pid: number;
@@ -22,6 +26,9 @@ export async function freePort(): Promise<number> {
 export async function startLocal(options: AppOptions & { python: string }): Promise<LocalService> {
   const port = await freePort();
   const [program = "", ...args] = commandOf(options, "127.0.0.1", port);
+  // A file, since that is the only output of a local process that podbreak can read.
+  const log = join(tmpdir(), `${uniqueName()}.log`);
+  const output = openSync(log, "a");
   const child = spawn(program === "python" ? options.python : program, args, {
     cwd: options.app.folder,
     env: {
@@ -31,11 +38,10 @@ export async function startLocal(options: AppOptions & { python: string }): Prom
       SHOP_ALLOW_PTRACE: "1",
       ...options.env,
     },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: ["ignore", output, output],
     detached: true,
   });
-  let output = "";
-  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (output += text));
+  closeSync(output);
   await once(child, "spawn");
   const exited = once(child, "exit");
   const pid = child.pid as number;
@@ -50,7 +56,7 @@ export async function startLocal(options: AppOptions & { python: string }): Prom
         if (child.exitCode !== null || child.signalCode !== null) throw new Error("The process has exited.");
         return [onLoopback(port)];
       }),
-      logs: async () => output,
+      logs: () => readFile(log, "utf8"),
       async stop() {
         try {
           process.kill(-pid, "SIGKILL");
@@ -58,6 +64,7 @@ export async function startLocal(options: AppOptions & { python: string }): Prom
           // The whole process group is gone already.
         }
         await exited;
+        await rm(log, { force: true });
       },
     },
     async () => {},
