@@ -4,6 +4,8 @@ const slow = "test/**/*.slow.test.ts";
 
 export default defineConfig({
   test: {
+    // Most tests wait on other processes, so even two cores can run several files.
+    maxWorkers: 3,
     testTimeout: 90_000,
     hookTimeout: 300_000,
     projects: [

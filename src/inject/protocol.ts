@@ -22,6 +22,7 @@ export const RawVariable = z.object({
   value: z.string(),
   type: z.string(),
   ref: z.int().optional(),
+  redacted: z.boolean().optional(),
   truncated: z.boolean().optional(),
 });
 export type RawVariable = z.infer<typeof RawVariable>;
@@ -48,9 +49,9 @@ export const AgentEvent = z.discriminatedUnion("event", [
     event: z.literal("stopped"),
     stop: z.int(),
     thread: z.number(),
-    reason: z.enum(["breakpoint", "step", "pause"]),
+    reason: z.enum(["breakpoint", "step", "pause", "exception"]),
     breakpoints: z.array(z.string()),
-    /** Whether the thread was being stepped or paused. */
+    /** Whether a step or a pause ends here, so that the stop stands whatever the breakpoints say. */
     stepped: z.boolean(),
     capture: RawCapture,
     resumes_in: z.number(),
@@ -67,6 +68,7 @@ export const AgentEvent = z.discriminatedUnion("event", [
     result: RawVariable.nullish(),
     error: RemoteError.optional(),
   }),
+  z.object({ event: z.literal("logged"), breakpoint: z.string(), text: z.string() }),
   z.object({ event: z.literal("captured"), capture: RawCapture }),
 ]);
 export type AgentEvent = z.infer<typeof AgentEvent>;
@@ -81,7 +83,7 @@ const Tally = z.object({ reached: z.int(), false: z.int(), raised: z.int(), erro
 export type Tally = z.infer<typeof Tally>;
 
 /** `copies` are other files of the same name that the process has loaded. */
-const LineReport = Tally.extend({ loaded: z.boolean(), copies: z.array(z.string()) });
+const LineReport = Tally.extend({ loaded: z.boolean().default(true), copies: z.array(z.string()).default([]) });
 export type LineReport = z.infer<typeof LineReport>;
 
 export const BreakpointReports = z.array(LineReport.extend({ id: z.string() }));

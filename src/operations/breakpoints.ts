@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { PodbreakError } from "../errors.js";
 import { type Location, resolveLocation } from "../session/location.js";
-import { Breakpoint } from "../session/shapes.js";
+import { Breakpoint, ExceptionName } from "../session/shapes.js";
 import { sessionFields, sessionOf } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";
 
@@ -20,23 +20,44 @@ function locationOf(input: z.infer<typeof Where> & { statement?: string }): Loca
     if (file !== undefined && statement !== undefined) return { file, statement };
   }
   throw new PodbreakError("INVALID_ARGUMENT", "The arguments do not name one place.", {
-    hint: "Give file and line, file and statement, or function.",
+    hint: "Give file and line, file and statement, function, or exception.",
   });
 }
 
 export const setBreakpoint = operation({
   name: "set_breakpoint",
   description:
-    "Sets a breakpoint in every worker, by line, statement text or function. The next request that reaches it stops.",
+    "Sets a breakpoint in every worker, by line, statement text, function or exception. The next request that reaches it stops.",
   effect: "debug",
   input: z.strictObject({
     ...sessionFields,
     ...Where.shape,
     statement: z.string().optional(),
+    exception: ExceptionName.optional().describe("A class's name, raised, uncaught or user_uncaught"),
+    expected_content: z.string().optional().describe("Set nothing unless the line has this text"),
     condition: z.string().optional().describe("A Python expression, run in the service"),
+    hit_condition: z.string().optional().describe("N, ==N, >=N, >N or %N"),
+    log_message: z.string().max(2000).optional().describe("Log this instead of stopping; {expression} is filled in"),
   }),
   output: Breakpoint,
-  run: (input, call) => sessionOf(input, call).session.breakpoints.add(locationOf(input), input.condition),
+
+  run(input, call) {
+    const {
+      exception,
+      condition,
+      hit_condition: hitCondition,
+      log_message: logMessage,
+      expected_content: expected,
+    } = input;
+    const onlyForLines = [input.file, input.line, input.statement, input.function, logMessage, expected];
+    if (exception !== undefined && onlyForLines.some((given) => given !== undefined)) {
+      throw new PodbreakError("INVALID_ARGUMENT", "A breakpoint on an exception has no place and no message.", {
+        hint: "Narrow it with a condition instead.",
+      });
+    }
+    const trigger = exception === undefined ? locationOf(input) : { exception };
+    return sessionOf(input, call).session.breakpoints.add(trigger, { condition, hitCondition, logMessage, expected });
+  },
 });
 
 export const removeBreakpoint = operation({
@@ -63,12 +84,16 @@ export const removeBreakpoint = operation({
       });
     }
     const path = place && resolve(session.options.checkout.root, place.file);
+    const owner = session.breakpoints.list().find((each) => each.id === id)?.owner;
+    if (owner) {
+      throw new PodbreakError("INVALID_ARGUMENT", `Breakpoint ${id} belongs to ${owner}.`, {
+        hint: "Remove it there.",
+      });
+    }
+    const isAt = (each: { file: string; line: number }) =>
+      place !== undefined && [path, place.file].includes(each.file) && [undefined, each.line].includes(place.line);
     const removed = await session.breakpoints.remove(
-      (each, asked) =>
-        all ||
-        each.id === id ||
-        ((each.file === path || asked.file === place?.file) &&
-          [undefined, each.line, asked.line].includes(place?.line)),
+      (each, asked) => !each.owner && (all || each.id === id || isAt(each) || isAt(asked)),
     );
     if (removed.length === 0 && !all) {
       throw new PodbreakError("INVALID_ARGUMENT", "No such breakpoint is set.", {

@@ -9,6 +9,7 @@ import { continueThread } from "./continue.js";
 import { evaluate } from "./evaluate.js";
 import { listContainers } from "./list-containers.js";
 import { logs } from "./logs.js";
+import { output } from "./output.js";
 import type { Operation } from "./pipeline/operation.js";
 import { sessionStart, sessionStatus, sessionStop } from "./session-lifetime.js";
 import { snapshot } from "./snapshot.js";
@@ -47,6 +48,7 @@ export const TOOLS: readonly Operation[] = [
   waitForStop,
   snapshot,
   stacks,
+  output,
   source,
   cleanup,
 ];

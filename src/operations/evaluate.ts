@@ -19,6 +19,7 @@ export const evaluate = operation({
     result: z.string().nullable(),
     type: z.string().nullable(),
     ref: z.int().optional(),
+    redacted: z.boolean().optional(),
     truncated: z.boolean().optional(),
   }),
 
@@ -30,6 +31,7 @@ export const evaluate = operation({
       expression,
       call.patience(input.timeout_s),
       call.signal,
+      call.settings.redact !== false,
     );
     if (!variable) return { expression, result: null, type: null };
     const { name, value, ...rest } = variable;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { PodbreakError } from "../errors.js";
 import { parseLocation } from "../session/location.js";
 import { type HttpRequest, parseRequest } from "../session/request.js";
-import { Capture } from "../session/shapes.js";
+import { Capture, ExceptionName } from "../session/shapes.js";
 import { takeSnapshots } from "../session/snapshot.js";
 import { planFor } from "./fields/planned.js";
 import { fleetOptionsOf, injectionFields, Port, targetFields } from "./fields/target.js";
@@ -22,10 +22,7 @@ export const snapshot = operation({
     ...targetFields,
     ...injectionFields,
     at: z.array(z.string()).max(20).default([]).describe('FILE:LINE, FILE:"statement" or a function'),
-    exception: z
-      .string()
-      .regex(/^[\p{L}\p{N}_.]+$/u, "Expected the name of an exception class")
-      .optional(),
+    exception: ExceptionName.optional(),
     condition: z.string().optional(),
     hits: z.int().positive().max(MAX_HITS).default(1),
     request: z.string().optional().describe("Such as 'GET /orders/7'; sent once armed"),
@@ -59,7 +56,12 @@ export const snapshot = operation({
     const { exception, condition, hits, request_port: port } = input;
     const seconds = Math.max(call.patience(input.timeout_s + OVERHEAD_S) - OVERHEAD_S, Math.min(input.timeout_s, 1));
     const watch = { at, exception, condition, hits, seconds, request, port, note: call.note, progress: call.progress };
-    return { snapshots: await takeSnapshots({ ...(await fleetOptionsOf(input, call)), ...watch }, call.signal) };
+    return {
+      snapshots: await takeSnapshots(
+        { ...(await fleetOptionsOf(input, call)), ...watch, masked: call.settings.redact !== false },
+        call.signal,
+      ),
+    };
   },
 });
 

@@ -78,7 +78,8 @@ export class HeldThread {
     return this.handles.has(ref);
   }
 
-  async resume(how: Resumption): Promise<void> {
+  /** `ignore` carries on as if the thread had not stopped, with any step that was under way. */
+  async resume(how: Resumption | "ignore"): Promise<void> {
     await this.member.agent.call("resume", { stop: this.event.stop, how }, z.null());
   }
 
@@ -86,11 +87,12 @@ export class HeldThread {
     of: { frame: number; scope: string; ref?: number },
     page: PageOptions,
     signal: AbortSignal,
+    masked = true,
   ): Promise<Page> {
     const which = { frame: of.frame - this.firstFrame, scope: of.scope, ref: this.handles.get(of.ref ?? 0) ?? null };
     const { variables, next } = await this.member.agent.call(
       "variables",
-      { stop: this.event.stop, ...which, ...page },
+      { stop: this.event.stop, ...which, ...page, masked },
       RawPage,
       signal,
     );
@@ -103,6 +105,7 @@ export class HeldThread {
     expression: string,
     seconds: number,
     signal: AbortSignal,
+    masked = true,
   ): Promise<Variable | undefined> {
     const { agent } = this.member;
     const ticket = this.counter.take();
@@ -117,7 +120,7 @@ export class HeldThread {
     });
     agent.on("event", listener).once("close", gone);
     try {
-      const what = { ticket, frame: frame - this.firstFrame, expression, timeout: seconds };
+      const what = { ticket, frame: frame - this.firstFrame, expression, timeout: seconds, masked };
       await agent.call("evaluate", { stop: this.event.stop, ...what }, z.null(), signal);
       const { result, error } = await unlessAborted(outcome, signal);
       if (error) throw error;

@@ -15,6 +15,8 @@ export interface Member {
   readonly sources: SourceMap;
   /** Unset where podbreak has no relay beside the process. */
   readonly inspection?: Inspection;
+  /** Its output does not go to its instance's log. */
+  readonly hasOwnOutput?: boolean;
 }
 
 /** Where a session's members come from. */

@@ -4,6 +4,8 @@ const REPEAT_MS = 60_000;
 
 /** What a session has to tell its user, kept until the next result can carry it. */
 export class Notes {
+  /** They are told each note without taking it. */
+  readonly listeners = new Set<(text: string) => void>();
   private pending: string[] = [];
   private readonly madeAt = new Map<string, number>();
 
@@ -19,6 +21,7 @@ export class Notes {
     if (this.madeAt.has(text)) return;
     this.madeAt.set(text, now);
     this.pending = [...this.pending, text].slice(-MAX_PENDING);
+    for (const listener of this.listeners) listener(text);
     this.onAdded();
   };
 

@@ -18,6 +18,8 @@ export interface ReplicaOptions {
   /** Only this process, rather than every worker. */
   pid?: number;
   allowHelper?: boolean;
+  /** Tried before injecting: a debugger that the process already has. */
+  firstWay?(inspection: Inspection, pid: number, signal: AbortSignal): Promise<Member | undefined>;
 }
 
 export interface Failure {
@@ -114,25 +116,18 @@ export class Replica {
   private async enter(workers: Process[], signal: AbortSignal): Promise<Failure[]> {
     const { inspection } = this;
     let mapping: ReturnType<typeof mapInspected> | undefined;
+    const inject = async (pid: number): Promise<Member> => {
+      const entered = await this.entrance.enter(pid, signal);
+      const { files: runningFiles, import_path: importPath } = entered.hello;
+      mapping ??= mapInspected(inspection, this.options.checkout, { runningFiles, importPath });
+      const sources = await orClose(entered.agent, mapping);
+      return { ...entered, instance: inspection.instance.name, pid, inspection, sources };
+    };
     const results = await settleEach(workers, ENTERED_AT_ONCE, async (process) => {
-      const entered = await this.entrance.enter(process.pid, signal);
-      try {
-        const { files: runningFiles, import_path: importPath } = entered.hello;
-        mapping ??= mapInspected(inspection, this.options.checkout, { runningFiles, importPath });
-        const member = {
-          ...entered,
-          instance: inspection.instance.name,
-          pid: process.pid,
-          inspection,
-          sources: await mapping,
-        };
-        await this.duty.start(member, signal);
-        this.joined.set(keyOf(process), member);
-        this.retries.succeeded(keyOf(process));
-      } catch (error) {
-        await entered.agent.close();
-        throw error;
-      }
+      const member = (await this.options.firstWay?.(inspection, process.pid, signal)) ?? (await inject(process.pid));
+      await orClose(member.agent, this.duty.start(member, signal));
+      this.joined.set(keyOf(process), member);
+      this.retries.succeeded(keyOf(process));
     });
     return workers.flatMap((process, index) => {
       const result = results[index];
@@ -142,4 +137,12 @@ export class Replica {
       return [{ instance: inspection.instance.name, pid: process.pid, error }];
     });
   }
+}
+
+/** Switches the agent off again if the work fails. */
+function orClose<T>(agent: Member["agent"], work: Promise<T>): Promise<T> {
+  return work.catch(async (error) => {
+    await agent.close();
+    throw error;
+  });
 }

@@ -8,6 +8,7 @@ import { Breakpoints } from "./breakpoints.js";
 import type { HeldThread, Resumption } from "./held-thread.js";
 import { applicationRoots, type Crew, type Duty, type Member, OWNER } from "./member.js";
 import { Notes } from "./notes.js";
+import { Output } from "./output.js";
 import { pauseLimits, probeWarnings } from "./pause-limit.js";
 import type { Stop, Thread, Worker } from "./shapes.js";
 import { Stops } from "./stops.js";
@@ -18,19 +19,25 @@ export interface SessionOptions {
   checkout: CheckoutOptions;
   pid?: number;
   /** Finds the processes, and has the duty start each. */
-  recruit(duty: Duty, signal: AbortSignal): Promise<Crew>;
+  recruit(duty: Duty, signal: AbortSignal, session: Session): Promise<Crew>;
   /** Seconds. When given, it overrides what probes and time limits allow. */
   maxPause?: number;
-  /** A copy of debugpy to use instead of the packaged one. */
-  debugpy?: string;
+  /** A copy of debugpy to use instead of the packaged one; false if every member brings its own. */
+  debugpy?: string | false;
+  /** Whether the agents mask secrets. They do by default. */
+  masked?: boolean;
+  /** If false, steps and exceptions stop in libraries too. */
+  justMyCode?: boolean;
 }
 
 /** One debugger over every worker of every replica of a target. The CLI and MCP both drive this object. */
 export class Session {
   readonly notes: Notes = new Notes(() => this.stops.changes.changed());
-  readonly breakpoints = new Breakpoints(this.notes.add);
-  readonly stops = new Stops((ids) => this.breakpoints.recordHit(ids), this.notes);
-  private crew: Crew | undefined;
+  readonly output: Output = new Output(() => this.stops.changes.changed());
+  readonly breakpoints: Breakpoints = new Breakpoints(this.notes.add, () => this.stops.changes.changed());
+  readonly stops: Stops = new Stops((ids) => this.breakpoints.recordHit(ids), this.notes);
+  /** Unset once the session has ended. */
+  crew: Crew | undefined;
 
   private constructor(readonly options: SessionOptions) {}
 
@@ -38,9 +45,12 @@ export class Session {
   static async attach(options: SessionOptions, signal: AbortSignal): Promise<Session> {
     const session = new Session(options);
     // Found before anything is injected, so that a failure leaves the service untouched.
-    const { modules } = await findDebugpy(options.debugpy, signal);
+    const modules = options.debugpy === false ? {} : (await findDebugpy(options.debugpy, signal)).modules;
     const start = (member: Member, signal: AbortSignal) => session.welcome(member, modules, signal);
-    session.crew = await options.recruit({ start, note: session.notes.add }, signal);
+    session.crew = await options.recruit({ start, note: session.notes.add }, signal, session).catch((error) => {
+      session.output.stopFollowing();
+      throw error;
+    });
     return session;
   }
 
@@ -125,6 +135,7 @@ export class Session {
   async close(): Promise<void> {
     const { crew } = this;
     this.crew = undefined;
+    this.output.stopFollowing();
     this.stops.changes.changed();
     await crew?.close();
   }
@@ -140,12 +151,17 @@ export class Session {
 
   private async welcome(member: Member, modules: Record<string, string>, signal: AbortSignal): Promise<void> {
     const probes = member.inspection?.instance.config.probes ?? [];
-    const { maxPause } = this.options;
+    const { maxPause, masked = true, justMyCode = true } = this.options;
     const debugpy = member.hello.has_debugpy ? null : modules;
     const settings = { owner: OWNER, roots: applicationRoots(member), limits: pauseLimits(probes, maxPause), debugpy };
     this.stops.watch(member);
-    await member.agent.call("debug", settings, z.null(), signal);
+    member.agent.on("event", (event) => {
+      if (event.event !== "logged" || !this.breakpoints.recordHit([event.breakpoint])) return;
+      this.output.add({ stream: "logpoint", text: event.text, instance: member.instance, pid: member.pid });
+    });
+    await member.agent.call("debug", { ...settings, masked, just_my_code: justMyCode }, z.null(), signal);
     await this.breakpoints.join(member);
+    if (member.inspection && !member.hasOwnOutput) this.output.follow(member.inspection.instance);
     for (const note of [...member.sources.notes, ...probeWarnings(probes, maxPause)]) this.notes.add(note);
   }
 

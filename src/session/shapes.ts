@@ -47,15 +47,24 @@ export const Stop = Capture.extend({
 });
 export type Stop = z.infer<typeof Stop>;
 
+export const ExceptionName = z.string().regex(/^[^\s()]+$/, "Expected the name of an exception class");
+
 export const Breakpoint = z.object({
   id: z.string(),
+  /** Empty for a breakpoint on an exception. */
   file: z.string(),
   /** Where it bound, which may be later than the line asked for. */
   line: z.int(),
+  exception: z.string().optional(),
   condition: z.string().nullable(),
+  hit_condition: z.string().optional(),
+  log_message: z.string().optional(),
   verified: z.boolean(),
   dap_id: z.int(),
+  /** How often its condition held, in all workers together. */
   hits: z.int(),
+  /** The editor that set it. */
+  owner: z.string().optional(),
 });
 export type Breakpoint = z.infer<typeof Breakpoint>;
 

@@ -19,8 +19,15 @@ export function explainLine(place: string, reports: readonly LineReport[], drift
   return `No request has reached ${place}.${drift}${others}`;
 }
 
+/** Why nothing was caught on an exception. */
+export function explainRaises(exception: string, tallies: readonly Tally[]): string {
+  const what = ["raised", "uncaught", "user_uncaught"].includes(exception) ? `${exception} exception` : exception;
+  if (tallies.some(({ reached }) => reached > 0)) return explainTallies(`The ${what} came`, tallies);
+  return `No ${what} has reached the application's code.`;
+}
+
 /** Why something that did happen was not caught. */
-export function explainTallies(happened: string, tallies: readonly Tally[]): string {
+function explainTallies(happened: string, tallies: readonly Tally[]): string {
   const total = (field: "reached" | "false" | "raised") => tallies.reduce((sum, tally) => sum + tally[field], 0);
   if (total("raised") > 0) {
     const error = tallies.findLast((tally) => tally.error)?.error;

@@ -8,7 +8,7 @@ import { type Location, resolveLocation } from "./location.js";
 import { applicationRoots, type Member, OWNER } from "./member.js";
 import { type HttpRequest, sendRequest, servicePort } from "./request.js";
 import type { Capture } from "./shapes.js";
-import { explainLine, explainTallies } from "./silence.js";
+import { explainLine, explainRaises } from "./silence.js";
 
 /** Work that a request sets off may run just after its answer. */
 const AFTER_REQUEST_S = 1;
@@ -20,6 +20,7 @@ export interface SnapshotOptions extends FleetOptions {
   exception?: string;
   condition?: string;
   hits: number;
+  masked: boolean;
   seconds: number;
   request?: HttpRequest;
   /** Where to send the request. By default, the port that the workers listen on. */
@@ -76,6 +77,7 @@ class Watch {
       exception,
       condition,
       hits,
+      masked: this.options.masked,
       expires_in: seconds + 30,
     };
     await agent.call("snapshot", settings, z.null(), signal);
@@ -137,15 +139,13 @@ class Watch {
       ),
     );
     const { exception } = this.options;
-    const raises = reports.map((report) => report.raises);
-    if (exception) {
-      const wasRaised = raises.some(({ reached }) => reached > 0);
+    if (exception)
       reasons.push(
-        wasRaised
-          ? explainTallies(`${exception} was raised`, raises)
-          : `No ${exception} has reached the application's code.`,
+        explainRaises(
+          exception,
+          reports.map(({ raises }) => raises),
+        ),
       );
-    }
     return new PodbreakError(
       "TIMEOUT",
       ["Nothing was captured.", ...(outcome ? [outcome] : []), ...reasons].join(" "),

@@ -123,9 +123,9 @@ export class Stops {
   private async admit(member: Member, event: Stopped): Promise<void> {
     const held = new HeldThread(this.ids.of(member, event.thread), member, event, this.counter);
     const isWanted = this.recordHit(event.breakpoints) || event.stepped;
-    const hasRoom = event.stepped || this.queue.size < MAX_HELD;
+    const hasRoom = event.stepped || this.queue.has(held.id) || this.queue.size < MAX_HELD;
     if (isWanted && !hasRoom) this.skip(`At most ${MAX_HELD} threads are held at once; further hits run on.`);
-    if (!isWanted || !hasRoom) return held.resume("continue").catch(() => {});
+    if (!isWanted || !hasRoom) return held.resume("ignore").catch(() => {});
 
     this.queue.set(held.id, held);
     if (event.blocks_worker)

@@ -69,7 +69,7 @@ async function catchUp(session: Session, prompt: Prompt): Promise<void> {
   if (!prompt.stop && session.stops.held.length > 0) {
     prompt.moveTo((await prompt.call(waitForStop, { timeout_s: 0 }, arrivalText))?.stop);
   }
-  for (const note of session.notes.take()) prompt.shell.terminal.note(printable(note));
+  for (const note of session.notes.take()) prompt.shell.terminal.note(printable(prompt.shell.toolkit.mask(note)));
 }
 
 async function obey(prompt: Prompt, line: string): Promise<void> {

@@ -26,9 +26,9 @@ def record_fault(*_: object) -> str:
     return diagnostics[-1]
 
 
-def fields_of(error: BaseException) -> dict[str, str]:
-    if isinstance(error, Failure):
-        return error.fields
-    return Failure(
-        "INTERNAL", f"The agent failed: {record_fault()}", "This is a bug in podbreak. Please report it."
-    ).fields
+def fields_of(error: BaseException) -> dict[str, object]:
+    if not isinstance(error, Failure):
+        error = Failure(
+            "INTERNAL", f"The agent failed: {record_fault()}", "This is a bug in podbreak. Please report it."
+        )
+    return {**error.fields, "diagnostics": list(diagnostics)}

@@ -1,14 +1,17 @@
-"""Which lines of a file can be stopped at."""
+"""What bytecode tells: which lines can be stopped at, and how a frame is being left."""
 
 from __future__ import annotations
 
 import dis
 from collections.abc import Iterator
-from types import CodeType
+from types import CodeType, FrameType
 
 from .failure import Failure
 
 CO_OPTIMIZED = 0x1  # set for functions, and not for modules or classes
+CO_RESUMABLE = 0x20 | 0x80 | 0x200  # generator, coroutine, asynchronous generator
+# Where a suspended frame rests. Before 3.11, an await rests on the LOAD_CONST in front of its YIELD_FROM.
+SUSPENDS = ("YIELD_VALUE", "LOAD_CONST", "RESUME")
 ENDS_BLOCK = ("RETURN", "RAISE", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
 
 
@@ -39,6 +42,12 @@ def nested(code: CodeType) -> Iterator[CodeType]:
 
 def lines_of(code: CodeType) -> set[int]:
     return {line for _, line in dis.findlinestarts(code) if line}
+
+
+def lines_in_loops(code: CodeType) -> set[int]:
+    jumps = (each for each in dis.get_instructions(code) if each.opcode in dis.hasjrel or each.opcode in dis.hasjabs)
+    loops = [range(jump.argval, jump.offset + 1) for jump in jumps]  # empty unless it jumps back
+    return {line for offset, line in dis.findlinestarts(code) if line and any(offset in loop for loop in loops)}
 
 
 def bind(module: CodeType, line: int) -> int:
@@ -74,3 +83,20 @@ def revisits(code: CodeType) -> set[int]:
         if instruction.opname.startswith(ENDS_BLOCK):
             seen.clear()
     return found
+
+
+def is_returning(frame: FrameType) -> bool:
+    return _operation(frame) in ("RETURN_VALUE", "RETURN_CONST")
+
+
+def is_suspended(frame: FrameType) -> bool:
+    return bool(frame.f_code.co_flags & CO_RESUMABLE) and _operation(frame) in SUSPENDS
+
+
+def is_unwinding(frame: FrameType) -> bool:
+    """Of a frame that is being left: whether an exception is the cause."""
+    return not is_returning(frame) and not is_suspended(frame)
+
+
+def _operation(frame: FrameType) -> str:
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]]

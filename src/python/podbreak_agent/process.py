@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from types import ModuleType
+from types import FrameType, ModuleType
 
 from .failure import diagnostics
 
@@ -43,14 +43,19 @@ def is_installed(file: str) -> bool:
 class Application:
     """Tells the user's code from libraries. With no roots, it is all that is neither standard nor installed."""
 
-    def __init__(self, roots: list[str]) -> None:
+    def __init__(self, roots: list[str], with_libraries: bool = False) -> None:
+        self._with_libraries = with_libraries
         self._roots = [os.path.realpath(root).rstrip("/") + "/" for root in roots] or ["/"]
         self._known: dict[str, bool] = {}
 
     def owns(self, file: str) -> bool:
         if file not in self._known:
-            self._known[file] = not (file.startswith("<") or is_standard(file)) and self._under_root(file)
+            is_own = self._with_libraries or (not is_standard(file) and self._under_root(file))
+            self._known[file] = is_own and not file.startswith("<")
         return self._known[file]
+
+    def owns_frame(self, frame: FrameType) -> bool:
+        return self.owns(frame.f_code.co_filename)
 
     def _under_root(self, file: str) -> bool:
         paths = (os.path.abspath(file), os.path.realpath(file))

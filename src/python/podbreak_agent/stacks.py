@@ -23,6 +23,14 @@ def all_stacks() -> dict[str, object]:
     return {"threads": _fold(threads), "tasks": _fold(tasks)}
 
 
+def live_frames() -> Iterator[FrameType]:
+    """Every call that is under way, on a thread or suspended in a task."""
+    for top in native.service_frames().values():
+        yield from native.stack(top)
+    for task in _tasks():
+        yield from _awaiting(task.get_coro())
+
+
 def _fold(stacks: Iterable[tuple[str, list[FrameType]]]) -> dict[str, object]:
     """Groups identical stacks, the largest group first."""
     groups: dict[object, dict[str, Any]] = {}

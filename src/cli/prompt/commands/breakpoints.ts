@@ -6,8 +6,9 @@ import { plural } from "../../text/layout.js";
 import type { Prompt, PromptCommand } from "../prompt.js";
 
 export function breakpointText(breakpoint: Breakpoint): string {
-  const { id, condition, hits } = breakpoint;
-  return `Breakpoint ${id} at ${placeText(breakpoint)}${condition ? ` if ${condition}` : ""}${hits > 0 ? ` (${plural(hits, "hit")})` : ""}`;
+  const { id, exception, condition, hits } = breakpoint;
+  const where = exception ? `on ${exception}` : `at ${placeText(breakpoint)}`;
+  return `Breakpoint ${id} ${where}${condition ? ` if ${condition}` : ""}${hits > 0 ? ` (${plural(hits, "hit")})` : ""}`;
 }
 
 /** A bare number is a line of the file that the user is in. */
@@ -50,6 +51,12 @@ export const breakpoints: PromptCommand[] = [
     },
   },
   {
+    names: ["catch"],
+    usage: "[CLASS | raised | uncaught]",
+    summary: "stop on an exception; by default, one that your code does not handle",
+    run: (prompt, exception) => prompt.call(setBreakpoint, { exception: exception || "user_uncaught" }, breakpointText),
+  },
+  {
     names: ["condition"],
     usage: "NUMBER [CONDITION]",
     summary: "change or drop a breakpoint's condition",
@@ -57,7 +64,12 @@ export const breakpoints: PromptCommand[] = [
       const [id, condition] = argument.split(/\s+(.*)/s);
       const list = await prompt.call(listBreakpoints, {});
       const old = list?.breakpoints.find((each) => each.id === id);
-      if (old) await prompt.call(setBreakpoint, { file: old.file, line: old.line, condition }, breakpointText);
+      if (old)
+        await prompt.call(
+          setBreakpoint,
+          { ...(old.exception ? { exception: old.exception } : { file: old.file, line: old.line }), condition },
+          breakpointText,
+        );
       else prompt.say(`There is no breakpoint ${id}.`);
     },
   },

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any, Callable
 
 from .. import capture, native
@@ -15,17 +15,30 @@ from ..process import Application
 from ..wire import Wire
 from .breakpoints import Breakpoints
 from .budget import PauseBudget
+from .exceptions import ExceptionBreakpoints
 from .hold import Hold
+from .occasion import Occasion
 from .step import Step
 from .threads import choose_thread, list_threads
 
+STEPS = ("over", "in", "out")
+
 
 class Debugger:
+    current: Debugger | None = None
+
     def __init__(
-        self, wire: Wire, keepalive: Keepalive, roots: list[str], limits: dict[str, Any], debugpy: dict[str, str] | None
+        self,
+        wire: Wire,
+        keepalive: Keepalive,
+        roots: list[str],
+        limits: dict[str, Any],
+        debugpy: dict[str, str] | None,
+        masked: bool,
+        just_my_code: bool,
     ) -> None:
-        self._wire, self._keepalive = wire, keepalive
-        self._application = Application(roots)
+        self._wire, self._keepalive, self._masked = wire, keepalive, masked
+        self._application = Application(roots, with_libraries=not just_my_code)
         self._budget = PauseBudget(**limits)
         self._holds: dict[int, Hold] = {}
         self._steps: dict[int, Step] = {}
@@ -33,7 +46,13 @@ class Debugger:
         self._stop_numbers = itertools.count(1)
         self._on = True
         self._engine = Engine(debugpy, self._application, self._on_line, self._on_stop)
-        self._breakpoints = Breakpoints(self._engine)
+        self._exceptions = ExceptionBreakpoints(self._engine, self._application, self._stop_for)
+        self._breakpoints = Breakpoints(
+            self._engine,
+            self._exceptions,
+            lambda name, text: wire.send(event="logged", breakpoint=name, text=text),
+            masked,
+        )
         self.methods: dict[str, Callable[..., object]] = {
             "breakpoints": self._breakpoints.replace,
             "report": self._breakpoints.report,
@@ -44,6 +63,7 @@ class Debugger:
             "variables": lambda stop, **which: self._hold(stop).variables(**which),
             "evaluate": lambda stop, **what: self._hold(stop).evaluate(**what),
         }
+        Debugger.current = self
 
     def tick(self) -> None:
         self._breakpoints.tick()
@@ -51,13 +71,15 @@ class Debugger:
         for hold in list(self._holds.values()):
             hold.tick()
         for ident, step in list(self._steps.items()):
-            if step.is_over(native.service_frames().get(ident)):
-                self._end_step(ident, step)
+            if step.is_over(native.service_frames().get(ident)) and self._steps.get(ident) is step:
+                self._cancel_step(ident)
+                self._wire.send(event="ran_on", thread=ident, why="left")
 
     def off(self) -> None:
-        self._on = False
+        self._on, Debugger.current = False, None
         try:
             self._engine.off()
+            self._exceptions.unhook()
         finally:
             self._steps.clear()
             for hold in list(self._holds.values()):
@@ -81,12 +103,11 @@ class Debugger:
         self._steps.pop(thread, None)
         self._engine.unwatch(thread)
 
-    def _end_step(self, ident: int, step: Step) -> None:
-        if self._steps.get(ident) is step:
-            self._cancel_step(ident)
-            self._wire.send(event="ran_on", thread=ident, why="left")
-
     # The rest runs on the service's threads.
+
+    def post_mortem(self, error: BaseException, traceback: TracebackType | None) -> None:
+        """Holds the calling thread on the frames that an exception has left, whatever breakpoints are set."""
+        self._stop_for(lambda: Occasion.after(error, traceback))
 
     def _on_line(self, frame: FrameType, place: object) -> bool:
         try:
@@ -98,27 +119,36 @@ class Debugger:
             return False
 
     def _on_stop(self, frame: FrameType, event: str) -> None:
+        def occasion() -> Occasion | None:
+            hits, step = self._hits.pop(native.get_ident(), []), self._steps.get(native.get_ident())
+            ends_step = step is not None and step.ends_at(frame, event)
+            if not hits and not ends_step:
+                return None
+            reason = "breakpoint" if hits else "pause" if step and step.kind == "pause" else "step"
+            return Occasion(reason, capture.service_stack(frame), hits, ends_step)
+
+        self._stop_for(occasion)
+
+    def _stop_for(self, find_occasion: Callable[[], Occasion | None]) -> None:
+        step = self._steps.get(native.get_ident())
         try:
-            hold = self._stop_if_due(frame, event)
+            occasion = find_occasion()
+            hold = occasion and self._announce(occasion, step)
         except Exception:
             record_fault()
             return
-        if hold is None:
+        if not hold:
             return
         how = "continue"
         try:
             if self._on:  # checked after the hold is listed, so that `off` cannot miss it
                 how = hold.wait()  # what the service's signal handlers raise in here is the service's to catch
         finally:
-            self._resume(hold, how)
+            self._resume(hold, how, step)
 
-    def _stop_if_due(self, frame: FrameType, event: str) -> Hold | None:
-        ident = native.get_ident()
-        hits, step = self._hits.pop(ident, []), self._steps.get(ident)
-        if not hits and not (step and step.ends_at(frame, event)):
-            return None
+    def _announce(self, occasion: Occasion, step: Step | None) -> Hold | None:
+        ident, frames = native.get_ident(), occasion.frames
         self._cancel_step(ident)
-        frames = capture.service_stack(frame)
         since = step.held_since if step and step.kind != "pause" else time.monotonic()
         grant = self._budget.grant(frames, since, len(self._holds))
         if grant is None:
@@ -126,31 +156,34 @@ class Debugger:
             return None
 
         hold = Hold(next(self._stop_numbers), ident, frames, grant, self._wire)
-        reason = "breakpoint" if hits or not step else "pause" if step.kind == "pause" else "step"
-        focus = capture.first_in_application(frames, self._application) if reason == "pause" else 0
-        details = capture.capture(frames, self._application, focus, hold.handles)
+        focus = capture.first_in_application(frames, self._application) if occasion.may_be_in_library else 0
+        details = capture.capture(
+            frames, self._application, self._masked, focus, hold.handles, occasion.error, occasion.lines
+        )
         self._holds[hold.number] = hold
         self._keepalive.report(paused=True)
         self._wire.send(
             event="stopped",
             stop=hold.number,
             thread=ident,
-            reason=reason,
-            breakpoints=hits,
-            stepped=step is not None,
+            reason=occasion.reason,
+            breakpoints=occasion.hits,
+            stepped=occasion.is_due,
             capture=details,
             **grant.describe(),
         )
         return hold
 
-    def _resume(self, hold: Hold, how: str) -> None:
+    def _resume(self, hold: Hold, how: str, interrupted_step: Step | None) -> None:
         del self._holds[hold.number]
         try:
             self._budget.settle(hold.grant)
             if how == "expired":
                 self._wire.send(event="expired", stop=hold.number)
-            elif how != "continue" and self._on:
+            elif how in STEPS and self._on:
                 self._begin_step(hold.ident, Step(how, hold.frames, self._application, hold.grant.since))
+            elif how == "ignore" and interrupted_step and self._on:
+                self._begin_step(hold.ident, interrupted_step)
             # Before 3.13, leaving a trace function writes this dictionary back, stale closure variables included.
             hold.frames[0].f_locals  # noqa: B018
         except Exception:

@@ -13,9 +13,7 @@ from ..capi import c_function
 from ..failure import Failure
 from ..lines import CO_OPTIMIZED
 from ..values.render import describe_exception
-from ..values.variables import Handles, describe
-
-RESULT_CHARS = 4000
+from ..values.variables import Handles, describe_result
 
 _raise_in_thread = c_function("PyThreadState_SetAsyncExc", ctypes.c_int, ctypes.c_ulong, ctypes.py_object)
 
@@ -26,12 +24,19 @@ class Interrupted(BaseException):
 
 class Evaluation:
     def __init__(
-        self, ident: int, frame: FrameType, source: str, timeout: float, handles: Handles, reply: Callable[..., None]
+        self,
+        ident: int,
+        frame: FrameType,
+        source: str,
+        timeout: float,
+        handles: Handles,
+        masked: bool,
+        reply: Callable[..., None],
     ) -> None:
         self.deadline = time.monotonic() + timeout
         self.finished = False
         self._ident, self._frame, self._source, self._handles, self._reply = ident, frame, source, handles, reply
-        self._started = False
+        self._masked, self._started = masked, False
         self._decided = native.new_lock()  # taken by whichever comes first: the result or the interruption
         self._interrupting = native.new_lock()
 
@@ -62,9 +67,11 @@ class Evaluation:
                 return
             if self._started:
                 _raise_in_thread(self._ident, Interrupted)
-        failure = Failure(
-            "TIMEOUT", "The expression did not finish in time, and was interrupted.", "The stop still holds."
+        problem = (
+            "did not finish in time, and was interrupted" if self._started else "waited for an earlier one in vain"
         )
+        hint = "The stop still holds. A blocking call keeps its thread until it returns; variables can still be read."
+        failure = Failure("TIMEOUT", f"The expression {problem}.", hint)
         self._reply(error=failure.fields)
 
     def _absorb_interruption(self) -> None:
@@ -78,12 +85,16 @@ class Evaluation:
         try:
             is_expression, value = _execute(self._source, self._frame)
             return {
-                "result": describe("", value, self._handles, RESULT_CHARS, use_repr=True) if is_expression else None
+                "result": describe_result(self._source, value, self._handles, self._masked) if is_expression else None
             }
         except Interrupted:
             raise
         except BaseException as error:  # even `exit()` must not end the service
-            return {"error": Failure("EVALUATION_FAILED", describe_exception(error), "The stop still holds.").fields}
+            return {
+                "error": Failure(
+                    "EVALUATION_FAILED", describe_exception(error, self._masked), "The stop still holds."
+                ).fields
+            }
 
 
 def _execute(source: str, frame: FrameType) -> tuple[bool, object]:

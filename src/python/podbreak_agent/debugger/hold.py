@@ -6,7 +6,6 @@ import time
 from _queue import Empty, SimpleQueue
 from types import FrameType
 
-from ..failure import Failure
 from ..values.variables import Handles, list_children, list_scope
 from ..wire import Wire
 from .budget import Grant
@@ -19,10 +18,10 @@ class Hold:
         self.handles = Handles()
         self._wire = wire
         self._orders: SimpleQueue[str | Evaluation] = SimpleQueue()
-        self._evaluation: Evaluation | None = None
+        self._evaluations: list[Evaluation] = []
 
     def wait(self) -> str:
-        """Runs on the held thread. Returns how to go on: continue, over, in, out or expired."""
+        """Runs on the held thread. Returns how to go on: continue, over, in, out, ignore or expired."""
         while (remaining := self.grant.deadline - time.monotonic()) > 0:
             try:
                 order = self._orders.get(timeout=remaining)
@@ -38,30 +37,27 @@ class Hold:
 
     def abort(self) -> None:
         self.release("continue")
-        if self._evaluation:
-            self._evaluation.interrupt()
+        for evaluation in self._evaluations:
+            evaluation.interrupt()
 
     def tick(self) -> None:
-        if self._evaluation and time.monotonic() > min(self._evaluation.deadline, self.grant.deadline):
-            self._evaluation.interrupt()
+        self._evaluations = [evaluation for evaluation in self._evaluations if not evaluation.finished]
+        for evaluation in self._evaluations:
+            if time.monotonic() > min(evaluation.deadline, self.grant.deadline):
+                evaluation.interrupt()
 
-    def variables(self, frame: int, scope: str, ref: int | None, start: int, count: int) -> object:
+    def variables(self, frame: int, scope: str, ref: int | None, start: int, count: int, masked: bool) -> object:
         if ref is not None:
-            return list_children(self.handles.get(ref), self.handles, start, count)
+            return list_children(self.handles.get(ref), self.handles, start, count, masked)
         namespace = self.frames[frame].f_globals if scope == "globals" else self.frames[frame].f_locals
-        return list_scope(namespace, self.handles, start, count)
+        return list_scope(namespace, self.handles, start, count, masked)
 
-    def evaluate(self, ticket: int, frame: int, expression: str, timeout: float) -> None:
+    def evaluate(self, ticket: int, frame: int, expression: str, timeout: float, masked: bool) -> None:
         """The result follows as an event. It runs on the held thread, with that thread's context and connections."""
-        if self._evaluation and not self._evaluation.finished:
-            raise Failure(
-                "EVALUATION_FAILED",
-                "This thread is still running an earlier expression.",
-                "Variables can be read meanwhile. A blocking call cannot be interrupted, so wait for it to return.",
-            )
 
         def reply(**outcome: object) -> None:
             self._wire.send(event="evaluated", ticket=ticket, **outcome)
 
-        self._evaluation = Evaluation(self.ident, self.frames[frame], expression, timeout, self.handles, reply)
-        self._orders.put(self._evaluation)
+        evaluation = Evaluation(self.ident, self.frames[frame], expression, timeout, self.handles, masked, reply)
+        self._evaluations.append(evaluation)
+        self._orders.put(evaluation)

@@ -16,6 +16,7 @@ from ..failure import Failure
 from ..process import Application
 from . import private
 from .absent import ABSENT
+from .callbacks import ExceptionWatch
 from .threads import Thread, Threads
 
 if sys.version_info >= (3, 12):
@@ -58,7 +59,7 @@ class Engine:
             on_stop(frame, event)
 
         db._internal_get_file_type = file_type
-        db.in_project_scope = lambda frame, _=None: application.owns(frame.f_code.co_filename)
+        db.in_project_scope = lambda frame, _=None: application.owns_frame(frame)
         db.handle_breakpoint_condition = lambda _, line, frame: on_line(frame, line.breakpoint_id)
         db.set_suspend, db.do_wait_suspend = set_suspend, do_wait_suspend
         db.writer = db.cmd_factory = ABSENT
@@ -74,6 +75,11 @@ class Engine:
             table.setdefault(canonical(file), {})[line] = line_breakpoint(tag, line, "ask on_line", "None", None)
         self._db.breakpoints = table
         self.refresh()
+
+    def watch_exceptions(self, callbacks: ExceptionWatch | None) -> None:
+        """Takes effect at the next `refresh`."""
+        self._hooks.report_exceptions(callbacks)
+        self._db.break_on_caught_exceptions = {"any": True} if callbacks else {}
 
     def refresh(self) -> None:
         """Forgets which code could be skipped, and looks again at the frames that are already running."""

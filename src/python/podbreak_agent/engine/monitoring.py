@@ -7,6 +7,7 @@ from types import CodeType
 from typing import Any
 
 from .. import native
+from .callbacks import ExceptionWatch, OnException
 from .private import Modules
 from .threads import Threads
 
@@ -31,6 +32,15 @@ class Hooks:
 
         pydevd._create_thread_info = create_thread_info
         sys.monitoring.use_tool_id(TOOL, "pydevd")
+
+    def report_exceptions(self, callbacks: ExceptionWatch | None) -> None:
+        """Replaces the callbacks that pydevd registers."""
+
+        def hook(callback: OnException) -> object:
+            return lambda _, __, error: callback(sys._getframe(1), error, error.__traceback__)
+
+        if callbacks:
+            self._pydevd._raise_event, self._pydevd._unwind_event = map(hook, callbacks)
 
     def rearm(self) -> None:
         self._pydevd.update_monitor_events()

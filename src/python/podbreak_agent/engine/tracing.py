@@ -6,7 +6,8 @@ import sys
 from types import FrameType
 from typing import Any
 
-from .. import native, settrace
+from .. import lines, native, settrace
+from .callbacks import ExceptionWatch
 from .private import Modules
 from .threads import Threads
 
@@ -33,7 +34,13 @@ class Hooks:
             return info.thread_tracer(frame, event, argument)
 
         self._db, self._tracing = db, False
+        self._pydevd, self._frame_tracer = pydevd, pydevd.PyDBFrame
+        modules["_pydevd_bundle.pydevd_frame"].should_stop_on_exception = lambda *arguments: (False, arguments[2], None)
         db.trace_dispatch = first_event
+
+    def report_exceptions(self, callbacks: ExceptionWatch | None) -> None:
+        """Wraps the class that pydevd traces each frame with."""
+        self._pydevd.PyDBFrame = _reporting(self._frame_tracer, callbacks) if callbacks else self._frame_tracer
 
     def rearm(self) -> None:
         """Tracing slows all code, so it starts only with the first breakpoint or pause."""
@@ -44,3 +51,21 @@ class Hooks:
     def remove(self) -> None:
         if self._tracing:
             settrace.untrace_all_threads()
+
+
+def _reporting(frame_tracer: Any, callbacks: ExceptionWatch) -> type:
+    on_raise, on_unwind = callbacks
+
+    def observing(trace: Any) -> Any:
+        def observe(self: Any, frame: FrameType, event: str, argument: Any) -> Any:
+            if event == "exception":
+                self.raised = argument[1:]
+                on_raise(frame, *self.raised)
+            elif event == "return" and self.raised and lines.is_unwinding(frame):
+                on_unwind(frame, *self.raised)
+            return trace(self, frame, event, argument)
+
+        return observe
+
+    methods = {name: observing(getattr(frame_tracer, name)) for name in ("trace_dispatch", "trace_exception")}
+    return type("ReportingFrame", (frame_tracer,), {"raised": None, **methods})

@@ -8,11 +8,10 @@ import time
 from types import FrameType, TracebackType
 from typing import Any, Callable
 
-from .. import capture, lines, native
+from .. import capture, lines, native, raising
 from ..failure import record_fault
 from ..process import Application
 from ..trigger import LineTrigger, Trigger
-from ..values import contents
 from ..wire import Wire
 
 if sys.version_info >= (3, 12):
@@ -31,8 +30,10 @@ class Snapshots:
         condition: str | None,
         hits: int,
         expires_in: float,
+        masked: bool,
     ) -> None:
-        self._wire, self._application, self._exception = wire, Application(roots), exception
+        self._wire, self._application, self._exception = wire, Application(roots), exception or ""
+        self._masked = masked
         self._hits, self._tickets = hits, itertools.count(1)
         self._deadline = time.monotonic() + expires_in
         self._lines = [LineTrigger(lines.compile_file(place["file"]), place["line"], condition) for place in places]
@@ -46,8 +47,6 @@ class Snapshots:
     def tick(self) -> None:
         if time.monotonic() > self._deadline:
             self.off()
-        elif self._probes:
-            self._probes.tick()
 
     def off(self) -> None:
         probes, self._probes, self._deadline = self._probes, None, 0.0
@@ -67,27 +66,13 @@ class Snapshots:
         self._capture_if(lambda: fires(frame), frame, None)
 
     def _on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
-        """Called in each frame that an exception reaches. Only the first frame of the application counts."""
-
         def is_due() -> bool:
-            if not (self._application.owns(frame.f_code.co_filename) and self._is_wanted(type(error))):
-                return False
-            deeper = traceback and traceback.tb_next
-            while deeper:
-                if self._application.owns(deeper.tb_frame.f_code.co_filename):
-                    return False
-                deeper = deeper.tb_next
-            return self._raises.fires(frame)
+            is_wanted = raising.first_reaches(self._application, frame, traceback) and raising.is_named(
+                error, self._exception
+            )
+            return is_wanted and self._raises.fires(frame)
 
         self._capture_if(is_due, frame, error)
-
-    def _is_wanted(self, cls: type) -> bool:
-        if cls in (StopIteration, StopAsyncIteration) and cls.__name__ != self._exception:
-            return False  # how every loop and await ends
-        return any(
-            self._exception in (name := contents.class_name(base), f"{contents.class_module(base)}.{name}")
-            for base in contents.ancestry(cls)
-        )
 
     def _capture_if(self, is_due: Callable[[], bool], frame: FrameType, error: BaseException | None) -> None:
         ident = native.get_ident()
@@ -99,7 +84,7 @@ class Snapshots:
                 return
             if ticket == self._hits:
                 self._deadline = 0.0
-            taken = capture.capture(capture.service_stack(frame), self._application, error=error)
+            taken = capture.capture(capture.service_stack(frame), self._application, self._masked, error=error)
             self._wire.send(event="captured", capture=taken)
         except Exception:
             record_fault()

@@ -6,18 +6,18 @@ Tracing slows every thread, so it is the last resort: for exceptions, and for li
 from __future__ import annotations
 
 import sys
-import time
 from types import FrameType
 from typing import Any
 
-from .. import native, settrace
+from .. import native, settrace, stacks
 from ..failure import Failure
+from ..lines import lines_in_loops
 from ..trigger import LineTrigger
 from .callbacks import OnLine, OnRaise
 from .swap import Swap
 from .watched import WatchedLines
 
-LONG_CALL_S = 0.5
+LONG_CALL_S = 0.2
 
 
 class Probes:
@@ -25,20 +25,9 @@ class Probes:
         self._triggers, self._on_line, self._on_raise = triggers, on_line, on_raise
         self._watched = WatchedLines(triggers)
         self._swaps: list[Swap] = []
-        self._running: set[FrameType] = set()
-        self._check_at = time.monotonic() + LONG_CALL_S
         self.traces = False
-        if on_raise or not self._swap_all():
+        if on_raise or not self._swap_all() or (self._is_in_endless_call() and not settrace.is_in_use()):
             self._trace()
-        else:
-            self._running = self._watched_frames()
-
-    def tick(self) -> None:
-        """A call that began before the swap keeps the old code. If one goes on and on, only tracing can see into it."""
-        if self._running and time.monotonic() > self._check_at:
-            still_running, self._running = self._running & self._watched_frames(), set()
-            if still_running and not settrace.is_in_use():
-                self._trace()
 
     def remove(self) -> None:
         self._undo_swaps()
@@ -63,9 +52,19 @@ class Probes:
         while self._swaps:
             self._swaps.pop().undo()
 
-    def _watched_frames(self) -> set[FrameType]:
-        tops = native.service_frames().values()
-        return {frame for top in tops for frame in native.stack(top) if self._watched.has(frame.f_code)}
+    def _is_in_endless_call(self) -> bool:
+        """A call that began before the swap keeps the old code, and a consumer's loop never begins again."""
+        looping = self._looping_frames()
+        if looping:
+            native.sleep(LONG_CALL_S)
+        return bool(looping and looping & self._looping_frames())
+
+    def _looping_frames(self) -> set[FrameType]:
+        return {
+            frame
+            for frame in stacks.live_frames()
+            if (watched := self._watched.in_file_of(frame.f_code)) and lines_in_loops(frame.f_code) & watched.keys()
+        }
 
     def _trace(self) -> None:
         if settrace.is_in_use():

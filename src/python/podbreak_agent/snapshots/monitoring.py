@@ -37,9 +37,6 @@ class Probes:
                 self._entered(frame.f_code, 0)
         monitoring.restart_events()  # what an earlier snapshot disabled
 
-    def tick(self) -> None:
-        pass
-
     def remove(self) -> None:
         self._open = False
         monitoring.set_events(self._tool, 0)

@@ -1,0 +1,128 @@
+import { PodbreakError, toPodbreakError } from "../errors.js";
+import type { LineReport } from "../inject/protocol.js";
+import { splitLines } from "../syntax/lines.js";
+import { driftNote } from "./captures.js";
+import { parseHitCondition } from "./hit-condition.js";
+import { type Location, resolveLocation } from "./location.js";
+import type { Member } from "./member.js";
+import type { Breakpoint } from "./shapes.js";
+import { explainLine, explainRaises } from "./silence.js";
+
+/** `exception` is a class's name, `raised`, `uncaught` or `user_uncaught`. */
+export type Trigger = Location | { exception: string };
+
+export interface BreakpointOptions {
+  condition?: string;
+  hitCondition?: string;
+  logMessage?: string;
+  /** Text that the line must have in the checkout. */
+  expected?: string;
+  owner?: string;
+}
+
+type Placement = { file: string; line: number } | { exception: string };
+
+/** One breakpoint, and where it is in each worker. Replicas differ during a rollout, and code changes on a reload. */
+export class SessionBreakpoint {
+  readonly shown: Breakpoint;
+  /** The place that was named, before binding. It may be a container path. */
+  asked = { file: "", line: 0 };
+  private drifted = false;
+  private readonly isDue: (hits: number) => boolean;
+  private readonly placements = new WeakMap<Member, Placement | PodbreakError>();
+  private readonly bound = new WeakSet<Member>();
+
+  constructor(
+    number: number,
+    private readonly trigger: Trigger,
+    private readonly options: BreakpointOptions,
+  ) {
+    this.isDue = parseHitCondition(options.hitCondition);
+    this.shown = {
+      id: String(number),
+      ...this.asked,
+      ...("exception" in trigger && trigger),
+      condition: options.condition || null,
+      ...(options.hitCondition && { hit_condition: options.hitCondition }),
+      ...(options.logMessage && { log_message: options.logMessage }),
+      verified: false,
+      dap_id: number,
+      hits: 0,
+      ...(options.owner && { owner: options.owner }),
+    };
+  }
+
+  /** Counts a hit, and says whether it is one to act on. */
+  hit(): boolean {
+    return this.isDue(++this.shown.hits);
+  }
+
+  refusalBy(member: Member): PodbreakError | undefined {
+    const placement = this.placements.get(member);
+    return placement instanceof PodbreakError ? placement : undefined;
+  }
+
+  /** What to send to the member's agent, unless it cannot be set there. */
+  async requestFor(member: Member): Promise<object | undefined> {
+    const placement = this.placements.get(member) ?? (await this.place(member).catch(toPodbreakError));
+    this.placements.set(member, placement);
+    const { id, condition, log_message } = this.shown;
+    return placement instanceof PodbreakError ? undefined : { id, ...placement, condition, log_message };
+  }
+
+  /** Takes in the agent's answer. */
+  async bind(
+    member: Member,
+    answer: { line?: number; error?: PodbreakError },
+    note: (text: string) => void,
+  ): Promise<void> {
+    const placement = this.placements.get(member);
+    if (answer.error) this.placements.set(member, answer.error);
+    if (answer.error || !placement || this.bound.has(member)) return;
+    this.bound.add(member);
+    if ("file" in placement) {
+      const { file, line } = await member.sources.toLocal(placement.file, answer.line ?? placement.line);
+      Object.assign(this.shown, { file, line });
+      if (this.drifted) note(driftNote(file, placement.file));
+    }
+    this.shown.verified = true;
+  }
+
+  explainSilence(reports: readonly LineReport[]): string {
+    const { id, file, line, exception, hits, hit_condition, log_message } = this.shown;
+    if (log_message) return `Breakpoint ${id} only logs: see debugpy_output.`;
+    if (hit_condition && hits > 0) return `Breakpoint ${id} has had ${hits} hits, and stops at ${hit_condition}.`;
+    return exception ? explainRaises(exception, reports) : explainLine(`${file}:${line}`, reports, this.drifted);
+  }
+
+  private async place({ sources }: Member): Promise<Placement> {
+    if ("exception" in this.trigger) return this.trigger;
+    // Looked up for each worker, so that a statement or a function is found again after an edit.
+    const { file, line } = await resolveLocation(this.trigger, sources);
+    this.asked = { file, line };
+    const { drifted, ...remote } = await sources.toRemote(file, line);
+    if (this.options.expected !== undefined)
+      requireContent(this.options.expected, file, line, await sources.text(file));
+    this.drifted = drifted;
+    return remote;
+  }
+}
+
+function requireContent(expected: string, file: string, line: number, text = ""): void {
+  const squeeze = (code: string) => code.replace(/\s+/g, "");
+  const lines = splitLines(text);
+  const actual = lines[line - 1]?.trim() ?? "";
+  if (squeeze(actual).includes(squeeze(expected))) return;
+  const elsewhere = lines.flatMap((code, index) => (squeeze(code).includes(squeeze(expected)) ? [index + 1] : []));
+  throw new PodbreakError(
+    "INVALID_ARGUMENT",
+    `Line ${line} of ${file} is \`${actual}\`, which is not what was expected.`,
+    {
+      hint:
+        elsewhere.length > 0
+          ? `That text is on line ${elsewhere.slice(0, 5).join(", ")}.`
+          : "Read the file with debugpy_source.",
+      details: { file, line, actual },
+    },
+  );
+}
