@@ -95,7 +95,7 @@ async function frameLead(
   if (callee) {
     const rationale =
       callee.name === "<module>" || !callee.name
-        ? "Imports the module that fails."
+        ? "Leads to the import that fails."
         : `Calls ${callee.name} on the way to the failure.`;
     return { ...place, name, kind: role, rationale, evidence: [quote], confidence: "medium" };
   }
@@ -105,7 +105,7 @@ async function frameLead(
       ...place,
       name,
       kind: "exception",
-      rationale: `${link.type || "Another exception"} comes from here as part of the same failure.`,
+      rationale: `${shortName(link) || "Another exception"} comes from here as part of the same failure.`,
       evidence,
       confidence: "medium",
     };
@@ -127,9 +127,11 @@ function reasonFor(link: Raised, frame: Frame, isInnermost: boolean, { kind, rai
   if (link.type.startsWith("Fatal") || link.type === "Stack dump")
     return "The thread was here when its stack was dumped.";
   if (frame.name === undefined) return "This line does not parse, so it cannot be stopped at: fix it.";
-  const where = isInnermost ? `${link.type} is raised here` : `${link.type} comes from a library that is called here`;
+  const where = isInnermost
+    ? `${shortName(link)} is raised here`
+    : `${shortName(link)} comes from a library that is called here`;
   return raised && raised.type !== link.type && raised.type !== ""
-    ? `${where}: the root cause of the ${raised.type}.`
+    ? `${where}: the root cause of the ${shortName(raised)}.`
     : `${where}.`;
 }
 
@@ -198,6 +200,10 @@ export function preferenceFor(origin: string, { source, buildContext }: Codebase
 
 export function endpointOf({ method, path }: Request): string {
   return method === undefined ? path : `${method} ${path}`;
+}
+
+function shortName({ type }: Raised): string {
+  return /\.[A-Z]\w*$/.test(type) ? type.slice(type.lastIndexOf(".") + 1) : type;
 }
 
 export function headline({ type, message }: Raised): string {

@@ -6,6 +6,7 @@ import { modulePath, Project } from "./code/project.js";
 import { RouteIndex } from "./code/routes.js";
 import { type Codebase, type Diagnosis, diagnose, endpointOf, headline, type Lead, preferenceFor } from "./leads.js";
 import type { LogSummary } from "./log/log-reader.js";
+import { isSameRequest } from "./log/requests.js";
 import { rootFirst } from "./log/tracebacks/raised.js";
 import type { Plan, PlanFailure, PlanTarget } from "./plan.js";
 import { targetOf } from "./targets.js";
@@ -88,7 +89,7 @@ async function diagnoseAll({ failures }: LogSummary, code: Codebase): Promise<Di
   for (const diagnosis of all) {
     // Access lines can be buffered, and so stand far from their traceback. They add nothing to it.
     const shown = all.find((other) => isSameFailure(diagnosis, other)) ?? diagnosis;
-    if (shown !== diagnosis && !kept.includes(shown)) shown.request = diagnosis.request;
+    if (shown !== diagnosis && !kept.includes(shown) && !shown.request?.status) shown.request = diagnosis.request;
     if (!kept.includes(shown)) kept.push(shown);
   }
   return kept.slice(0, MAX_FAILURES);
@@ -96,7 +97,7 @@ async function diagnoseAll({ failures }: LogSummary, code: Codebase): Promise<Di
 
 function isSameFailure({ failure, handler, request }: Diagnosis, other: Diagnosis): boolean {
   if (failure.kind !== "request" || !other.root || other.leads.length === 0 || !request) return false;
-  if (other.request) return endpointOf(other.request) === endpointOf(request);
+  if (other.request) return isSameRequest(other.request, request);
   return other.leads.some(({ file, name }) => file === handler?.file && name === handler.name);
 }
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { functionAt } from "../../syntax/functions.js";
 import { nearestCodeLine, splitLines } from "../../syntax/lines.js";
 import type { CodePlace } from "./handlers.js";
 import type { Project } from "./project.js";
@@ -74,7 +75,9 @@ export function guessEntryPoint(project: Project): CodePlace | undefined {
     /^[ \t]*\w+(?: *:[^=\n]*)? *= *(?:[\w.]+\.)?(?:FastAPI|Starlette|Flask|Quart|Application|get_[aw]sgi_application)\(/m;
   for (const [file, text] of project.texts) {
     const at = /test/.test(posix.basename(file)) ? -1 : text.search(makes);
-    if (at >= 0) return { file, line: text.slice(0, at).split("\n").length, name: "<module>" };
+    if (at < 0) continue;
+    const line = text.slice(0, at).split("\n").length;
+    return { file, line, name: functionAt(project.module(file).functions, line)?.name ?? "<module>" };
   }
   return undefined;
 }

@@ -1,6 +1,5 @@
-import querystring from "node:querystring";
 import type { Notice } from "./notices.js";
-import { type Request, withoutQuery } from "./requests.js";
+import { isSameRequest, type Request } from "./requests.js";
 import type { Position, Raised, Trace } from "./tracebacks/raised.js";
 
 /** A line or a traceback that may be part of a failure. */
@@ -97,7 +96,7 @@ function isAbout({ kind }: Notice, { type }: Raised): boolean {
 
 /** A request has up to two lines: a message that names it, and its access line. */
 function claimLinesOf(request: Request, signs: readonly Of<"request">[], claimed: Set<Sign>): Of<"request">[] {
-  const same = signs.filter((sign) => !claimed.has(sign) && isSame(sign.request, request));
+  const same = signs.filter((sign) => !claimed.has(sign) && isSameRequest(sign.request, request));
   const lines = [same.find((sign) => !sign.request.status), same.find((sign) => sign.request.status)].flatMap(
     (sign) => sign ?? [],
   );
@@ -109,15 +108,9 @@ function claimLinesOf(request: Request, signs: readonly Of<"request">[], claimed
 function completed(request: Request, signs: readonly Of<"request">[]): Request {
   if (request.status !== undefined && request.method !== undefined) return request;
   return (
-    signs.find((sign) => sign.request.status && sign.request.method && isSame(sign.request, request))?.request ??
+    signs.find((sign) => sign.request.status && sign.request.method && isSameRequest(sign.request, request))?.request ??
     request
   );
-}
-
-function isSame(a: Request, b: Request): boolean {
-  const plain = ({ path }: Request) =>
-    path.includes("%") ? querystring.unescape(withoutQuery(path)) : withoutQuery(path);
-  return plain(a) === plain(b) && (!a.method || !b.method || a.method === b.method);
 }
 
 function ofRequest(sign: Of<"request">, near: readonly Sign[], claimed: Set<Sign>): Incident {

@@ -1,3 +1,5 @@
+import querystring from "node:querystring";
+
 export interface Request {
   method?: string | undefined;
   /** With its query. */
@@ -46,4 +48,11 @@ export function withoutQuery(path: string): string {
 /** The same for all requests that differ only in ids. */
 export function shapeOf({ method, path }: Request): string {
   return `${method} ${withoutQuery(path).replace(/\/(?:\d+|[\da-f-]{16,})(?=\/|$)/g, "/*")}`;
+}
+
+/** One line may lack the method or the query, or have decoded the path. */
+export function isSameRequest(a: Request, b: Request): boolean {
+  const plain = ({ path }: Request) =>
+    path.includes("%") ? querystring.unescape(withoutQuery(path)) : withoutQuery(path);
+  return plain(a) === plain(b) && (!a.method || !b.method || a.method === b.method);
 }

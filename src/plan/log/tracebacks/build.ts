@@ -1,3 +1,4 @@
+import { isLibrary } from "../../libraries.js";
 import type { Piece, Raised, Trace } from "./raised.js";
 
 interface Section extends Trace {
@@ -18,7 +19,8 @@ const LOOK_BACK = 40;
 /** Puts pieces together. Where workers mixed theirs, `owners` gives the index of each piece's start. */
 export function build(pieces: readonly Piece[], owners: readonly number[] | undefined): Trace[] {
   const sections = sectionsOf(pieces, owners);
-  let markers = sections.filter(({ chained }) => chained).length;
+  const marks = sections.filter(({ chained }) => chained).map(({ start }) => start.order);
+  let markers = marks.length;
   const link = (section: Section, cause: Section | undefined) => {
     if (cause === undefined || cause.links >= MAX_LINKS || markers-- <= 0) return;
     Object.assign(section, { start: cause.start, links: cause.links + 1 });
@@ -38,14 +40,19 @@ export function build(pieces: readonly Piece[], owners: readonly number[] | unde
   }
   // Among mixed lines, the traceback after a chain's marker may be another worker's. Only the frames tell.
   for (const [index, section] of owners ? sections.entries() : []) {
+    const causes = endedBefore(index, section.level, marks.findLast((order) => order < section.end.order) ?? 0);
     link(
       section,
-      endedBefore(index, section.level, section.end.order).find(({ raised }) => wasCaughtIn(raised, section.raised)),
+      causes.find(({ raised }) => wasCaughtIn(raised, section.raised) && !startAlike(raised, section.raised)),
     );
   }
   for (const [index, section] of sections.entries()) {
-    if (section.chained && !section.raised.cause)
-      link(section, endedBefore(index, section.level, section.start.order)[0]);
+    const causes =
+      section.chained && !section.raised.cause ? endedBefore(index, section.level, section.start.order) : [];
+    link(
+      section,
+      causes.find(({ raised }) => !owners || !startAlike(raised, section.raised)),
+    );
   }
   for (const { parent, raised, isCause, end } of sections.toReversed()) {
     if (parent && !isCause) parent.raised.members.unshift(raised);
@@ -89,6 +96,14 @@ function sectionsOf(pieces: readonly Piece[], owners: readonly number[] | undefi
 }
 
 /** A cause's traceback starts in the function that caught it, which the next exception passes through. */
-function wasCaughtIn({ frames: [first] }: Raised, wrapper: Raised): boolean {
+function wasCaughtIn({ frames }: Raised, wrapper: Raised): boolean {
+  // Frames of the other worker's may have been taken for its first ones.
+  const own = frames.find(({ file }) => !isLibrary(file));
+  const first = own ?? frames[0];
   return wrapper.frames.slice(1).some(({ file, name }) => file === first?.file && name === first.name);
+}
+
+/** Two requests' tracebacks start at the same line of the server. A cause and its wrapper do not. */
+function startAlike({ frames: [a] }: Raised, { frames: [b] }: Raised): boolean {
+  return a !== undefined && a.file === b?.file && a.line === b.line;
 }

@@ -71,7 +71,7 @@ function best(guesses: Guess[]): Guess[] {
 }
 
 function callFit(caller: Frame | undefined, callee: Frame): number {
-  if (caller === undefined) return isLibrary(callee.file) ? 1 : 0;
+  if (caller === undefined) return 0;
   const source = caller.source ?? "";
   const name = callee.name?.replace(/^_+/, "") ?? "";
   if (name !== "" && mentions(source, name)) return isLibrary(callee.file) ? 3 : 4;
@@ -79,9 +79,20 @@ function callFit(caller: Frame | undefined, callee: Frame): number {
   if (source.startsWith("raise ") && !isLibrary(caller.file)) return -4;
   const module = callee.file.slice(callee.file.lastIndexOf("/") + 1, -".py".length).replace(/^_+/, "");
   if (module && mentions(source, module)) return 2;
-  if (isLibrary(caller.file)) return caller.file === callee.file ? 1 : 0;
+  if (isLibrary(caller.file)) {
+    if (packageOf(caller.file) === packageOf(callee.file)) return caller.file === callee.file ? 1.5 : 1;
+    // A library leaves its own code through a callable that it was given.
+    return /\*\w|\b(?:app|\w*handler|func|fn|call\w*|\w*response)\(/.test(source) ? 0 : -2;
+  }
   // Application code nearly always names the application code that it calls.
   return isLibrary(callee.file) ? (source.includes("(") ? -0.5 : -2) : callee.name?.startsWith("<") ? 0 : -2;
+}
+
+/** Empty for the standard library. Generated code, such as `<sqlalchemy generated ...>`, goes by its first word. */
+function packageOf(file: string): string {
+  if (file.startsWith("<")) return /^<(?!frozen|string)(\w+)/.exec(file)?.[1] ?? "";
+  const start = file.indexOf("-packages/") + "-packages/".length;
+  return start < "-packages/".length ? "" : file.slice(start, file.indexOf("/", start));
 }
 
 const SIGNS: Readonly<Record<string, RegExp>> = {
@@ -97,7 +108,7 @@ function endFit(last: Frame | undefined, { type, message }: { type: string; mess
   if (last === undefined) return -6;
   const source = last.source ?? "";
   const name = type.slice(type.lastIndexOf(".") + 1);
-  if (/^raise [\w.]*[A-Z]/.test(source)) return mentions(source, name) ? 4 : -4;
+  if (/^raise [\w.]*[A-Z]/.test(source)) return source.includes(name) ? 4 : -4;
   const operator = /operand type\(s\) for (\S+):/.exec(message)?.[1];
   const words = [...message.matchAll(/'(\w+)'|(\w+)\(\)/g)].map((match) => match[1] ?? match[2] ?? "");
   const isQuoted =

@@ -31,6 +31,10 @@ def report(method, path):
         from rich.logging import RichHandler
 
         handler = RichHandler(rich_tracebacks=True, tracebacks_extra_lines=0, tracebacks_max_frames=8)
+    elif style == "rich-plain":
+        from rich.logging import RichHandler
+
+        handler = RichHandler()
     elif style == "ecs":
         import ecs_logging
 
