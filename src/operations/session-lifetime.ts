@@ -1,12 +1,17 @@
 import { z } from "zod";
+import { hasCode, PodbreakError } from "../errors.js";
+import { StartLine } from "../listener/start-line.js";
+import { addressTarget } from "../runtime/target.js";
 import { attach } from "./attach.js";
-import { SessionStatus, sessionFields, sessionOf, statusOf } from "./fields/session.js";
-import { Mapping, targetFields } from "./fields/target.js";
-import { operation } from "./pipeline/operation.js";
+import { openSession } from "./fields/opening.js";
+import { foreignAddress, SessionStatus, sessionFields, sessionOf, statusOf } from "./fields/session.js";
+import { Mapping, type TargetInput, targetFields } from "./fields/target.js";
+import { type Call, operation } from "./pipeline/operation.js";
+import type { Address } from "./pipeline/sessions.js";
 
 export const sessionStart = operation({
   name: "session_start",
-  description: "Returns the session at an address. If there is none, attaches to `container`.",
+  description: "Returns the session at an address, else attaches to `container` or to the debugpy there.",
   effect: "debug",
   input: z.strictObject({
     ...sessionFields,
@@ -17,16 +22,38 @@ export const sessionStart = operation({
   output: SessionStatus,
 
   async run({ host, ...input }, call) {
-    const open = call.sessions.find({ host, port: input.port });
+    const address = { host, port: input.port };
+    const open = call.sessions.find(address);
     const isWanted =
       open && (input.port !== undefined || [undefined, open.session.options.target].includes(input.container));
-    if (isWanted && input.path_mappings)
+    if (!isWanted && input.container) {
+      return statusOf(sessionOf(await attach.run(attach.input.parse(input), call), call), call);
+    }
+    const foreign = foreignAddress(address, call);
+    if (foreign) await startAt(foreign, input, call);
+    else if (input.path_mappings)
       call.note("The session keeps the mappings that it proved. Pass others to debugpy_attach.");
-    const address =
-      isWanted || !input.container ? { host, port: input.port } : await attach.run(attach.input.parse(input), call);
-    return statusOf(sessionOf(address, call), call);
+    return statusOf(sessionOf(foreign ?? address, call), call);
   },
 });
+
+/** Such a session goes by the address that the caller knows. Editors get a port of their own. */
+async function startAt(address: Required<Address>, input: Partial<TargetInput>, call: Call): Promise<void> {
+  const container = addressTarget(address.host, address.port);
+  await call.admit(container);
+  const startLine = new StartLine();
+  const named = await openSession({ ...input, container, port: 0 }, { startLine, listen: true }, call).catch(
+    (error) => {
+      if (!hasCode(error, "TARGET_NOT_FOUND")) throw error;
+      throw new PodbreakError("NO_SESSION", error.message, {
+        hint: "Start a session with debugpy_attach.",
+        cause: error,
+      });
+    },
+  );
+  Object.assign(named, address, { aliases: named.endpoint ? [{ host: named.host, port: named.port }] : [] });
+  await startLine.release();
+}
 
 export const sessionStatus = operation({
   name: "session_status",

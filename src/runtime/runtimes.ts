@@ -1,3 +1,4 @@
+import { PodbreakError } from "../errors.js";
 import type { Instance, Listing } from "./runtime.js";
 import { parseTarget } from "./target.js";
 
@@ -30,6 +31,11 @@ function meansCluster({ kubeconfig, context, namespace, allNamespaces }: Scope):
 
 export async function finderFor(text: string, scope: Scope): Promise<Finder> {
   const target = parseTarget(text, meansCluster(scope));
+  if (target.kind === "tcp") {
+    throw new PodbreakError("INVALID_ARGUMENT", `${text} is a debugpy's address, which can only be attached to.`, {
+      hint: "For logs, processes, snapshots or stacks, name its container, pod or process.",
+    });
+  }
   if (target.kind === "pid") {
     const runtime = await local();
     return { target: text, find: (signal) => runtime.resolve(target, signal) };

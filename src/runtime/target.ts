@@ -12,7 +12,10 @@ export type KubernetesTarget =
 
 export type LocalTarget = { kind: "pid"; pid: number };
 
-export type Target = DockerTarget | KubernetesTarget | LocalTarget;
+/** A debugpy that is already listening. */
+export type TcpTarget = { kind: "tcp"; host: string; port: number };
+
+export type Target = DockerTarget | KubernetesTarget | LocalTarget | TcpTarget;
 
 /** kubectl's spellings of each resource. */
 const SPELLINGS: Record<KubernetesResource, readonly string[]> = {
@@ -26,12 +29,14 @@ const SPELLINGS: Record<KubernetesResource, readonly string[]> = {
 };
 
 const NAME = /^[A-Za-z0-9][\w.-]*$/;
-const FORMS = "NAME, container/NAME, compose/[PROJECT/]SERVICE, pod/NAME, deploy/NAME, -l SELECTOR or pid/N";
+const FORMS =
+  "NAME, container/NAME, compose/[PROJECT/]SERVICE, pod/NAME, deploy/NAME, -l SELECTOR, pid/N or tcp/HOST:PORT";
 
 /** Parses a target. A bare name means a pod only when `inCluster`, so that a typo never reaches a cluster. */
 export function parseTarget(text: string, inCluster = false): Target {
   const selector = /^(?:-l|--selector)[ =]\s*(\S.*)$/.exec(text)?.[1];
   if (selector) return { kind: "selector", selector };
+  if (text.startsWith("tcp/")) return tcpTarget(text);
 
   const parts = text.split("/");
   const [prefix = "", name, service] = parts;
@@ -48,6 +53,18 @@ export function parseTarget(text: string, inCluster = false): Target {
   const resource = resourceSpelt(prefix);
   if (resource) return { kind: "resource", resource, name };
   throw notATarget(text);
+}
+
+/** The target for an address. An IPv6 host goes in brackets. */
+export function addressTarget(host: string, port: number): string {
+  return `tcp/${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
+
+function tcpTarget(text: string): TcpTarget {
+  const [, name, ipv6, digits] = /^tcp\/(?:(\w[\w.-]*)|\[([\da-f:.]+)\]):(\d{1,5})$/i.exec(text) ?? [];
+  const [host, port] = [name ?? ipv6, Number(digits)];
+  if (host === undefined || port < 1 || port > 65535) throw notATarget(text);
+  return { kind: "tcp", host, port };
 }
 
 /** Takes `deploy`, `Deployment` and `deployments.v1.apps` alike. */

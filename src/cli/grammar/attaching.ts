@@ -1,3 +1,4 @@
+import { InvalidArgumentError } from "commander";
 import { type Define, LOCATION } from "./define.js";
 import { collect, count, duration } from "./values.js";
 
@@ -6,18 +7,28 @@ export interface AttachingFlags {
   plan?: boolean;
   pid?: number;
   maxPause?: number;
+  listen?: number | true;
+  writeLaunch?: boolean;
+}
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError("Expected a port, or 0 for any. A target goes before --listen.");
 }
 
 export function addAttachCommand(command: Define): void {
   command(
     "attach [target]",
-    "Open a debugger prompt on every worker",
+    "Debug every worker, at a prompt or in an editor",
     () => import("../commands/attach.js"),
     "attach compose/api --plan",
     "attach deploy/api -n shop -b shop/pricing.py:17",
+    "attach compose/api --listen --write-launch",
   )
     .option("-b, --break <location>", LOCATION, collect)
     .option("--plan", "break at the plan's first target")
+    .option("--listen [port]", "serve editors on this loopback port (default: 5678), with no prompt", port)
+    .option("--write-launch", "as --listen, and add the configuration to .vscode/launch.json")
     .option("--pid <pid>", "only this process", count)
     .option(
       "--max-pause <duration>",

@@ -1,4 +1,8 @@
 import { z } from "zod";
+import { Endpoint, HOST } from "../../editor/endpoint.js";
+import { LaunchConfiguration, launchConfiguration } from "../../editor/launch-configuration.js";
+import { messageOf } from "../../errors.js";
+import type { Session } from "../../session/session.js";
 import { Breakpoint, Stop, Worker } from "../../session/shapes.js";
 import type { Call } from "../pipeline/operation.js";
 import type { Address, Named } from "../pipeline/sessions.js";
@@ -19,6 +23,46 @@ export function sessionOf(address: Address, call: Call): Named {
   return named;
 }
 
+/** The address that a call means, if no session has it. With no session open, it has debugpy-mcp's defaults. */
+export function foreignAddress(address: Address, { sessions }: Call): Required<Address> | undefined {
+  const isUnnamed = address.host === undefined && address.port === undefined;
+  if (sessions.find(address) || (isUnnamed && sessions.all.length > 0)) return undefined;
+  return { host: address.host ?? "localhost", port: address.port ?? DEFAULT_PORT };
+}
+
+export interface Registration {
+  /** False where no editor is expected. */
+  listen?: boolean;
+  /** Runs whenever an editor has set its first breakpoints. */
+  onConfigured?(): Promise<void>;
+}
+
+/** Gives a new session its address, on which editors can connect if they may run code. Port 0 means any. */
+export async function register(
+  session: Session,
+  key: string,
+  askedPort: number,
+  call: Call,
+  { listen = true, onConfigured }: Registration = {},
+): Promise<Named> {
+  const unused = call.sessions.unusedPort(askedPort);
+  const isAllowed = listen && call.allows("execute");
+  if (listen && !isAllowed) call.note("No port is open for editors, since the policy does not let them run code.");
+  const endpoint = isAllowed
+    ? await Endpoint.open(session, unused, onConfigured).catch((error) => void call.note(messageOf(error)))
+    : undefined;
+  const port = endpoint?.port ?? unused;
+  if (endpoint && ![0, port].includes(askedPort))
+    call.note(`Port ${askedPort} is taken, so editors connect to port ${port}.`);
+  return call.sessions.add({ session, key, host: HOST, port, aliases: [{ host: HOST, port: askedPort }], endpoint });
+}
+
+export const launchField = { launch_configuration: LaunchConfiguration.nullable() };
+
+export function launchConfigurationOf({ session, endpoint }: Named): LaunchConfiguration | null {
+  return endpoint ? launchConfiguration(session.options.target, HOST, endpoint.port) : null;
+}
+
 export const stopFields = { stopped: z.boolean(), stop: Stop.nullable() };
 
 export function stopOutcome(stop: Stop | undefined) {
@@ -36,10 +80,12 @@ export const SessionStatus = z.object({
   workers: z.array(Worker),
   stops: z.array(Stop),
   skipped_hits: z.int(),
+  ...launchField,
   sessions: z.array(z.object({ ...addressFields, container: z.string() })),
 });
 
-export function statusOf({ session, host, port }: Named, call: Call): z.infer<typeof SessionStatus> {
+export function statusOf(named: Named, call: Call): z.infer<typeof SessionStatus> {
+  const { session, host, port } = named;
   const { held, kept, skipped } = session.stops;
   return {
     host,
@@ -53,6 +99,7 @@ export function statusOf({ session, host, port }: Named, call: Call): z.infer<ty
     workers: session.workers,
     stops: [...held, ...kept].flatMap((each) => each.toStop() ?? []),
     skipped_hits: skipped,
+    launch_configuration: launchConfigurationOf(named),
     sessions: call.sessions.all.map((each) => ({
       host: each.host,
       port: each.port,

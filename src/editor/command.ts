@@ -1,0 +1,19 @@
+import type { z } from "zod";
+import { PodbreakError } from "../errors.js";
+import type { Editor } from "./editor.js";
+
+/** What the endpoint does for one DAP request. It gives the body of the response. */
+export type Command = (editor: Editor, args: unknown) => Promise<object | undefined>;
+
+/** Arguments that the schema does not name are ignored, as the protocol asks. */
+export function command<Args>(
+  schema: z.ZodType<Args>,
+  run: (editor: Editor, args: Args) => Promise<object | undefined>,
+): Command {
+  return async (editor, args) => {
+    const parsed = schema.safeParse(args ?? {});
+    if (parsed.success) return run(editor, parsed.data);
+    const problems = parsed.error.issues.map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
+    throw new PodbreakError("INVALID_ARGUMENT", `${problems.join("; ")}.`, { hint: "" });
+  };
+}

@@ -1,0 +1,82 @@
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import type { DapConnection } from "../dap/connection.js";
+import type { HeldThread } from "../session/held-thread.js";
+import type { Session } from "../session/session.js";
+import type { Claims } from "./claims.js";
+import type { References } from "./references.js";
+
+const CATEGORIES = { stdout: "stdout", stderr: "stderr", log: "stdout", logpoint: "console" };
+
+/** Keeps an editor's picture of the session true, whoever changes it, by sending events for what differs. */
+export class Mirror {
+  private shown = new Set<HeldThread>();
+  private isOn = false;
+  private mutes = 0;
+  private lastOutput = 0;
+
+  constructor(
+    private readonly session: Session,
+    private readonly connection: DapConnection,
+    private readonly claims: Claims,
+    private readonly references: References,
+  ) {}
+
+  /** Stops that hold already are sent too. */
+  follow(signal: AbortSignal): void {
+    if (this.isOn) return;
+    this.isOn = true;
+    this.lastOutput = this.session.output.last;
+    const { listeners } = this.session.notes;
+    listeners.add(this.say);
+    this.session
+      .wait(() => void this.flush(), Infinity, signal)
+      .catch(() => {})
+      .finally(() => listeners.delete(this.say));
+  }
+
+  /** Holds events back until the function that it gives is called. */
+  mute(): () => void {
+    this.mutes++;
+    return () => {
+      this.mutes--;
+      this.flush();
+    };
+  }
+
+  readonly say = (text: string): void => {
+    this.connection.sendEvent("output", { category: "console", output: `${text}\n` });
+  };
+
+  flush(): void {
+    this.claims.settle();
+    if (!this.isOn || this.mutes > 0) return;
+    for (const { seq, stream, text } of this.session.output.since(this.lastOutput)) {
+      this.lastOutput = seq;
+      this.connection.sendEvent("output", { category: CATEGORIES[stream], output: `${text}\n` });
+    }
+    const held = new Set(this.session.stops.held);
+    for (const old of this.shown) {
+      if (held.has(old)) continue;
+      this.shown.delete(old);
+      this.references.forget(old);
+      this.connection.sendEvent("continued", { threadId: old.id, allThreadsContinued: false });
+    }
+    for (const each of held) if (!this.shown.has(each)) this.show(each);
+  }
+
+  private show(held: HeldThread): void {
+    const { reason, breakpoints, stepped } = held.event;
+    const { exception } = held.capture ?? {};
+    const body: DebugProtocol.StoppedEvent["body"] = {
+      reason,
+      threadId: held.id,
+      allThreadsStopped: false,
+      // A further request that hits must not pull the user away from the one that is being looked at.
+      preserveFocusHint: !stepped && this.shown.size + this.session.stops.expected.length > 0,
+      hitBreakpointIds: breakpoints.map(Number),
+      ...(exception && { text: exception.type, description: exception.message }),
+    };
+    this.shown.add(held);
+    this.connection.sendEvent("stopped", body);
+  }
+}

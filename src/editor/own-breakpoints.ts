@@ -1,0 +1,64 @@
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import { toPodbreakError } from "../errors.js";
+import type { Session } from "../session/session.js";
+import type { Breakpoint } from "../session/shapes.js";
+import { explanation } from "./refusal.js";
+
+/** A breakpoint as an editor describes it, with the way to set it. */
+export interface Wish {
+  /** Equal for a breakpoint that is sent again unchanged, which then keeps its id and its count of hits. */
+  key: string;
+  add(owner: string): Promise<Breakpoint>;
+}
+
+/** The breakpoints that one editor has in a session. DAP replaces them a group at a time, such as all of a file's. */
+export class OwnBreakpoints {
+  private readonly groups = new Map<string, Map<string, Breakpoint>>();
+  private readonly everHad = new Set<string>();
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly session: Session,
+    private readonly owner: string,
+  ) {}
+
+  hasHad(id: string): boolean {
+    return this.everHad.has(id);
+  }
+
+  /** One answer for each wish. One that cannot be set is unverified, and says why. */
+  replace(group: string, wishes: readonly Wish[]): Promise<DebugProtocol.Breakpoint[]> {
+    return this.inTurn(async () => {
+      const own = this.groups.get(group) ?? new Map<string, Breakpoint>();
+      this.groups.set(group, own);
+      const unwanted = [...own].filter(([key]) => !wishes.some((wish) => wish.key === key));
+      for (const [key] of unwanted) own.delete(key);
+      await this.session.breakpoints.remove(({ id }) => unwanted.some(([, old]) => old.id === id));
+
+      const answers: DebugProtocol.Breakpoint[] = [];
+      for (const { key, add } of wishes) {
+        try {
+          const kept = this.session.breakpoints.list().find(({ id }) => id === own.get(key)?.id);
+          const breakpoint = kept ?? (await add(this.owner));
+          own.set(key, breakpoint);
+          this.everHad.add(breakpoint.id);
+          answers.push({ id: breakpoint.dap_id, verified: true, line: breakpoint.line || undefined });
+        } catch (error) {
+          answers.push({ verified: false, reason: "failed", message: explanation(toPodbreakError(error)) });
+        }
+      }
+      return answers;
+    });
+  }
+
+  async clear(): Promise<void> {
+    await this.inTurn(() => this.session.breakpoints.remove(({ owner }) => owner === this.owner));
+  }
+
+  /** Editors do not wait for one answer before they send the next set. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.turn.then(work);
+    this.turn = done.catch(() => {});
+    return done;
+  }
+}

@@ -1,0 +1,73 @@
+import { basename } from "node:path";
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import { z } from "zod";
+import { PodbreakError } from "../../errors.js";
+import type { HeldThread } from "../../session/held-thread.js";
+import { command } from "../command.js";
+import type { Editor } from "../editor.js";
+
+export const threads = command(z.object({}), async ({ session, signal }) => {
+  const all = await session.threads(signal);
+  const hasReplicas = new Set(all.map(({ instance }) => instance)).size > 1;
+  const named = all.map(({ id, name, instance, pid }) => ({
+    id,
+    name: `${name} (${hasReplicas ? `${instance}, ` : ""}pid ${pid})`,
+  }));
+  return { threads: named };
+});
+
+export const stackTrace = command(
+  z.object({
+    threadId: z.int(),
+    startFrame: z.int().nonnegative().default(0),
+    levels: z.int().nonnegative().default(0),
+  }),
+  async (editor, { threadId, startFrame, levels }) => {
+    const frames = await framesOf(editor, editor.session.stops.require(threadId));
+    return {
+      stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined),
+      totalFrames: frames.length,
+    };
+  },
+);
+
+export const source = command(
+  z.object({
+    sourceReference: z.int().default(0),
+    source: z.object({ sourceReference: z.int().optional() }).optional(),
+  }),
+  async ({ references }, args) => {
+    const remote = references.source(args.source?.sourceReference ?? args.sourceReference);
+    const content = await remote?.member.sources.text(remote.file);
+    if (content !== undefined) return { content, mimeType: "text/x-python" };
+    throw new PodbreakError("SOURCE_NOT_MAPPED", "That source cannot be read.", { hint: "" });
+  },
+);
+
+export const exceptionInfo = command(z.object({ threadId: z.int() }), async ({ session }, { threadId }) => {
+  const exception = session.stops.require(threadId).capture?.exception;
+  if (!exception)
+    throw new PodbreakError("INVALID_ARGUMENT", `Thread ${threadId} did not stop at an exception.`, { hint: "" });
+  return { exceptionId: exception.type, description: exception.message, breakMode: "always" };
+});
+
+/** The checkout's file where it has one. Any other is read from the process, by `source`. */
+async function framesOf({ justMyCode, references }: Editor, held: HeldThread): Promise<DebugProtocol.StackFrame[]> {
+  const { member } = held;
+  const { frames: remote, focus } = held.event.capture;
+  const frames = (await held.frames()).map(
+    async ({ id, name, file, line }, index): Promise<DebugProtocol.StackFrame[]> => {
+      const isFolded = remote[index]?.library === true && index !== focus;
+      if (isFolded && justMyCode) return [];
+      const isLocal = !isFolded && (await member.sources.toLocal(remote[index]?.file ?? file, line)).mapped;
+      const source: DebugProtocol.Source = {
+        name: basename(file),
+        path: file,
+        ...(!isLocal && { sourceReference: references.ofSource({ member, file }), origin: member.instance }),
+        ...(isFolded && { presentationHint: "deemphasize" }),
+      };
+      return [{ id, name, source, line, column: 1 }];
+    },
+  );
+  return (await Promise.all(frames)).flat();
+}

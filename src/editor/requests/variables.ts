@@ -1,0 +1,133 @@
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import { z } from "zod";
+import { PodbreakError } from "../../errors.js";
+import type { Variable } from "../../session/shapes.js";
+import { command } from "../command.js";
+import type { Editor } from "../editor.js";
+import type { Listing } from "../references.js";
+
+/** A longer list ends in an entry that expands to the rest. */
+const LISTED_AT_ONCE = 300;
+const EVALUATION_S = 30;
+/** For what an editor evaluates unasked. */
+const GLANCE_S = 3;
+
+const NAME = /^(?!(?:True|False|None)$)[\p{L}_][\p{L}\p{N}_]*$/u;
+const LITERAL = /^(?:-?\d+|True|False|None|b?(["']).*\1)$/s;
+const InFrame = z.object({ frameId: z.int().optional() });
+
+export const scopes = command(z.object({ frameId: z.int() }), async ({ session, references }, { frameId: frame }) => {
+  const held = session.stopOf({ frame });
+  const reference = (scope: Listing["scope"]) => references.ofListing({ held, frame, scope, start: 0 });
+  const both: DebugProtocol.Scope[] = [
+    { name: "Locals", presentationHint: "locals", variablesReference: reference("locals"), expensive: false },
+    { name: "Globals", variablesReference: reference("globals"), expensive: false },
+  ];
+  return { scopes: both };
+});
+
+export const variables = command(z.object({ variablesReference: z.int() }), async (editor, { variablesReference }) => {
+  const listing = editor.references.listing(variablesReference);
+  const { found, next } = await list(editor, listing);
+  const shown = found.map((variable): DebugProtocol.Variable => {
+    const evaluateName = expressionFor(listing, variable.name);
+    return { name: variable.name, ...presented(editor, listing, variable, evaluateName), evaluateName };
+  });
+  if (next !== undefined) {
+    const rest = editor.references.ofListing({ ...listing, start: next });
+    shown.push({ name: "more", value: `from ${next}`, variablesReference: rest });
+  }
+  return { variables: shown };
+});
+
+export const evaluate = command(
+  InFrame.extend({ expression: z.string().min(1).max(100_000), context: z.string().optional() }),
+  async (editor, { frameId, expression, context }) => {
+    const seconds = context === "hover" || context === "watch" ? GLANCE_S : EVALUATION_S;
+    const { value, ...rest } = await run(editor, frameId, expression, seconds);
+    return { result: value, ...rest };
+  },
+);
+
+export const setExpression = command(
+  InFrame.extend({ expression: z.string(), value: z.string() }),
+  (editor, { frameId, expression, value }) => assign(editor, frameId, expression, value),
+);
+
+export const setVariable = command(
+  z.object({ variablesReference: z.int(), name: z.string(), value: z.string() }),
+  async (editor, { variablesReference, name, value }) => {
+    const listing = editor.references.listing(variablesReference);
+    // A local of the same name would take a plain assignment.
+    const isGlobal = listing.scope === "globals" && listing.ref === undefined;
+    const target = isGlobal ? `__import__("sys").modules[__name__].${name}` : expressionFor(listing, name);
+    if (target !== undefined) return assign(editor, listing.frame, target, value);
+    throw new PodbreakError("INVALID_ARGUMENT", `No expression names ${name}.`, { hint: "Assign it in the console." });
+  },
+);
+
+/** Follows only stored attributes, so that typing runs none of the service's code. */
+export const completions = command(InFrame.extend({ text: z.string(), column: z.int() }), async (editor, args) => {
+  const held = editor.session.stopOf({ frame: args.frameId });
+  const inFrame = { held, frame: args.frameId ?? held.focusFrame, start: 0 };
+  const path = (/[\p{L}\p{N}_.]*$/u.exec(args.text.slice(0, args.column - 1).slice(-500))?.[0] ?? "").split(".");
+  const typed = path.pop() ?? "";
+  const inScope = await Promise.all([
+    list(editor, { ...inFrame, scope: "locals" }),
+    list(editor, { ...inFrame, scope: "globals" }),
+  ]);
+  let choices = inScope.flatMap(({ found }) => found);
+  for (const part of path) {
+    const ref = choices.find(({ name }) => name === part)?.ref;
+    choices = ref === undefined ? [] : (await list(editor, { ...inFrame, scope: "locals", ref })).found;
+  }
+  const names = new Set(choices.map(({ name }) => name).filter((name) => NAME.test(name) && name.startsWith(typed)));
+  return { targets: [...names].map((label) => ({ label, type: "variable" })) };
+});
+
+async function list({ signal, options }: Editor, { held, start, ...of }: Listing) {
+  const found: Variable[] = [];
+  let next: number | undefined = start;
+  while (next !== undefined && found.length < LISTED_AT_ONCE) {
+    const page = await held.variables(
+      of,
+      { start: next, count: LISTED_AT_ONCE - found.length },
+      signal,
+      options.masked,
+    );
+    found.push(...page.variables);
+    next = page.next;
+    if (page.variables.length === 0) break;
+  }
+  return { found, next };
+}
+
+async function run(editor: Editor, frameId: number | undefined, expression: string, seconds: number) {
+  const held = editor.session.stopOf({ frame: frameId });
+  const frame = frameId ?? held.focusFrame;
+  const result = await held.evaluate(frame, expression, seconds, editor.signal, editor.options.masked);
+  if (!result) return { value: "", variablesReference: 0 };
+  return presented(editor, { held, frame, scope: "locals", start: 0 }, result, `(${expression})`);
+}
+
+async function assign(editor: Editor, frameId: number | undefined, target: string, value: string) {
+  await run(editor, frameId, `${target} = ${value}`, EVALUATION_S);
+  return run(editor, frameId, target, EVALUATION_S);
+}
+
+function presented(
+  { references }: Editor,
+  listing: Listing,
+  { value, type, ref }: Variable,
+  parent: string | undefined,
+) {
+  const variablesReference = ref === undefined ? 0 : references.ofListing({ ...listing, ref, parent, start: 0 });
+  return { value, type, variablesReference };
+}
+
+/** Children are named by attribute, by index, or by a key as Python writes it. */
+function expressionFor({ ref, parent }: Listing, name: string): string | undefined {
+  if (ref === undefined) return NAME.test(name) ? name : undefined;
+  if (parent === undefined) return undefined;
+  return NAME.test(name) ? `${parent}.${name}` : LITERAL.test(name) ? `${parent}[${name}]` : undefined;
+}

@@ -1,0 +1,157 @@
+import type { Duplex } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import { z } from "zod";
+import { DapConnection } from "../dap/connection.js";
+import { notDap } from "../dap/framing.js";
+import type { Response } from "../dap/messages.js";
+import { hasCode, PodbreakError } from "../errors.js";
+import type { Mapping } from "../inspect/source/paths.js";
+import { pythonSource } from "../link/python.js";
+import { unlessAborted, withDeadline } from "../waiting.js";
+import { WirePaths } from "./paths.js";
+
+const HANDSHAKE_S = 15;
+const ANSWER_S = 60;
+const GOODBYE_MS = 3000;
+/** debugpy takes a moment to let go of its last client. */
+const BUSY_TRIES = 10;
+const BUSY_MS = 150;
+
+/** A listening debugpy, which serves one process to each connection. */
+export interface Listener {
+  name: string;
+  dial(signal: AbortSignal): Promise<Duplex>;
+}
+
+export interface Attachment {
+  /** Left out, debugpy gives the process that it was started in. */
+  pid?: number;
+  mappings: readonly Mapping[];
+}
+
+/** A DAP client that is attached to one process. It never asks for that process to end. */
+export class DebugpyClient {
+  private starting: Promise<unknown> | undefined;
+  private closing: Promise<void> | undefined;
+
+  private constructor(
+    readonly connection: DapConnection,
+    readonly paths: WirePaths,
+  ) {}
+
+  /** Throws TARGET_NOT_FOUND if the listener does not know the process. A process that awaits a client waits on. */
+  static async attach(listener: Listener, attachment: Attachment, outer: AbortSignal): Promise<DebugpyClient> {
+    const late = () =>
+      new PodbreakError("TIMEOUT", `${listener.name} took the connection, but did not answer as debugpy does.`, {
+        hint: "Check that the port is debugpy's, and that no other client is connected to it.",
+      });
+    return withDeadline(HANDSHAKE_S, late, outer, async (signal) => {
+      for (let tries = 1; ; tries++) {
+        const connection = new DapConnection(await listener.dial(signal), listener.name);
+        const client = new DebugpyClient(connection, new WirePaths(attachment.mappings));
+        try {
+          await client.shakeHands(attachment.pid, signal);
+          return client;
+        } catch (error) {
+          connection.close();
+          if (!hasCode(error, "ALREADY_ATTACHED") || tries === BUSY_TRIES) throw error;
+          await delay(BUSY_MS, undefined, { signal });
+        }
+      }
+    });
+  }
+
+  /** Ends the configuration, which lets a process that awaits a client run. */
+  async start(): Promise<void> {
+    this.starting ??= this.ask("configurationDone", {}, z.unknown());
+    await this.starting;
+  }
+
+  request(command: string, args: object, signal?: AbortSignal): Promise<Response> {
+    const late = () =>
+      new PodbreakError("TIMEOUT", `${this.connection.peer} did not answer.`, {
+        hint: "It may be hung or overloaded.",
+      });
+    return withDeadline(ANSWER_S, late, signal, (limited) => this.connection.request(command, args, limited));
+  }
+
+  async ask<T>(command: string, args: object, body: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
+    const response = await this.request(command, args, signal);
+    if (!response.success) {
+      throw new PodbreakError("INVALID_ARGUMENT", `debugpy refused ${command}: ${response.message}`, {
+        hint: "The thread may have resumed. Call debugpy_session_status.",
+      });
+    }
+    const parsed = body.safeParse(response.body);
+    if (!parsed.success) throw notDap(`its answer to ${command} has the wrong shape`, parsed.error);
+    return parsed.data;
+  }
+
+  /** Calls a function of one of our Python files on debugpy's own thread. It leaves no name or module behind. */
+  async run<T>(file: string, name: string, args: unknown[], result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
+    const [source, call] = [JSON.stringify(pythonSource(file)), JSON.stringify(JSON.stringify(args))];
+    const expression = `(lambda json, names: exec(${source}, names) or json.dumps(names["${name}"](*json.loads(${call}))))(__import__("json"), {})`;
+    const answer = await this.ask("evaluate", { expression }, z.object({ result: z.string() }), signal);
+    try {
+      return result.parse(JSON.parse(answer.result));
+    } catch (cause) {
+      throw notDap("it does not evaluate as debugpy does", cause);
+    }
+  }
+
+  /** Undoes the settings that debugpy would keep for its next client. Leaving resumes every thread. */
+  close(): Promise<void> {
+    this.closing ??= (async () => {
+      const signal = AbortSignal.timeout(GOODBYE_MS);
+      await Promise.allSettled([
+        this.run("listener.py", "forget_mappings", [], z.null(), signal),
+        this.request("setDebuggerProperty", { multiThreadsSingleNotification: true }, signal),
+      ]);
+      await this.request("disconnect", { terminateDebuggee: false }, AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+      this.connection.close();
+    })();
+    return this.closing;
+  }
+
+  private async shakeHands(pid: number | undefined, signal: AbortSignal): Promise<void> {
+    const { connection, paths } = this;
+    const isReady = new Promise<void>((resolve) =>
+      connection.on("event", ({ event }) => event === "initialized" && resolve()),
+    );
+    const client = { clientID: "podbreak", adapterID: "debugpy", pathFormat: "path", supportsVariableType: true };
+    await this.ask("initialize", { ...client, linesStartAt1: true, columnsStartAt1: true }, z.unknown(), signal);
+    const configuration = {
+      request: "attach",
+      subProcessId: pid,
+      pathMappings: paths.pathMappings,
+      clientOS: process.platform === "win32" ? "windows" : "unix",
+      justMyCode: true,
+      // An application that is installed in site-packages is the user's code too.
+      rules: paths.roots.flatMap((root) => [
+        { path: `${root}/**/site-packages/**`, include: false },
+        { path: `${root}/**`, include: true },
+      ]),
+      steppingResumesAllThreads: false,
+    };
+    // An adapter that has the process answers only after `configurationDone`. One that lacks it says yes, and leaves.
+    const refusal = connection.request("attach", configuration, signal).then(async ({ success, message }) => {
+      if (!success) throw this.refused(message ?? "");
+      const hasEnded = new Promise<never>((_, reject) => {
+        const unknown = () => reject(this.refused(`It does not know process ${pid}.`));
+        connection.on("event", ({ event }) => event === "terminated" && unknown()).once("close", unknown);
+      });
+      return unlessAborted(hasEnded, signal);
+    });
+    await Promise.race([isReady, refusal]);
+    await this.ask("setDebuggerProperty", { multiThreadsSingleNotification: false }, z.unknown(), signal);
+  }
+
+  private refused(reason: string): PodbreakError {
+    const { peer } = this.connection;
+    return /already/.test(reason)
+      ? new PodbreakError("ALREADY_ATTACHED", `${peer} has a client already.`, { hint: "Disconnect that one first." })
+      : new PodbreakError("TARGET_NOT_FOUND", `${peer} has no process to attach to. ${reason}`, {
+          hint: "Check that the program is still running.",
+        });
+  }
+}

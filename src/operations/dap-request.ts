@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { connectionTo } from "../editor/in-process.js";
+import { sessionFields, sessionOf } from "./fields/session.js";
+import { operation } from "./pipeline/operation.js";
+
+export const dapRequest = operation({
+  name: "dap_request",
+  description: "Sends a session one DAP request, as an editor would. It may run code in the service.",
+  effect: "execute",
+  optIn: true,
+  input: z.strictObject({
+    ...sessionFields,
+    command: z.string().min(1),
+    arguments: z.record(z.string(), z.unknown()).default({}),
+  }),
+  output: z.object({ command: z.string(), success: z.boolean(), message: z.string().nullable(), body: z.unknown() }),
+
+  async run(input, call) {
+    const connection = connectionTo(sessionOf(input, call).session);
+    const { command, success, message, body } = await connection.request(input.command, input.arguments, call.signal);
+    return { command, success, message: message ?? null, body: body ?? null };
+  },
+});
