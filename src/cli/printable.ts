@@ -1,7 +1,21 @@
 import { stripVTControlCharacters } from "node:util";
 
+/** Control characters but for line feed and tab, and those that reverse the text after them. */
+const UNSAFE = /[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu;
+
 /** A copy in which no text can drive the terminal. What a container says is not trusted. */
 export function printable<T>(value: T): T {
-  const clean = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
-  return JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "string" ? clean(each) : each)));
+  const clean = (text: string) => stripVTControlCharacters(text).replace(UNSAFE, "\uFFFD");
+  return JSON.parse(
+    JSON.stringify(value, (_, each) => {
+      if (typeof each === "string") return clean(each);
+      if (typeof each !== "object" || each === null || Array.isArray(each)) return each;
+      return Object.fromEntries(Object.entries(each).map(([key, item]) => [clean(key), item]));
+    }),
+  );
+}
+
+/** JSON and YAML escape the first 32 control characters only, and some terminals obey the others. */
+export function escaped(document: string): string {
+  return document.replace(/[\x7F-\x9F]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 }

@@ -6,7 +6,7 @@ import type { Operation } from "../operations/pipeline/operation.js";
 import { failureOf, type Result, type Success } from "../operations/pipeline/result.js";
 import { type CallOptions, Toolkit } from "../operations/pipeline/toolkit.js";
 import { EXIT, type Flags } from "./flags.js";
-import { printable } from "./printable.js";
+import { escaped, printable } from "./printable.js";
 import { Terminal } from "./terminal.js";
 
 /** What a command runs in: its flags, the toolkit, the terminal, and the exit status. */
@@ -27,8 +27,9 @@ export class Shell {
       pythonBin,
       debugpy,
       allowHelper,
+      redact,
     } = flags;
-    const settings = { kubeconfig, context, namespace, container, pythonBin, debugpy, allowHelper };
+    const settings = { kubeconfig, context, namespace, container, pythonBin, debugpy, allowHelper, redact };
     this.toolkit = new Toolkit({ source: resolve(source), mappings, ...settings });
   }
 
@@ -102,14 +103,17 @@ export class Shell {
 
   /** Prints a result in the chosen format. One of a `series` takes one line as JSON, and one document as YAML. */
   async print<Op extends Operation>(
-    result: Result<Op>,
+    given: Result<Op>,
     asText: (result: Success<Op>) => string,
     series = false,
   ): Promise<void> {
     const { terminal, flags } = this;
-    if (flags.output === "json") return terminal.print(JSON.stringify(result, null, series ? 0 : 2));
-    if (flags.output === "yaml")
-      return terminal.print(`${series ? "---\n" : ""}${(await import("yaml")).stringify(result)}`.trimEnd());
+    const result = given.ok ? given : this.toolkit.mask(given); // a command's own failure has passed through no call
+    if (flags.output === "json") return terminal.print(escaped(JSON.stringify(result, null, series ? 0 : 2)));
+    if (flags.output === "yaml") {
+      const yaml = (await import("yaml")).stringify(result);
+      return terminal.print(escaped(`${series ? "---\n" : ""}${yaml}`.trimEnd()));
+    }
     const safe = printable(result);
     for (const note of safe.notes) terminal.note(note);
     if (!safe.ok) return terminal.error(safe.error);
@@ -118,6 +122,9 @@ export class Shell {
   }
 
   private explain(error: PodbreakError): void {
-    if (this.flags.verbose) this.terminal.aside(printable(inspect(error, { depth: 6 })));
+    if (!this.flags.verbose) return;
+    // Uncut and with no text split over lines, as either could part a secret from what gives it away.
+    const text = inspect(error, { depth: 6, maxStringLength: null, breakLength: Infinity });
+    this.terminal.aside(printable(this.toolkit.mask(text)));
   }
 }

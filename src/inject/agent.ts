@@ -25,11 +25,11 @@ export class Agent extends EventEmitter<{ event: [AgentEvent]; close: [] }> impl
   private partial = "";
 
   constructor(
-    private readonly channel: Duplex,
+    private readonly channel: Duplex & { diagnostics?(): string },
     private readonly name: string,
   ) {
     super();
-    this.calls = new Calls(`The agent in ${name}`);
+    this.calls = new Calls(`The agent in ${name}`, () => channel.diagnostics?.() ?? "");
     this.pinger = setInterval(() => this.write(""), PING_MS).unref();
     channel.setEncoding("latin1"); // it sends ASCII
     channel.on("data", (text: string) => this.receive(text)).once("end", () => this.drop());

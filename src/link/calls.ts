@@ -5,11 +5,17 @@ import { malformed } from "./frames.js";
 
 /** An error as the relay and the agent send it. */
 export const RemoteError = z
-  .object({ code: z.string(), message: z.string(), hint: z.string(), blocker: z.string().optional() })
-  .transform(({ code, message, hint, blocker }) => {
+  .object({
+    code: z.string(),
+    message: z.string(),
+    hint: z.string(),
+    blocker: z.string().optional(),
+    diagnostics: z.array(z.string()).default([]),
+  })
+  .transform(({ code, message, hint, blocker, diagnostics }) => {
     return new PodbreakError(isErrorCode(code) ? code : "INTERNAL", message, {
       hint,
-      details: blocker ? { blocker } : {},
+      details: { ...(blocker && { blocker }), ...(diagnostics.length > 0 && { agent_diagnostics: diagnostics }) },
     });
   });
 
@@ -25,9 +31,23 @@ export class Calls {
   private lastId = 0;
   private failure: PodbreakError | undefined;
 
-  constructor(private readonly peer: string) {}
+  constructor(
+    private readonly peer: string,
+    /** What the relay last wrote to stderr. */
+    private readonly diagnostics: () => string,
+  ) {}
 
   async make<T>(send: (id: number) => void, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
+    try {
+      return await this.exchange(send, result, signal);
+    } catch (error) {
+      const diagnostics = this.diagnostics().trim();
+      if (diagnostics && error instanceof PodbreakError) error.details.relay_diagnostics = diagnostics;
+      throw error;
+    }
+  }
+
+  private async exchange<T>(send: (id: number) => void, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
     if (this.failure) throw this.failure;
     signal?.throwIfAborted();
     const id = ++this.lastId;

@@ -15,6 +15,8 @@ export class Channel extends Duplex {
   constructor(
     readonly id: number,
     private readonly send: (kind: number, payload?: Buffer) => void,
+    /** What the relay last wrote to stderr. */
+    readonly diagnostics: () => string,
   ) {
     super();
   }

@@ -23,7 +23,7 @@ export class Link {
     private readonly stream: ExecStream,
     private readonly name: string,
   ) {
-    this.calls = new Calls(`The relay in ${name}`);
+    this.calls = new Calls(`The relay in ${name}`, () => stream.diagnostics());
     this.pinger = setInterval(() => this.ping(), PING_MS).unref();
     const decoder = new FrameDecoder();
     stream.stdout.on("data", (chunk: Buffer) => {
@@ -52,7 +52,11 @@ export class Link {
   /** A channel that is joined to a socket by passing its id to a call. */
   newChannel(): Channel {
     const id = ++this.lastChannel;
-    const channel = new Channel(id, (kind, payload) => this.send(kind, id, payload));
+    const channel = new Channel(
+      id,
+      (kind, payload) => this.send(kind, id, payload),
+      () => this.stream.diagnostics(),
+    );
     this.channels.set(id, channel);
     return channel.once("close", () => this.channels.delete(id));
   }
@@ -82,10 +86,8 @@ export class Link {
   }
 
   private broken(how: string): PodbreakError {
-    const diagnostics = this.stream.diagnostics().trim();
     return new PodbreakError("RUNTIME_UNREACHABLE", `The stream to ${this.name} ${how}.`, {
       hint: "Check that it is still running, and try again.",
-      details: diagnostics ? { diagnostics } : {},
     });
   }
 }

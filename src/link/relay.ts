@@ -11,6 +11,9 @@ const RawProcess = z.object({
   started: z.number(),
   name: z.string(),
   argv: z.array(z.string()),
+  /** Signal numbers. */
+  catches: z.array(z.int()),
+  ignores: z.array(z.int()),
   // The rest is empty where the process is closed to the relay.
   exe: z.string(),
   cwd: z.string(),

@@ -1,12 +1,16 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { PodbreakError } from "../errors.js";
+import { MAX_REPLY_BYTES } from "../guard/size.js";
 import { TOOLS } from "../operations/catalogue.js";
-import { failureOf, type Result } from "../operations/pipeline/result.js";
+import type { Result } from "../operations/pipeline/result.js";
 import type { Toolkit } from "../operations/pipeline/toolkit.js";
 import { packageVersion } from "../package-files.js";
+import { closest } from "../spelling.js";
+import { approverFor } from "./approval.js";
+import { startProgress } from "./progress.js";
 import { serveResources } from "./resources.js";
-import { toolName, toolOf } from "./tools.js";
+import { listTools, toolName } from "./tools.js";
 
 /** Clients commonly give up on a call after 60 s. */
 export const LONGEST_CALL_S = 55;
@@ -24,30 +28,29 @@ export function createServer(toolkit: Toolkit, timeout = LONGEST_CALL_S): Server
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
 
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: TOOLS.map(toolOf) }));
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools(TOOLS, toolkit) }));
 
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
-    const operation = TOOLS.find((each) => toolName(each) === params.name);
-    if (!operation) {
-      const error = new PodbreakError("INVALID_ARGUMENT", `There is no tool named ${params.name}.`, {
-        hint: "List the tools.",
-      });
-      return toolResult({ ok: false, error: failureOf(error), notes: [] });
-    }
-    const progressToken = params._meta?.progressToken;
-    let progress = 0;
-    const onProgress = (message: string) => {
-      if (progressToken === undefined) return;
-      sendNotification({
-        method: "notifications/progress",
-        params: { progressToken, progress: ++progress, message },
-      }).catch(() => {});
-    };
-    return toolResult(await toolkit.call(operation, params.arguments ?? {}, { signal, timeout, onProgress }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification, requestId }) => {
+    const { name, arguments: input = {} } = params;
+    const client = server.getClientVersion()?.name;
+    const operation = TOOLS.find((each) => toolName(each) === name);
+    if (!operation) return toolResult(toolkit.reject(name, input, unknownTool(name, toolkit), client));
+
+    const progress = startProgress(params._meta?.progressToken, sendNotification);
+    const approve = approverFor(server, requestId);
+    const options = { signal, timeout, client, approve, maxBytes: MAX_REPLY_BYTES, onProgress: progress.report };
+    return toolResult(await toolkit.call(operation, input, options).finally(progress.stop));
   });
 
   serveResources(server, toolkit);
   return server;
+}
+
+function unknownTool(name: string, toolkit: Toolkit): PodbreakError {
+  const meant = closest(name.slice(0, 100), TOOLS.filter((each) => toolkit.offers(each)).map(toolName));
+  return new PodbreakError("INVALID_ARGUMENT", `There is no tool named ${name}.`, {
+    hint: meant ? `Did you mean ${meant}?` : "List the tools.",
+  });
 }
 
 function toolResult(result: Result): CallToolResult {

@@ -1,20 +1,39 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import { raisingArguments } from "../operations/pipeline/effects.js";
 import type { Operation } from "../operations/pipeline/operation.js";
 import { resultSchema } from "../operations/pipeline/result.js";
+import type { Toolkit } from "../operations/pipeline/toolkit.js";
 
 export const toolName = ({ name }: Operation) => `debugpy_${name}`;
 
-export function toolOf(operation: Operation): Tool {
+/** The tools that the policy allows, each with the arguments that it allows. */
+export function listTools(operations: readonly Operation[], toolkit: Pick<Toolkit, "offers">): Tool[] {
+  return operations
+    .filter((operation) => toolkit.offers(operation))
+    .map((operation) => {
+      const refused = raisingArguments(operation).filter(([name]) => !toolkit.offers(operation, { [name]: true }));
+      return toolOf(
+        operation,
+        refused.map(([name]) => name),
+      );
+    });
+}
+
+/** The annotations describe the most that a call with the listed arguments can do. */
+export function toolOf(operation: Operation, unlisted: readonly string[] = []): Tool {
+  const inputSchema = jsonSchema(operation.input, "input");
+  for (const name of unlisted) delete inputSchema.properties?.[name];
+  const raised = raisingArguments(operation).filter(([name]) => !unlisted.includes(name));
+  const effects = [operation.effect, ...raised.map(([, effect]) => effect)];
   return {
     name: toolName(operation),
     description: operation.description,
-    inputSchema: jsonSchema(operation.input, "input"),
+    inputSchema,
     outputSchema: jsonSchema(resultSchema(operation), "output"),
     annotations: {
-      readOnlyHint: operation.effect === "read",
-      // A condition or a request runs the caller's code or the service's, with whatever that does.
-      destructiveHint: operation.effect === "execute" || "condition" in operation.input.shape,
+      readOnlyHint: effects.every((effect) => effect === "read"),
+      destructiveHint: effects.includes("execute"),
       openWorldHint: true,
     },
   };

@@ -1,17 +1,44 @@
 import { z } from "zod";
 import { withInspection } from "../inspect/inspection.js";
+import { attach } from "./attach.js";
+import { breakpointPlan } from "./breakpoint-plan.js";
+import { evaluate } from "./evaluate.js";
 import { mappedPort, ProcessRow, processRows } from "./fields/process.js";
 import { DEFAULT_PORT } from "./fields/session.js";
 import { instancesOf, keyOf, Port, pythonBinOf, targetFields } from "./fields/target.js";
 import { wayIn } from "./fields/way-in.js";
-import { operation } from "./pipeline/operation.js";
+import { logs } from "./logs.js";
+import { type Call, operation } from "./pipeline/operation.js";
+import { snapshot } from "./snapshot.js";
+import { stacks } from "./stacks.js";
 
+/** What will work on the target, as far as both it and the policy go. */
 const Capabilities = z.object({
   logs: z.boolean(),
   plan: z.boolean(),
+  stacks: z.boolean(),
+  snapshot: z.boolean(),
   attach: z.boolean(),
+  evaluate: z.boolean(),
+  editor: z.boolean(),
   way_in: z.string().nullable(),
+  redaction: z.boolean(),
 });
+
+function capabilitiesOf(way: string | null, call: Call): z.infer<typeof Capabilities> {
+  const canAttach = way !== null && call.offers(attach);
+  return {
+    logs: call.offers(logs),
+    plan: call.offers(breakpointPlan),
+    stacks: way !== null && call.offers(stacks),
+    snapshot: way !== null && call.offers(snapshot),
+    attach: canAttach,
+    evaluate: canAttach && call.offers(evaluate),
+    editor: canAttach && call.allows("execute"),
+    way_in: way,
+    redaction: call.settings.redact !== false,
+  };
+}
 
 export const status = operation({
   name: "status",
@@ -58,7 +85,7 @@ export const status = operation({
       mapped_port: mappedPort(instance, input.port),
       candidate_processes: seen ? processRows(seen.inspection).filter(({ kind }) => kind !== "other") : [],
       suggested_pid: seen?.inspection.workers[0]?.pid ?? null,
-      capabilities: { logs: true, plan: true, attach: Boolean(seen?.entry.way_in), way_in: seen?.entry.way_in ?? null },
+      capabilities: capabilitiesOf(seen?.entry.way_in ?? null, call),
     };
   },
 });

@@ -17,6 +17,7 @@ export interface GlobalFlags {
   pythonBin?: string;
   debugpy?: string;
   allowHelper?: boolean;
+  redact?: boolean;
 }
 
 export function addGlobalOptions(program: Command): void {
@@ -33,5 +34,6 @@ export function addGlobalOptions(program: Command): void {
     .option("--debugpy <path>", "a debugpy wheel or folder to use instead of the packaged one")
     .option("--allow-helper", "allow an ephemeral helper container where ptrace is refused")
     .option("--no-allow-helper", "start no helper container, even on Docker")
+    .option("--no-redact", "show secrets instead of masking them")
     .option("-v, --verbose", "show the details of errors");
 }

@@ -1,9 +1,9 @@
 import type { z } from "zod";
+import type { Effect } from "../../guard/policy/effects.js";
 import type { Mapping } from "../../inspect/source/source-map.js";
 import type { Sessions } from "./sessions.js";
 
-/** `read` changes nothing in the target, `debug` injects or pauses, and `execute` runs the caller's code or request. */
-export type Effect = "read" | "debug" | "execute";
+export type { Effect };
 
 /** One thing that podbreak can do, defined once for the CLI, MCP and the library. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
@@ -11,14 +11,30 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   name: string;
   description: string;
   effect: Effect;
+  /**
+   * The arguments that raise a call's effect when they are given. `condition`, `log_message`, `request`, `replay`,
+   * `listen` and the others in `effects.ts` count on every operation without being named here.
+   */
+  raises?: { readonly [Name in keyof Input["shape"]]?: Effect };
+  /** It is refused, and not listed, unless a policy allows it by name. */
+  optIn?: boolean;
   input: Input;
   /** The fields of a result, besides `ok` and `notes`. */
   output: Output;
   run(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
 }
 
-export function operation<Input extends z.ZodObject, Output extends z.ZodObject>(definition: Operation<Input, Output>) {
-  return definition;
+/** Its `run` asks the policy first, so one operation cannot get round the policy by running another. */
+export function operation<Input extends z.ZodObject, Output extends z.ZodObject>(
+  definition: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return {
+    ...definition,
+    async run(input, call) {
+      await call.authorize(definition, input);
+      return definition.run(input, call);
+    },
+  };
 }
 
 /** What holds for every call, unless its arguments say otherwise. */
@@ -34,6 +50,8 @@ export interface Settings {
   pythonBin?: string;
   debugpy?: string;
   allowHelper?: boolean;
+  /** Secrets are masked unless this is false. */
+  redact?: boolean;
 }
 
 /** What a running operation has to work with. */
@@ -41,6 +59,16 @@ export interface Call {
   readonly signal: AbortSignal;
   readonly settings: Settings;
   readonly sessions: Sessions;
+  /** Throws unless the policy allows this call of the operation. For doing another operation's work without its `run`. */
+  authorize(operation: Operation, input: Record<string, unknown>): Promise<void>;
+  /** Throws unless the policy allows a target that no `container` argument names: `tcp/HOST:PORT`, or `local`. */
+  admit(target: string): Promise<void>;
+  /** Whether the policy allows the effect with no approval and no rate limit, as what outlasts the call needs. */
+  allows(effect: Effect): boolean;
+  /** Whether the policy allows any call of the operation with these arguments. */
+  offers(operation: Operation, input?: Record<string, unknown>): boolean;
+  /** From now on, the secrets in this environment are masked wherever they turn up. */
+  conceal(environment: Readonly<Record<string, string>>): void;
   /** Adds a remark to the result. */
   note(text: string): void;
   /** Has the result carry what these notes hold when the call ends. */

@@ -1,10 +1,16 @@
 import { setMaxListeners } from "node:events";
 import type { z } from "zod";
-import { PodbreakError, toPodbreakError } from "../../errors.js";
+import { messageOf, PodbreakError, toPodbreakError } from "../../errors.js";
+import type { AuditLog } from "../../guard/audit.js";
+import { type Approver, Gate } from "../../guard/policy/gate.js";
+import { OPEN_POLICY, type Policy } from "../../guard/policy/policy.js";
+import { Redactor } from "../../guard/redaction/redactor.js";
 import { withDeadline } from "../../waiting.js";
 import { parseArguments } from "./arguments.js";
+import { Clearance } from "./clearance.js";
+import { requestOf } from "./effects.js";
 import type { Call, Operation, Settings } from "./operation.js";
-import { failureOf, type Result } from "./result.js";
+import { failureOf, fitted, flagged, type Result } from "./result.js";
 import { Sessions } from "./sessions.js";
 
 /** Kept back from a wait, so that there is time to say why nothing came. */
@@ -14,19 +20,38 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** Seconds for the whole call. */
   timeout?: number;
+  /** A larger result is cut, and says so. */
+  maxBytes?: number;
+  /** Who is calling, for the audit log. */
+  client?: string;
+  /** Without it, a call that needs approval is denied. */
+  approve?(question: string, signal: AbortSignal): Promise<boolean>;
   onProgress?(text: string): void;
   onLine?(line: string): void;
-  /** Receives what was thrown, with its stack and causes. */
+  /** Receives what was thrown, with its stack and causes. It is not masked: pass what is shown through `mask`. */
   onFailure?(error: PodbreakError): void;
 }
 
-/** The one pipeline that every call goes through, and the sessions that outlive a call. */
+export interface Guards {
+  policy?: Policy;
+  audit?: AuditLog;
+}
+
+type Carried = { take(): string[] }[];
+
+/** The one pipeline that every call goes through: policy, work, mask, cut and audit. It owns the sessions too. */
 export class Toolkit {
   readonly sessions = new Sessions();
+  private readonly gate: Gate;
+  private readonly redactor = new Redactor();
   private readonly closing = new AbortController();
   private readonly underWay = new Set<Promise<unknown>>();
 
-  constructor(readonly settings: Settings) {
+  constructor(
+    readonly settings: Settings,
+    private readonly guards: Guards = {},
+  ) {
+    this.gate = new Gate(guards.policy ?? OPEN_POLICY);
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -38,7 +63,25 @@ export class Toolkit {
   ): Promise<Result<Op>> {
     const result = this.run(operation, input, options).finally(() => this.underWay.delete(result));
     this.underWay.add(result);
+    // `run` is typed by the operation's own output, which TypeScript cannot follow through `Op`.
+    return result as Promise<Result<Op>>;
+  }
+
+  /** Answers and records a call of something that is no operation. */
+  reject(name: string, input: object, error: PodbreakError, client?: string): Result {
+    const result = this.mask<Result>({ ok: false, error: failureOf(error), notes: [] });
+    this.record({ tool: name, input, client, startedAt: Date.now() }, result);
     return result;
+  }
+
+  /** Whether the policy allows any call of the operation with these arguments. */
+  offers(operation: Operation, input?: Record<string, unknown>): boolean {
+    return this.gate.refusal(requestOf(operation, input)) === undefined;
+  }
+
+  /** A masked copy, for what is shown without passing through a call. */
+  mask<T>(value: T): T {
+    return this.settings.redact === false ? value : this.redactor.data(value);
   }
 
   /** Cuts short the calls that are under way, and detaches from everything. */
@@ -48,39 +91,92 @@ export class Toolkit {
     await this.sessions.closeAll(); // an attach may have finished meanwhile
   }
 
-  private async run<Op extends Operation>(operation: Op, input: object, options: CallOptions): Promise<Result<Op>> {
-    const { timeout = Infinity, onProgress = () => {}, onLine = () => {} } = options;
-    const endsAt = performance.now() / 1000 + timeout;
-    const own: string[] = [];
-    const carried: { take(): string[] }[] = [];
-    const notes = () => [...new Set([...carried.flatMap((each) => each.take()), ...own])];
+  private async run(operation: Operation, input: object, options: CallOptions): Promise<Result> {
+    const { timeout = Infinity, maxBytes = Infinity, client, approve } = options;
+    const startedAt = Date.now();
     const late = () =>
       new PodbreakError("TIMEOUT", `${operation.name} did not finish in ${timeout} s.`, {
         hint: "Allow it more time.",
       });
     const outer = AbortSignal.any([this.closing.signal, ...(options.signal ? [options.signal] : [])]);
+    const own: string[] = [];
+    const carried: Carried = [];
+    const notes = () => [...new Set([...carried.flatMap((each) => each.take()), ...own])];
+    let clearance: Clearance | undefined;
+    let result: Result;
     try {
+      this.guards.audit?.requireWritable();
+      const hidden = this.gate.refusal(requestOf(operation));
+      if (hidden) throw hidden;
+      const parsed = parseArguments(operation, input);
       const fields = await withDeadline(timeout, late, outer, (signal) => {
         setMaxListeners(0, signal);
-        const call: Call = {
-          signal,
-          settings: this.settings,
-          sessions: this.sessions,
-          note: (text) => own.push(text),
-          carry: (each) => carried.push(each),
-          progress: onProgress,
-          emit: onLine,
-          patience: (seconds) =>
-            Math.max(0, Math.min(seconds, endsAt - performance.now() / 1000 - Math.min(ANSWERING_S, timeout / 5))),
-        };
-        return operation.run(parseArguments(operation, input), call);
+        // In full and unmasked: the caller wrote them, and a person must see all that would run.
+        const approver: Approver | undefined =
+          approve && ((question) => approve(`${question}\n${JSON.stringify(input, null, 2)}`, signal));
+        clearance = new Clearance(this.gate, approver);
+        const call = this.newCall(signal, clearance, { own, carried }, options);
+        return this.sessions.using(carried, () => operation.run(parsed, call));
       });
-      // `run` is typed by the operation's own output, which TypeScript cannot follow through `Op`.
-      return { ok: true, ...fields, notes: notes() } as Result<Op>;
+      result = { ok: true, ...fields, notes: notes() };
     } catch (thrown) {
       const error = toPodbreakError(thrown);
       options.onFailure?.(error);
-      return { ok: false, error: failureOf(error), notes: notes() };
+      result = { ok: false, error: failureOf(error), notes: notes() };
+    }
+    const shown = fitted(flagged(this.mask(result)), maxBytes);
+    this.record({ tool: `debugpy_${operation.name}`, input, client, startedAt, clearance }, shown);
+    return shown;
+  }
+
+  private newCall(
+    signal: AbortSignal,
+    clearance: Clearance,
+    notes: { own: string[]; carried: Carried },
+    { timeout = Infinity, onProgress, onLine }: CallOptions,
+  ): Call {
+    const endsAt = performance.now() / 1000 + timeout;
+    const maskLine = this.settings.redact === false ? (line: string) => line : this.redactor.lines();
+    const call: Call = {
+      signal,
+      settings: this.settings,
+      sessions: this.sessions,
+      authorize: (operation, input) => clearance.authorize(operation, input, call),
+      admit: (target) => clearance.admit(target, call),
+      offers: (operation, input) => this.offers(operation, input),
+      // What outlasts a call at `execute` can evaluate, so it must not be freer than `evaluate` is.
+      allows: (effect) => this.gate.isFree({ tool: effect === "execute" ? "evaluate" : "attach", effect }),
+      conceal: (environment) => this.redactor.known.learn(environment),
+      note: (text) => notes.own.push(text),
+      carry: (each) => notes.carried.push(each),
+      progress: (text) => onProgress?.(this.mask(text)),
+      emit: (line) => onLine?.(maskLine(line)),
+      patience: (seconds) =>
+        Math.max(0, Math.min(seconds, endsAt - performance.now() / 1000 - Math.min(ANSWERING_S, timeout / 5))),
+    };
+    return call;
+  }
+
+  /** The line is masked even where results are not. */
+  private record(
+    call: { tool: string; input: object; client?: string; startedAt: number; clearance?: Clearance },
+    result: Result,
+  ): void {
+    try {
+      this.guards.audit?.write(
+        this.redactor.data({
+          time: new Date(call.startedAt).toISOString(),
+          client: call.client,
+          tool: call.tool,
+          effect: call.clearance?.effect,
+          arguments: call.input,
+          approved: call.clearance?.approved,
+          outcome: result.ok ? "ok" : result.error.code,
+          duration_ms: Date.now() - call.startedAt,
+        }),
+      );
+    } catch (error) {
+      result.notes.push(messageOf(error)); // the work is done, so its result must not be lost
     }
   }
 }

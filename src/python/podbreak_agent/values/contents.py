@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType
 from typing import Any
 
 SEQUENCES: tuple[Any, ...] = (list, tuple, set, frozenset, deque)
+MAX_REORDERED = 1000
 _TYPE = vars(type)
 
 
@@ -35,16 +37,37 @@ def ancestry(cls: type) -> tuple[type, ...]:
 
 def base_of(value: object, bases: Iterable[Any]) -> Any:
     """The first of `bases` that the value's class derives from."""
-    return next((base for base in bases if issubclass(type(value), base)), None)
+    for base in bases:
+        if issubclass(type(value), base):
+            return base
+    return None
 
 
-def fields_of_tuple(value: object) -> tuple[str, ...]:
+def fields_of_tuple(value: Any) -> tuple[str, ...]:
     """The field names of a named tuple."""
-    for cls in ancestry(type(value)):
-        fields = class_namespace(cls).get("_fields")
-        if type(fields) is tuple and issubclass(type(value), tuple):
-            return fields
+    for cls in ancestry(type(value)) if issubclass(type(value), tuple) else ():
+        names = class_namespace(cls).get("_fields")
+        if type(names) is tuple and len(names) == tuple.__len__(value) and all(type(name) is str for name in names):
+            return names
     return ()
+
+
+def items(mapping: Any, start: int) -> Iterator[tuple[object, object]]:
+    """An OrderedDict keeps its order apart from its storage. Following it hashes the keys, so only plain ones are."""
+    is_ordered = type(mapping) is OrderedDict and len(mapping) <= MAX_REORDERED
+    if is_ordered and all(type(key) is str or type(key) is int for key in dict.keys(mapping)):
+        return islice(OrderedDict.items(mapping), start, None)
+    return islice(dict.items(mapping), start, None)
+
+
+def elements(sequence: object, base: Any, start: int) -> Iterator[object]:
+    return islice(base.__iter__(sequence), start, None)
+
+
+def fields(value: Any, start: int) -> Iterator[tuple[str, object]]:
+    """A named tuple's fields, or any other object's attributes."""
+    names = fields_of_tuple(value)
+    return islice(zip(names, tuple.__iter__(value)) if names else attributes(value), start, None)
 
 
 def attributes(value: object) -> Iterator[tuple[str, object]]:
@@ -53,7 +76,7 @@ def attributes(value: object) -> Iterator[tuple[str, object]]:
     for cls in ancestry(type(value)):
         namespace = class_namespace(cls)
         storage = namespace.get("__dict__")
-        if not seen_dictionary and type(storage) in (GetSetDescriptorType, MemberDescriptorType):
+        if not seen_dictionary and base_of(storage, (GetSetDescriptorType, MemberDescriptorType)):
             seen_dictionary = True
             yield from _named(_read(storage, value))
         if "__slots__" in namespace:

@@ -1,0 +1,120 @@
+import { readFile } from "node:fs/promises";
+import { type Document, isNode, LineCounter, parseDocument } from "yaml";
+import { z } from "zod";
+import { messageOf, PodbreakError } from "../../errors.js";
+import { closest } from "../../spelling.js";
+import { EFFECTS } from "./effects.js";
+import type { Policy } from "./policy.js";
+import { canonicalPattern } from "./targets.js";
+
+const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+const RATE = /^([1-9]\d*) *\/ *(s|sec|second|m|min|minute|h|hour|d|day)$/;
+const RATE_FORM = "Expected calls per second, minute, hour or day, such as 10/minute";
+
+const Rate = z
+  .string(RATE_FORM)
+  .regex(RATE, RATE_FORM)
+  .transform((text) => {
+    const [, calls, unit = ""] = RATE.exec(text) ?? [];
+    return { calls: Number(calls), seconds: SECONDS[unit.charAt(0)] ?? 1 };
+  });
+
+/** An object whose error for an unknown key names the key that was probably meant. */
+function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = Object.keys(shape);
+  return z.strictObject(shape, {
+    error(issue) {
+      if (issue.code !== "unrecognized_keys") return undefined;
+      const [key = ""] = issue.keys;
+      const meant = closest(key, known);
+      return `Unknown key "${key}". ${meant ? `Did you mean "${meant}"?` : `The keys are ${known.join(", ")}`}`;
+    },
+  });
+}
+
+const Rule = z.preprocess(
+  (rule) => (typeof rule === "string" ? { action: rule } : rule),
+  section({
+    action: z.enum(["allow", "deny", "approve"]).default("allow"),
+    reason: z.string().trim().optional(),
+    rate_limit: Rate.optional(),
+  }),
+);
+
+const rulesFor = (names: readonly string[]) =>
+  section(Object.fromEntries(names.map((name) => [name, Rule.optional()])));
+
+const Name = z.string().trim().min(1);
+const TargetPattern = Name.transform((text, context) => {
+  const pattern = canonicalPattern(text);
+  if (pattern === undefined)
+    context.addIssue(`"${text}" needs its kind, as in container/api, compose/api or deploy/api`);
+  return pattern ?? text;
+});
+
+const schemaFor = (tools: readonly string[]) =>
+  section({
+    allow: z.enum(EFFECTS).default("execute"),
+    default: Rule.default({ action: "allow" }),
+    tools: rulesFor(tools.map((name) => `debugpy_${name}`))
+      .default({})
+      .transform((rules) =>
+        Object.fromEntries(Object.entries(rules).map(([name, rule]) => [name.replace(/^debugpy_/, ""), rule])),
+      ),
+    effects: rulesFor(EFFECTS).default({}),
+    targets: z.array(TargetPattern).optional(),
+    namespaces: z.array(Name).optional(),
+    contexts: z.array(Name).optional(),
+  });
+
+/** Reads YAML or JSON. Whatever is in doubt is an error, since a misread policy would allow too much. */
+export async function readPolicy(file: string, tools: readonly string[]): Promise<Policy> {
+  const bytes = await readFile(file).catch((cause) => {
+    throw invalid(file, `it cannot be read (${messageOf(cause)})`);
+  });
+  const lineCounter = new LineCounter();
+  const document = parseDocument(decode(bytes), { lineCounter, prettyErrors: false, merge: true });
+  const at = (offset: number) => `${file}:${lineCounter.linePos(offset).line}`;
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) {
+    throw invalid(
+      at(problem.pos[0]),
+      problem.code === "MULTIPLE_DOCS" ? "it holds several documents" : problem.message,
+    );
+  }
+
+  const parsed = schemaFor(tools).safeParse(dataOf(document, file));
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const path = issue?.path ?? [];
+  const node = document.getIn(issue?.code === "unrecognized_keys" ? [...path, issue.keys[0]] : path, true);
+  const where = isNode(node) && node.range ? at(node.range[0]) : file;
+  throw invalid(where, `${path.length > 0 ? `${path.join(".")}: ` : ""}${issue?.message}`);
+}
+
+function dataOf(document: Document, file: string): unknown {
+  let data: unknown;
+  try {
+    data = document.toJS();
+  } catch (cause) {
+    throw invalid(file, messageOf(cause)); // an alias with no anchor
+  }
+  if (data === null) throw invalid(file, "it is empty");
+  return data;
+}
+
+/** Windows editors and PowerShell write UTF-16 with a byte order mark, and old editors end lines with CR alone. */
+function decode(bytes: Buffer): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+function invalid(where: string, problem: string): PodbreakError {
+  return new PodbreakError(
+    "INVALID_ARGUMENT",
+    `Cannot use the policy ${where}: ${problem.replace(/(?<![.?])$/, ".")}`,
+    {
+      hint: "docs/policy.md describes the format.",
+    },
+  );
+}

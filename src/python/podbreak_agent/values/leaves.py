@@ -1,0 +1,69 @@
+"""The text of values that are shown without their parts."""
+
+from __future__ import annotations
+
+import sys
+from enum import Enum
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from . import contents
+
+MAX_INT_BITS = 4096
+MAX_LEAF_BYTES = 4096
+
+# Standard modules whose objects have a short repr.
+MODULES = {"datetime", "_pydatetime", "decimal", "fractions", "ipaddress", "pathlib", "uuid", "zoneinfo"}
+SIMPLE: tuple[Any, ...] = (type(None), bool, float, complex, type(...), type(NotImplemented))
+
+
+def leaf_text(value: Any) -> str | None:
+    cls = type(value)
+    if issubclass(cls, Enum):
+        name = dict(contents.attributes(value)).get("_name_")
+        return f"{contents.class_name(cls)}.{name}" if type(name) is str else None
+    for base in SIMPLE:
+        if issubclass(cls, base):
+            return str(base.__repr__(value))
+    if issubclass(cls, int):
+        return _int_text(value)
+    if cls is range:
+        step = "" if value.step == 1 else f", {_int_text(value.step)}"
+        return f"range({_int_text(value.start)}, {_int_text(value.stop)}{step})"
+    if issubclass(cls, type):
+        return f"<class {contents.class_name(value)}>"
+    if cls is FunctionType:
+        return f"<function {value.__qualname__}>"
+    if cls is BuiltinFunctionType:
+        return f"<function {value.__name__}>"
+    if cls is MethodType:
+        return f"<method of {contents.class_name(type(value.__self__))}>"
+    if issubclass(cls, ModuleType):
+        name = ModuleType.__getattribute__(value, "__dict__").get("__name__")
+        return f"<module {name if type(name) is str else '?'}>"
+    return _standard_text(value) if _is_standard(cls) else None
+
+
+def _int_text(value: int) -> str:
+    bits = int.bit_length(value)
+    return int.__repr__(value) if bits <= MAX_INT_BITS else f"<int of {bits} bits>"
+
+
+def _is_standard(cls: type) -> bool:
+    """Any class can claim a standard module as its own, so the module must hold it too."""
+    name = contents.class_module(cls)
+    module = sys.modules.get(name) if name.partition(".")[0] in MODULES else None
+    return type(module) is ModuleType and vars(module).get(contents.class_name(cls)) is cls
+
+
+def _standard_text(value: Any) -> str | None:
+    try:
+        numbers = (item for _, item in contents.attributes(value) if type(item) is int)
+        if any(sys.getsizeof(each) > MAX_LEAF_BYTES for each in (value, *numbers)):
+            return None
+        zone = getattr(value, "tzinfo", None)
+        if zone is None or _is_standard(type(zone)):
+            return repr(value)
+        return f"{repr(value.replace(tzinfo=None))[:-1]}, tzinfo=<{contents.class_name(type(zone))}>)"
+    except Exception:
+        return None  # its stored attributes will do

@@ -1,0 +1,243 @@
+import { generateKeyPairSync } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { isSecretName } from "../../src/guard/redaction/names.js";
+import { Redactor } from "../../src/guard/redaction/redactor.js";
+import { excerpt } from "../../src/session/excerpt.js";
+import { REPOSITORY } from "../support/lab.js";
+
+const redactor = new Redactor();
+const names = JSON.parse(readFileSync(join(REPOSITORY, "test/guard/samples/names.json"), "utf8"));
+
+/** Keys are put together here, so that no scanner takes this file for a leak. */
+const BODY = "Zq7Xw9Kp2Vm4Rt6Yh8Nb3Jc5Lf1Gd0SaZq7Xw9Kp2Vm4Rt6Y";
+const SHAPES = {
+  "a JWT": `eyJ${BODY}.eyJ${BODY}.${BODY}`,
+  "an AWS key": `AKIA${BODY.slice(0, 16).toUpperCase()}`,
+  "a Google key": `AIza${BODY.slice(0, 35)}`,
+  "a GitHub token": `ghp_${BODY.slice(0, 36)}`,
+  "a GitLab token": `glpat-${BODY.slice(0, 20)}`,
+  "a Slack token": `xoxb-${BODY}`,
+  "a Slack webhook": `https://hooks.slack.com/services/${BODY}`,
+  "a Stripe key": `sk_live_${BODY.slice(0, 24)}`,
+  "an OpenAI key": `sk-proj-${BODY}`,
+  "a Hugging Face token": `hf_${BODY.slice(0, 34)}`,
+  "a bearer token": `Bearer ${BODY}`,
+  "a URL's password": `postgresql+asyncpg://shop:${BODY}@db:5432/shop`,
+  "a URL's password with no user": `redis://:${BODY}@cache`,
+  "a named value": `password=${BODY}`,
+  "a quoted value": `{"api_key": "${BODY}"}`,
+  "a header": `Cookie: theme=dark; sid=${BODY}`,
+  "a header's pair": `(b'authorization', b'${BODY}')`,
+  "a private key": `-----BEGIN PRIVATE KEY-----\\n${BODY}${BODY.slice(0, 16)}\\n${BODY}\\n-----END PRIVATE KEY-----`,
+};
+const PIECES = new RegExp(BODY.match(/../g)?.join("|") ?? "");
+
+describe("names", () => {
+  it("are told apart by their words", () => {
+    expect(names.secret.filter((name: string) => !isSecretName(name))).toEqual([]);
+    expect(names.plain.filter(isSecretName)).toEqual([]);
+  });
+});
+
+describe("text", () => {
+  it.each([
+    ["login user=ann password=hunter2 ok=1", "login user=ann password=[redacted] ok=1"],
+    ["password=my_secret_password", "password=[redacted]"],
+    ["password=p@ss,w0rd&x;y next", "password=[redacted] next"],
+    ['"GET /reset?token=abc123&page=2 HTTP/1.1" 200', '"GET /reset?token=[redacted]&page=2 HTTP/1.1" 200'],
+    ['{"password":"a\\"b","user":"ann"}', '{"password":"[redacted]","user":"ann"}'],
+    ['{"otp":493817,"user":"ann"}', '{"otp":[redacted],"user":"ann"}'],
+    ['{"body": "{\\"secret\\": \\"x1\\", \\"n\\": 1}"}', '{"body": "{\\"secret\\": \\"[redacted]\\", \\"n\\": 1}"}'],
+    ["User(name='ann', password='it\\'s', age=3)", "User(name='ann', password='[redacted]', age=3)"],
+    ["Login(token=abc123)", "Login(token=[redacted])"],
+    ["cookies={'sid': 'x', 'n': 1} path='/'", "cookies={'sid': '[redacted]', 'n': 1} path='/'"],
+    ["auth=('ann', 'x')", "auth=('[redacted]', '[redacted]')"],
+    ["<QueryDict: {'password': ['x'], 'user': ['ann']}>", "<QueryDict: {'password': ['[redacted]'], 'user': ['ann']}>"],
+    ["password=SecretStr('x')", "password=SecretStr('[redacted]')"],
+    ["Authorization: Basic YTpi\nAccept: */*", "Authorization: [redacted]\nAccept: */*"],
+    ["authorization=Token abc status=401", "authorization=[redacted] status=401"],
+    ["db_password: hunter2", "db_password: [redacted]"],
+    ["password = hunter2", "password = [redacted]"],
+    ["app --api-key abc --port 80 --token=def", "app --api-key [redacted] --port 80 --token=[redacted]"],
+    ["['psql', '--password', 'abc', '-h', 'db']", "['psql', '--password', '[redacted]', '-h', 'db']"],
+    ["Server=db;Password=abc;Database=shop", "Server=db;Password=[redacted];Database=shop"],
+    ["amqp://ann:p@ss@broker/ and", "amqp://ann:[redacted]@broker/ and"],
+    ["mysql://ann:a/b+c@db:3306/x", "mysql://ann:[redacted]@db:3306/x"],
+    [`https://${BODY}@example.com/x.git`, "https://[redacted]@example.com/x.git"],
+    ["│ │ password = 'hunter2'      │ │", "│ │ password = '[redacted]'      │ │"],
+    ["\u001b[36mpassword\u001b[0m=\u001b[35mabc\u001b[0m n=1", "password=[redacted] n=1"],
+  ])("masks %s", (text, masked) => {
+    expect(redactor.text(text)).toBe(masked);
+    expect(redactor.text(masked)).toBe(masked);
+  });
+
+  it.each([
+    "token_count=512 pwd=/app max_tokens=4096",
+    "password=None token='' secret=*** has_token=True",
+    '  File "/app/secrets.py", line 3, in get_token\n    password = request.form["password"]',
+    "    token = tokens.issue(user, secret=settings.SIGNING, ttl=60)\nKeyError: 'password'",
+    "    def login(password: str, token: bytes):",
+    '    headers = {"Authorization": f"Bearer {token}"}',
+    "connect(password=password, token=self.token)",
+    "InvalidToken: signature has expired",
+    "Missing bearer token for http://secrets:8200/v1 at token.py:17",
+    "http://localhost:8000/users/ann@example.com",
+    "postgresql://{user}:{password}@{host}/db",
+    "fields=['username', 'password', 'email']",
+    "sk-learn task-3f9a8b7c6d5e4f3a2b1c0d9e hf_download_the_model_from_the_hub_now",
+    "sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+    "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+  ])("leaves %s", (text) => {
+    expect(redactor.text(text)).toBe(text);
+  });
+
+  it.each(Object.entries(SHAPES))("leaves no part of %s, wherever it is cut", (_, secret) => {
+    const padding = "lorem ipsum ".repeat(20);
+    expect(redactor.text(`got ${secret} there`)).not.toMatch(PIECES);
+    for (let length = 1; length <= secret.length; length++) {
+      const start = secret.slice(0, length);
+      for (const cut of [`got ${start}...`, `Error("got ${start}...") again`, padding + start]) {
+        expect(redactor.text(cut).replace(padding, "")).not.toMatch(/Zq7|ZQ7|Xw9|Kp2|Rt6/);
+      }
+    }
+  });
+
+  it("finds a secret of the environment with no name beside it, whole or cut", () => {
+    const knowing = new Redactor();
+    knowing.known.learn({ DB_PASSWORD: "tr0ub4dor&3", POSTGRES_PASSWORD: "postgres", HOSTNAME: "web-7f9c4d" });
+    expect(knowing.text("postgres on web-7f9c4d refused tr0ub4dor&3, then tr0ub... twice")).toBe(
+      "postgres on web-7f9c4d refused [redacted], then [redacted]... twice",
+    );
+  });
+
+  it("changes nothing the second time, and never throws", () => {
+    const words = [
+      "password",
+      "token",
+      "Cookie",
+      "=",
+      ": ",
+      "'",
+      '"',
+      "\\",
+      "(",
+      ")",
+      "[",
+      "]",
+      " ",
+      "\n",
+      "x1",
+      "...",
+    ];
+    const texts = fc.array(fc.constantFrom(...words, "://", "@", "eyJ", BODY)).map((parts) => parts.join(""));
+    fc.assert(
+      fc.property(texts, (text) => {
+        const once = redactor.text(text);
+        expect(redactor.text(once)).toBe(once);
+      }),
+      { seed: 8, numRuns: 2000 },
+    );
+  });
+});
+
+describe("a private key", () => {
+  const pem = generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs1", format: "pem" });
+  const lines = pem.toString().trim().split("\n");
+  const body = lines.slice(1, -1);
+  const leaked = (text: string) => body.filter((line) => text.includes(line.slice(0, 8)));
+
+  it("is masked in a log, in a repr and in JSON", () => {
+    const prefixed = lines.map((line) => `api-1 | ${line}`).join("\n");
+    for (const text of [
+      lines.join("\n"),
+      lines.join(" "),
+      prefixed,
+      JSON.stringify(pem),
+      JSON.stringify(JSON.stringify(pem)),
+    ]) {
+      expect(leaked(redactor.text(text))).toEqual([]);
+    }
+  });
+
+  it("is masked line by line in a stream, wherever the stream starts", () => {
+    for (let start = 0; start < body.length; start++) {
+      expect(leaked(lines.slice(start).map(redactor.lines()).join("\n"))).toEqual([]);
+    }
+  });
+
+  it("is masked in any excerpt, which keeps its line numbers", () => {
+    const file = `import os\nSIGNER = """${pem}"""\nprint(SIGNER)\n`;
+    for (let line = 1; line < lines.length + 4; line++) {
+      const source = excerpt(file, line, 3);
+      const masked = redactor.data({ source }).source;
+      expect(leaked(masked)).toEqual([]);
+      expect(masked.match(/^[> ] +\d+ \|/gm)).toEqual(source.match(/^[> ] +\d+ \|/gm));
+    }
+  });
+});
+
+describe("source", () => {
+  it.each([
+    ['PASSWORD = "hunter2"', 'PASSWORD = "[redacted]"'],
+    ['api_key: str = "abc"', 'api_key: str = "[redacted]"'],
+    ['os.environ["API_KEY"] = "abc"', 'os.environ["API_KEY"] = "[redacted]"'],
+    ['if token == "abc":', 'if token == "[redacted]":'],
+    ['key = os.getenv("SECRET_KEY", "abc")', 'key = os.getenv("SECRET_KEY", "[redacted]")'],
+  ])("loses only the literal in %s", (statement, masked) => {
+    expect(redactor.data({ statement }).statement).toBe(masked);
+  });
+
+  it.each([
+    'password = request.form["password"]',
+    "token = other2",
+    'credentials = {"user": form["user"], "key": form.get("key")}',
+    'secret = Vault("payments").read()',
+    'if "-----BEGIN PRIVATE KEY-----" in data: return load(data)',
+    'headers = {"Authorization": "Bearer %s" % token}',
+    "if not token: raise Denied",
+  ])("keeps %s", (source) => {
+    expect(redactor.data({ file: "/app/main.py", source }).source).toBe(source);
+  });
+
+  it("is read as plain text where the file is not Python", () => {
+    expect(redactor.data({ file: "/app/.env", source: "> 1 | TOKEN=abc" }).source).toBe("> 1 | TOKEN=[redacted]");
+  });
+
+  it("of the sample shop is left as it is", () => {
+    const folder = join(REPOSITORY, "images/shop/shop");
+    const files = readdirSync(folder).filter((name) => name.endsWith(".py"));
+    const sources = files.map((name) => ({ source: readFileSync(join(folder, name), "utf8") }));
+    expect(sources.length).toBeGreaterThan(3);
+    expect(redactor.data(sources)).toEqual(sources);
+  });
+});
+
+describe("data", () => {
+  it("is masked by key, after an option, and as a variable, and the original stays", () => {
+    const given = {
+      env: { DB_PASSWORD: "x", PWD: "/app" },
+      args: ["--token", "x", "--port", "80"],
+      variables: [
+        { name: "password", value: "'x'" },
+        { name: "'api_key'", value: "None" },
+        { name: "dsn", value: "'pg://ann:x@db'" },
+      ],
+      evaluated: { expression: 'headers["Cookie"]', result: "'x'" },
+    };
+    const before = structuredClone(given);
+    expect(redactor.data(given)).toEqual({
+      env: { DB_PASSWORD: "[redacted]", PWD: "/app" },
+      args: ["--token", "[redacted]", "--port", "80"],
+      variables: [
+        { name: "password", value: "'[redacted]'", redacted: true },
+        { name: "'api_key'", value: "None" },
+        { name: "dsn", value: "'pg://ann:[redacted]@db'", redacted: true },
+      ],
+      evaluated: { expression: 'headers["Cookie"]', result: "'[redacted]'", redacted: true },
+    });
+    expect(given).toEqual(before);
+  });
+});
