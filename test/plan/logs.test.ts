@@ -200,6 +200,13 @@ describe("reading", () => {
     expect((await answerOf(app(), lines.join(`\n${" ".repeat(29)}`))).endpoint).toBe("GET /orders/0123456789");
   });
 
+  it("reads a log with no-break spaces, and a JSON record with text after it", async () => {
+    const record = JSON.stringify({ exc_info: TRACE });
+    for (const log of [TRACE.replaceAll(" ", "\u00a0"), `${record} \0`]) {
+      expect((await planOf(app(), log)).failures[0].summary).toBe("ZeroDivisionError: division by zero");
+    }
+  });
+
   it("cuts a line over 1 MiB with a note, and reads on", async () => {
     const { notes, targets } = await planOf(app(), `${"x".repeat(3 << 20)}\n${TRACE}`);
     expect([notes, targets[0].line]).toEqual([["1 log line was cut at 1 MiB."], 21]);

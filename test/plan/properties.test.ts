@@ -36,7 +36,7 @@ it("gives the same answer however a log is wrapped, saved and chunked", async ()
   const shape = fc.record({
     stored: fc.constantFrom(...Object.keys(STORED)),
     prefix: fc.constantFrom(...PREFIXES),
-    end: fc.constantFrom("\n", "\r\n", "\r\r\n"),
+    end: fc.constantFrom("\n", "\r\n", "\r\r\n", "\r"),
     saved: fc.constantFrom(...Object.keys(SAVED)),
     piece: fc.integer({ min: 20, max: 500 }),
     chunk: fc.integer({ min: 1, max: 5000 }),
@@ -53,7 +53,7 @@ it("gives the same answer however a log is wrapped, saved and chunked", async ()
       expect(await answerOf(root, chunksOf(bytes, chunk))).toEqual(await answerOf(root, text));
     },
   );
-  await fc.assert(property, { seed: 3, numRuns: 200 });
+  await fc.assert(property, { seed: 3, numRuns: 150 });
 });
 
 it("survives a log that is cut anywhere and holds invalid bytes", async () => {

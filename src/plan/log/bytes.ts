@@ -10,6 +10,7 @@ export class LineDecoder {
   private decoder: TextDecoder | undefined;
   private head = Buffer.alloc(0);
   private rest = "";
+  private isAfterReturn = false;
 
   constructor(private readonly onLine: (line: string) => void) {}
 
@@ -31,7 +32,11 @@ export class LineDecoder {
   }
 
   private split(text: string): void {
-    const pieces = text.split("\n");
+    if (text === "") return;
+    // A chunk may end between the characters of one line end.
+    const fresh = this.isAfterReturn ? text.replace(/^\r*\n?/, "") : text;
+    this.isAfterReturn = text.endsWith("\r");
+    const pieces = fresh.includes("\r") ? fresh.split(/\r+\n?|\n/) : fresh.split("\n");
     for (const [index, piece] of pieces.entries()) {
       if (this.rest.length <= MAX_LINE) this.rest += piece.slice(0, MAX_LINE + 1 - this.rest.length);
       if (index === pieces.length - 1) break;

@@ -12,7 +12,7 @@ export function parseJson(text: string): unknown {
 /** The fields of a line that is a JSON object, or ends in one. */
 export function jsonFields(text: string): Fields | undefined {
   const start = text.startsWith("{") ? 0 : text.endsWith("}") && !text.startsWith(" ") ? text.indexOf('{"') : -1;
-  const value = start < 0 ? undefined : parseJson(text.slice(start));
+  const value = start < 0 ? undefined : parseJson(text.slice(start, text.lastIndexOf("}") + 1));
   if (!isObject(value)) return undefined;
   const fields: Fields = start > 0 ? [["message", text.slice(0, start)]] : [];
   flatten(value, "", fields, 0);

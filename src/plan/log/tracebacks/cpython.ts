@@ -65,6 +65,7 @@ export class CPythonReader {
   }
 
   private withoutPrefix(text: string): string {
+    if (text.startsWith("  ")) return text;
     const known = this.prefix?.exec(text);
     if (known) return text.slice(known[0].length);
     const at = text.search(/ {2}(?:File "[^"]+", line \d+(?:, in \S+)?$|\+ Exception Group Traceback)/);

@@ -13,6 +13,7 @@ export class FaulthandlerReader {
 
   /** Says whether the line was part of a dump. */
   read(text: string, at: Position): boolean {
+    if (this.dump === undefined && !"FTCS".includes(text[0] ?? " ")) return false;
     const title = /^(Fatal Python error|Timeout)(?:: (.*)| \(([\d:.]+)\)!)$/.exec(text);
     if (title?.[1] && (title[1] === "Timeout") === (title[3] !== undefined)) {
       this.flush();

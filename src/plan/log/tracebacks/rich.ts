@@ -6,6 +6,7 @@ const TOP = /^(?:[╭┌]─|\+-[- ]).*[╮┐+]$/;
 const BOTTOM = /^(?:[╰└]─|\+--)/;
 const ROW = /^[│|] (.*)[│|]$/;
 const HEADING = /^(.+):(\d+) ?in ?([\w<>.]+)$/;
+const WAKES = /│|Traceback|Sub-exception| above/;
 const MAX_DEPTH = 6;
 
 /** Reads rich's boxes, which wrap paths at any character and nest for the exceptions of a group. */
@@ -25,8 +26,7 @@ export class RichReader {
   /** Says whether the line was part of a traceback. */
   read(line: string, at: Position): boolean {
     const { assembler, level } = this;
-    if (this.state === "outside" && !assembler.isBusy && !line.includes("│") && !line.includes("Traceback"))
-      return false;
+    if (this.state === "outside" && this.messageColumn === undefined && !WAKES.test(line)) return false;
     const text = line.slice(0, 2000).trim();
     if (this.state === "member") return this.readMember(text, at);
     if (line.search(/\S/) === this.messageColumn && !TOP.test(text) && !CHAIN.test(text)) {

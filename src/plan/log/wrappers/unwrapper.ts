@@ -23,7 +23,9 @@ export class Unwrapper {
     const isCut = line.text.length > MAX_LINE;
     if (isCut) this.cut++;
     line.text = withoutReturn(isCut ? line.text.slice(0, MAX_LINE) : line.text);
-    for (let layer = 0; layer < MAX_LAYERS && WRAPPERS.some((unwrap) => unwrap(line)); layer++) {
+    // A log that was copied from a web page has no-break spaces.
+    if (line.text.includes("\u00a0")) line.text = line.text.replaceAll("\u00a0", " ");
+    for (let layer = 0; layer < MAX_LAYERS && peel(line); layer++) {
       if (line.stream === undefined) continue;
       if (!this.join(line)) return;
       line.text = withoutReturn(line.text);
@@ -52,6 +54,13 @@ export class Unwrapper {
     line.stream = undefined;
     return true;
   }
+}
+
+function peel(line: Wrapped): boolean {
+  // Most of a traceback is indented, and no prefix is.
+  if (line.text.startsWith(" ")) return ansi(line);
+  for (const unwrap of WRAPPERS) if (unwrap(line)) return true;
+  return false;
 }
 
 /** A TTY adds one carriage return, and saving on Windows may add another. */
