@@ -1,17 +1,20 @@
 import { posix } from "node:path";
 import { isInterpreter } from "../../link/interpreters.js";
 
-/** Python's own options that take a value. */
-const VALUED = new Set(["-W", "-X", "--check-hash-based-pycs"]);
+/** The options of Python and of debugpy that take a value. */
+const VALUED = /^(-W|-X|--check-hash-based-pycs|--listen|--connect|--log-to|--configure-\w+)$/;
 
-/** The script or module that a command line runs, as it was written. */
+/** The script or module that a command line runs, as it was written. `python -m debugpy` is looked through. */
 export function entryOf(words: readonly string[]): { script?: string; module?: string } {
   if (!isInterpreter(words[0] ?? "")) return { script: words[0] };
-  for (let index = 1; index < words.length; index += VALUED.has(words[index] ?? "") ? 2 : 1) {
+  for (let index = 1; index < words.length; index += VALUED.test(words[index] ?? "") ? 2 : 1) {
     const word = words[index] ?? "";
+    if (/(^|\/)debugpy$/.test(word)) continue;
     if (!word.startsWith("-")) return { script: word };
     const [, letter, joined] = /^-[bBdEiIOPqsSuv]*([mc])(.*)$/s.exec(word) ?? [];
-    if (letter) return letter === "m" ? { module: joined || words[index + 1] } : {};
+    if (letter === "c") return {};
+    const module = letter && (joined || words[index + 1]);
+    if (module && module !== "debugpy") return { module };
   }
   return {};
 }

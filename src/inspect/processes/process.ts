@@ -12,7 +12,7 @@ export interface Process extends RawProcess {
 /** A topmost Python process with its Python children, as a server's rules see them. */
 export interface Family {
   top: RawProcess;
-  /** Without multiprocessing's own helpers. */
+  /** Without multiprocessing's and debugpy's own helpers. */
   children: RawProcess[];
   /** The top process's command line in words. A process title counts as one. */
   words: string[];
@@ -25,4 +25,12 @@ export interface Server {
   matches(family: Family): boolean;
   /** The processes that run the application. If the top one is not among them, it is their supervisor. */
   workers(family: Family): RawProcess[];
+}
+
+/** Linux's numbers on x86_64 and arm64, whatever the host's are. */
+export const SIGNALS = { INT: 2, QUIT: 3, USR2: 12 } as const;
+
+/** Whether multiprocessing started it as a fresh interpreter. */
+export function isSpawned({ argv }: RawProcess): boolean {
+  return argv.includes("--multiprocessing-fork");
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isInterpreter } from "../../link/interpreters.js";
 import type { RawProcess } from "../../link/relay.js";
 import { programOf, wordsOf } from "./command-line.js";
-import type { Family, Process, Role, Server } from "./process.js";
+import { type Family, isSpawned, type Process, type Role, type Server } from "./process.js";
 import { celery } from "./servers/celery.js";
 import { django, flask } from "./servers/development.js";
 import { gunicorn } from "./servers/gunicorn.js";
@@ -13,7 +13,8 @@ import { uwsgi } from "./servers/uwsgi.js";
 const SERVERS: readonly Server[] = [gunicorn, uvicorn, uwsgi, celery, hypercorn, granian, django, flask];
 /** Python programs whose work is to run other programs. */
 const LAUNCHERS = ["supervisord", "circusd", "honcho", "watchfiles", "watchmedo", "poetry", "pipenv", "pdm", "hatch"];
-const BOOKKEEPER = /from multiprocessing\.(resource_tracker|forkserver)/;
+/** What multiprocessing and debugpy start for their own use. */
+const BOOKKEEPER = /from multiprocessing\.(resource_tracker|forkserver)|debugpy\/adapter\b/;
 
 /** Says who runs the application. `listening` has the inodes of the listening TCP sockets. */
 export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet<number> = new Set()): Process[] {
@@ -24,7 +25,7 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
   const servers = new Map<RawProcess, string>();
 
   function familyOf(top: RawProcess): Family {
-    const children = childrenOf(top).filter((child) => isPython(child) && !BOOKKEEPER.test(child.argv.join(" ")));
+    const children = childrenOf(top).filter((child) => isPython(child) && !isBookkeeper(child));
     return { top, children, words: wordsOf(top.argv), listens };
   }
 
@@ -32,13 +33,20 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
   function visit(process: RawProcess, anyScript: boolean): void {
     const family = familyOf(process);
     const server = isPython(process) ? SERVERS.find((each) => each.matches(family)) : undefined;
+    if (isBookkeeper(process)) return;
     if (server) {
       for (const member of [process, ...childrenOf(process)].filter(isPython)) servers.set(member, server.name);
-      for (const worker of server.workers(family)) workers.add(worker);
+      const waits = family.words.includes("--wait-for-client") && family.children.length === 0;
+      const found = waits ? [process] : server.workers(family);
+      for (const worker of found) workers.add(worker);
+      // uWSGI's emperor runs whole servers.
+      if (found.length === 0) for (const child of family.children) visit(child, false);
     } else if (!isPython(process) || LAUNCHERS.includes(programOf(family.words))) {
       for (const child of childrenOf(process)) visit(child, anyScript);
     } else {
-      if (anyScript || listens(process)) workers.add(process);
+      // As after `uvicorn.run(reload=True)`: a spawned child has the socket only if it was handed over.
+      const delegates = family.children.some((child) => isSpawned(child) && listens(child));
+      if ((anyScript || listens(process)) && !delegates) workers.add(process);
       for (const child of childrenOf(process)) visit(child, false);
     }
   }
@@ -62,6 +70,10 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
     server: servers.get(process),
     isPython: isPython(process),
   }));
+}
+
+function isBookkeeper({ argv }: RawProcess): boolean {
+  return BOOKKEEPER.test(argv.join(" "));
 }
 
 function isPython({ exe, libpython, argv, name }: RawProcess): boolean {

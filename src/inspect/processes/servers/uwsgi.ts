@@ -1,15 +1,22 @@
-import { optionValues, programOf } from "../command-line.js";
-import type { Server } from "../process.js";
+import type { RawProcess } from "../../../link/relay.js";
+import { programOf } from "../command-line.js";
+import { type Server, SIGNALS } from "../process.js";
 
+/**
+ * Its settings are mostly in a file and its forks look alike, so roles are read from signals. A master catches SIGQUIT.
+ * A worker catches SIGUSR2 once it has loaded the application; routers, mules and spoolers ignore it.
+ */
 export const uwsgi: Server = {
   name: "uwsgi",
   matches: ({ top, words }) => programOf(words).startsWith("uwsgi") || top.name.startsWith("uwsgi"),
 
   workers({ top, children, words }) {
-    const workers = children.filter(({ argv }) => !/uWSGI (http|spooler|mule)/.test(argv.join(" ")));
-    const hasMaster = ["--master", "-M", "master"].some((word) => words.includes(word));
-    // Settings may be in a file. A master has as many children as there are workers; without one there is one fewer.
-    const count = Number(optionValues(words, "--processes", "--workers", "-p").at(-1));
-    return hasMaster || (workers.length > 0 && workers.length !== count - 1) ? workers : [top, ...workers];
+    const isMaster = top.catches.includes(SIGNALS.QUIT) || ["--master", "-M", "master"].some((w) => words.includes(w));
+    return (isMaster ? children : [top, ...children]).filter(mayServe);
   },
 };
+
+function mayServe({ argv, catches, ignores }: RawProcess): boolean {
+  if (catches.length + ignores.length > 0) return catches.includes(SIGNALS.USR2);
+  return !/uWSGI (http|spooler|mule)/.test(argv.join(" ")); // a sandbox may show no signals
+}
