@@ -1,8 +1,9 @@
 import { posix } from "node:path";
-import { looksLikePython } from "../runtime/python-signs.js";
 import type { Instance } from "../runtime/runtime.js";
 
 const INTERPRETER = /(^|\/)(python|pypy)[\d.]*t?$/;
+/** As a command or as a process title. uWSGI is not here: it embeds Python, but does not take its arguments. */
+const PYTHON_SERVER = /(^|\/|\[)(gunicorn|uvicorn|hypercorn|granian|daphne|celeryd?|flask|fastapi|django-admin):?$/;
 const USUAL_FOLDERS = ["/usr/local/bin", "/usr/bin", "/opt/venv/bin", "/app/.venv/bin", "/opt/conda/bin"];
 
 export function isInterpreter(path: string): boolean {
@@ -15,7 +16,7 @@ export async function* interpreterGuesses(
   pythonBin: string | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<string[]> {
-  const { command, env } = instance.config;
+  const { command, env, ownsPid1 } = instance.config;
   const seen = new Set<string>();
   const untried = (paths: string[]) => paths.filter((path) => !seen.has(path) && seen.add(path));
 
@@ -33,12 +34,6 @@ export async function* interpreterGuesses(
   yield untried([...words.filter(isInterpreter), "python"]);
   yield untried(folders.map((folder) => `${folder}/python3`));
   // Any other program might ignore our arguments and start a second copy of the service.
-  const [first = ""] = running.length > 0 ? running : command;
-  if (
-    instance.runtime !== "local" &&
-    looksLikePython({ image: "", command: first.split(" ", 1) }) &&
-    !first.includes("uwsgi")
-  ) {
-    yield ["/proc/1/exe"];
-  }
+  const [first = ""] = words;
+  if (ownsPid1 && (isInterpreter(first) || PYTHON_SERVER.test(first))) yield ["/proc/1/exe"];
 }

@@ -5,11 +5,12 @@ Slim images ship no bytecode for the standard library, so this package imports o
 
 from __future__ import annotations
 
-from . import agents, files, network, processes, ptrace, sites
+from . import agents, files, memory, network, processes, ptrace, sites
 from .link import Link
 
 
 def main() -> None:
+    memory.volunteer()
     link = Link()
     invitations = agents.Invitations(link)
     link.serve(
@@ -21,6 +22,7 @@ def main() -> None:
             "hash": files.hash_files,
             "read": files.read_file,
             "list": files.list_python_files,
+            "debugpy_logs": files.debugpy_logs,
             "listeners": network.listeners,
             "dial": lambda port, channel: link.open_channel(channel, network.dial(port)),
             "check": ptrace.check,

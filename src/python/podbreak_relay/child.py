@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn
 
+SIGKILL, SIGSYS = 9, 31
+
 
 def can_become(user: tuple[int, int]) -> bool:
     return os.geteuid() == 0 and user != (0, os.getegid())
@@ -25,11 +27,29 @@ def run(function: Callable[[], object], user: tuple[int, int] | None = None) -> 
         _in_child(function, user, writing)
     os.close(writing)
     with open(reading, "rb") as pipe:
-        reply = codec.decode(pipe.read() or codec.encode({"error": fields_of(ChildProcessError("a child was killed"))}))
-    os.waitpid(pid, 0)
+        answer = pipe.read()
+    _, status = os.waitpid(pid, 0)
+    if not answer:
+        raise _killed(os.WTERMSIG(status))
+    reply = codec.decode(answer)
     if "error" in reply:
         raise Failure(**reply["error"])
     return reply["result"]
+
+
+def _killed(signal: int) -> Exception:
+    if signal == SIGSYS:
+        return Failure(
+            "PTRACE_DENIED",
+            "The container's seccomp profile kills a process that tries to trace another.",
+            "Allow ptrace in that profile, as the runtime's default profile does.",
+            "seccomp",
+        )
+    if signal == SIGKILL:
+        return Failure(
+            "INJECTION_FAILED", "The injector was killed, perhaps for want of memory.", "Try again.", "killed"
+        )
+    return ChildProcessError(f"a child died of signal {signal}")
 
 
 def _in_child(function: Callable[[], object], user: tuple[int, int] | None, writing: int) -> NoReturn:

@@ -1,4 +1,4 @@
-"""The container's source files."""
+"""The container's files. This also runs alone, through a listening debugpy, so it has no relative import."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from binascii import b2a_base64
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_ENTRIES = 100_000
+MAX_LOG_FILES = 20
+MAX_LOG_BYTES = 64 * 1024
 SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
 SYSTEM_FOLDERS = {"/proc", "/sys", "/dev"}
 
@@ -44,6 +46,26 @@ def list_python_files(root: str) -> list[str]:
         folders[:] = sorted(name for name in folders if _may_hold_source(folder, name))
         found.extend(os.path.relpath(os.path.join(folder, name), root) for name in names if name.endswith(".py"))
     return found
+
+
+def debugpy_logs(folder: str, tail: int) -> list[dict[str, str]]:
+    """The ends of the newest files that debugpy names as its logs. Links are not followed, so nothing else is read."""
+    try:
+        named = [each for each in os.scandir(folder) if each.name.startswith("debugpy.") and each.name.endswith(".log")]
+        entries = [each for each in named if each.is_file(follow_symlinks=False)]
+        entries.sort(key=lambda entry: entry.stat().st_mtime)
+    except (OSError, ValueError):
+        return []
+    logs = []
+    for entry in entries[-MAX_LOG_FILES:]:
+        try:
+            with open(os.open(entry.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                file.seek(max(0, entry.stat().st_size - MAX_LOG_BYTES))
+                lines = file.read(MAX_LOG_BYTES).decode(errors="replace").splitlines()
+        except OSError:
+            continue
+        logs.append({"path": entry.path, "text": "\n".join(lines[max(0, len(lines) - tail) :])})
+    return logs
 
 
 def _may_hold_source(parent: str, name: str) -> bool:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 RELAY_MARK = "podbreak-relay"
-SIGKILL = 9
 
 
 def snapshot(root_pid: int | None) -> dict[str, object]:
@@ -41,7 +40,7 @@ def sweep() -> list[dict[str, object]]:
     others = [row for row in _with_relays(None) if _is_relay(row["argv"]) and row["pid"] != os.getpid()]
     for row in others:
         if row["state"] == "T":
-            os.kill(row["pid"], SIGKILL)
+            os.kill(row["pid"], child.SIGKILL)
     return [{"pid": row["pid"], "ended": row["state"] == "T"} for row in others]
 
 
@@ -98,7 +97,14 @@ def _details_as_owner(pid: int) -> dict[str, Any]:
             details = child.run(lambda: _details(pid), owner)
     except (OSError, Failure):
         pass  # what anyone can see will have to do
-    return {**details, "uid": owner[0] if owner else -1}
+    return {**details, **_signals(pid), "uid": owner[0] if owner else -1}
+
+
+def _signals(pid: int) -> dict[str, list[int]]:
+    """Anyone may read these, and they tell apart forks that have one command line."""
+    status = procfs.status(pid)
+    masks = {"catches": int(status.get("SigCgt", "0"), 16), "ignores": int(status.get("SigIgn", "0"), 16)}
+    return {name: [number for number in range(1, 32) if mask >> (number - 1) & 1] for name, mask in masks.items()}
 
 
 def _details(pid: int) -> dict[str, Any]:

@@ -32,7 +32,11 @@ def descriptors(pid: int) -> list[str]:
     return [link(f"/proc/{pid}/fd/{number}") for number in names(f"/proc/{pid}/fd")]
 
 
+def status(pid: int | str) -> dict[str, str]:
+    return dict(row.split(":", 1) for row in read(f"/proc/{pid}/status").splitlines() if ":" in row)
+
+
 def owner(pid: int) -> tuple[int, int] | None:
     """The effective uid and gid."""
-    rows = dict(row.split(":", 1) for row in read(f"/proc/{pid}/status").splitlines() if ":" in row)
+    rows = status(pid)
     return (int(rows["Uid"].split()[1]), int(rows["Gid"].split()[1])) if "Uid" in rows else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import child, procfs
+from . import child, memory, procfs
 from .failure import Failure
 
 TYPE_CHECKING = False
@@ -13,12 +13,14 @@ CAP_DAC_OVERRIDE, CAP_SYS_PTRACE = 1 << 1, 1 << 19
 
 
 def check(pid: int) -> None:
+    memory.require_room(pid, reserve=False)
     import podbreak_injector
 
     _as_tracer(pid, lambda: podbreak_injector.check(pid))
 
 
 def inject(pid: int, source: str, timeout: float) -> None:
+    memory.require_room(pid, reserve=True)
     import podbreak_injector
 
     _as_tracer(pid, lambda: podbreak_injector.inject(pid, source, timeout))
@@ -38,6 +40,6 @@ def _as_tracer(pid: int, action: Callable[[], None]) -> None:
 
 
 def _may_trace_anyone() -> bool:
-    capabilities = int(procfs.read("/proc/self/status").partition("CapEff:")[2].split()[0], 16)
+    capabilities = int(procfs.status("self")["CapEff"], 16)
     needed = CAP_SYS_PTRACE | CAP_DAC_OVERRIDE
     return capabilities & needed == needed

@@ -4,14 +4,16 @@ import { buildContextOf } from "./compose.js";
 import type { Engine } from "./engine.js";
 import { startHelper, sweepHelpers } from "./helper.js";
 import { containerLogs } from "./logs.js";
+import { requireRoomToExec } from "./memory.js";
 import { execStream } from "./stream.js";
 
 export async function containerInstance(engine: Engine, info: ContainerInspectInfo): Promise<Instance> {
   const { Id: id, State: state } = info;
+  const name = info.Name.replace(/^\//, "");
   return {
     runtime: "docker",
     id: `${id}@${state.StartedAt}`,
-    name: info.Name.replace(/^\//, ""),
+    name,
     state: state.Paused ? "paused" : state.Restarting ? "crashing" : state.Running ? "running" : "stopped",
     status: state.Status === "exited" ? `exited (${state.ExitCode})` : state.Status,
     config: await configOf(info, engine.isLocal),
@@ -22,6 +24,7 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
     sweepHelpers: (signal) => sweepHelpers(engine, id, signal),
 
     async exec(command, signal) {
+      if (info.HostConfig.Memory) await requireRoomToExec(engine, id, name, signal);
       const attached = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
       const exec = await engine.ask(
         (docker) => docker.getContainer(id).exec({ Cmd: [...command], ...attached }),
@@ -31,11 +34,12 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
     },
 
     async commandLines(signal) {
-      const table: { Processes: string[][] | null } = await engine.ask(
+      const table: { Titles: string[]; Processes: string[][] | null } = await engine.ask(
         (docker) => docker.getContainer(id).top(),
         signal,
       );
-      return (table.Processes ?? []).flatMap((row) => row.at(-1) ?? []);
+      const isMain = (row: string[]) => Number(row[table.Titles.indexOf("PID")] === String(state.Pid));
+      return (table.Processes ?? []).toSorted((a, b) => isMain(b) - isMain(a)).flatMap((row) => row.at(-1) ?? []);
     },
   };
 }
@@ -59,6 +63,7 @@ async function configOf(info: ContainerInspectInfo, isLocal: boolean): Promise<I
         container: Number.parseInt(name, 10),
         published: Number(info.NetworkSettings.Ports?.[name]?.[0]?.HostPort) || undefined,
       })),
+    ownsPid1: ["", "private"].includes(info.HostConfig.PidMode ?? ""),
     probes: healthCheckOf(config.Healthcheck),
   };
 }

@@ -1,0 +1,133 @@
+"""The parent of a launched program. It is a process of its own, so that it can end the program and all that it has
+started however the relay goes.
+
+It sends one JSON object a line: `stream` with `text` (bytes as Latin-1), and `exit_code`.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import _thread
+import os
+import select
+import time
+
+from .. import codec, procfs
+
+PR_SET_CHILD_SUBREAPER = 36
+CHUNK = 1 << 16
+NOT_RUNNABLE = 127  # as a shell reports it
+KILLING_S = 5
+
+
+class Warden:
+    def __init__(self, host: _socket.socket, inherited: dict[int, int]) -> None:
+        """`inherited` has the descriptors that the program gets, each with its number there."""
+        # A copy of an agent's socket or of the relay's streams in here would keep them open.
+        for number in map(int, procfs.names("/proc/self/fd")):
+            if number in (0, 1, 2):
+                os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            elif number != host.fileno() and number not in inherited:
+                os.closerange(number, number + 1)
+        os.setsid()
+        self._host, self._inherited = host, inherited
+        self._exit_code = 0
+
+    def run(self, command: list[str], cwd: str, env: dict[str, str], stdin: str) -> None:
+        _adopt_orphans()
+        (stdout, to_stdout), (stderr, to_stderr), (exited, on_exit) = os.pipe(), os.pipe(), os.pipe()
+        pid = os.fork()
+        if pid == 0:
+            _become(command, cwd, env, {_file_with(stdin): 0, to_stdout: 1, to_stderr: 2, **self._inherited})
+        try:
+            os.close(to_stdout)
+            os.close(to_stderr)
+            _thread.start_new_thread(self._reap, (pid, on_exit))
+            self._report({stdout: "stdout", stderr: "stderr"}, exited)
+        finally:
+            _kill_descendants()
+
+    def _report(self, streams: dict[int, str], exited: int) -> None:
+        """Returns when the host hangs up."""
+        watch = select.poll()
+        for number in (*streams, exited, self._host.fileno()):
+            watch.register(number, select.POLLIN)
+        while self._host.fileno() not in (ready := [number for number, _ in watch.poll()]):
+            for number in streams.keys() & ready:
+                if data := os.read(number, CHUNK):  # all that a pipe holds, so none is left behind the exit
+                    self._send(stream=streams[number], text=data.decode("latin-1"))
+                else:
+                    watch.unregister(number)
+            if exited in ready:
+                watch.unregister(exited)
+                self._send(exit_code=self._exit_code)
+
+    def _reap(self, program: int, on_exit: int) -> None:
+        try:
+            while True:
+                pid, status = os.wait()
+                if pid == program:
+                    code = os.waitstatus_to_exitcode(status)
+                    self._exit_code = code if code >= 0 else 128 - code
+                    os.close(on_exit)
+        except ChildProcessError:
+            pass
+
+    def _send(self, **message: object) -> None:
+        self._host.sendall(codec.encode(message) + b"\n")
+
+
+def _adopt_orphans() -> None:
+    try:
+        import ctypes
+
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    except (ImportError, OSError):
+        pass  # then a daemon that the program starts can outlive it
+
+
+def _file_with(text: str) -> int:
+    file = os.memfd_create("stdin")
+    with open(file, "wb", closefd=False) as writer:
+        writer.write(text.encode(errors="replace"))
+    os.lseek(file, 0, os.SEEK_SET)
+    return file
+
+
+def _become(command: list[str], cwd: str, env: dict[str, str], descriptors: dict[int, int]) -> None:
+    try:
+        os.setpgid(0, 0)  # a signal to its own group must not reach the warden
+        for ours, theirs in descriptors.items():
+            os.dup2(ours, theirs)
+        for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # which Python ignores
+            _signal.signal(number, _signal.SIG_DFL)
+        os.chdir(cwd)
+        os.execvpe(command[0], command, env)
+    except (OSError, ValueError) as error:
+        os.write(2, os.fsencode(f"podbreak: cannot run {command[0]}: {error}\n"))
+    finally:
+        os._exit(NOT_RUNNABLE)
+
+
+def _kill_descendants() -> None:
+    """Until none is left, since one may fork meanwhile. The dead are waited for by `_reap`."""
+    deadline = time.monotonic() + KILLING_S
+    while (family := _descendants()) and time.monotonic() < deadline:
+        for pid in family:
+            try:
+                os.kill(pid, _signal.SIGKILL)
+            except OSError:
+                pass  # it has just gone, or has become another user
+        time.sleep(0.005)
+
+
+def _descendants() -> list[int]:
+    children: dict[int, list[int]] = {}
+    for name in filter(str.isdigit, procfs.names("/proc")):
+        if fields := procfs.read(f"/proc/{name}/stat").rpartition(")")[2].split():
+            children.setdefault(int(fields[1]), []).append(int(name))
+    family = [os.getpid()]
+    for pid in family:
+        family += children.pop(pid, [])
+    return family[1:]
