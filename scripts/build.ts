@@ -1,9 +1,11 @@
-import { rm } from "node:fs/promises";
+import { execSync } from "node:child_process";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { writeCopy } from "../src/inject/debugpy/copies.js";
 import { findDebugpy, PACKAGED_COPY } from "../src/inject/debugpy/find.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
 import { bundle } from "./bundle.js";
+import { licencesOf } from "./licences.js";
 
 const dist = join(PACKAGE_ROOT, "dist");
 
@@ -13,5 +15,6 @@ const debugpy = await findDebugpy().catch((error: Error) => {
 });
 
 await rm(dist, { recursive: true, force: true });
-await bundle(dist);
+await writeFile(join(dist, "THIRD-PARTY-LICENCES.txt"), licencesOf(await bundle(dist)));
 if (debugpy) await writeCopy(debugpy.copy, PACKAGED_COPY);
+execSync("tsc --project scripts/declarations.json", { cwd: PACKAGE_ROOT, stdio: "inherit" });

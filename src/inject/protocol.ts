@@ -49,7 +49,7 @@ export const AgentEvent = z.discriminatedUnion("event", [
     event: z.literal("stopped"),
     stop: z.int(),
     thread: z.number(),
-    reason: z.enum(["breakpoint", "step", "pause", "exception"]),
+    reason: z.enum(["breakpoint", "step", "pause", "entry", "exception"]),
     breakpoints: z.array(z.string()),
     /** Whether a step or a pause ends here, so that the stop stands whatever the breakpoints say. */
     stepped: z.boolean(),

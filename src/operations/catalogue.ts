@@ -6,11 +6,15 @@ import { cleanup } from "./cleanup.js";
 import { connect } from "./connect.js";
 import { context } from "./context.js";
 import { continueThread } from "./continue.js";
+import { dapRequest } from "./dap-request.js";
+import { debugpyLogs } from "./debugpy-logs.js";
 import { evaluate } from "./evaluate.js";
+import { launch } from "./launch.js";
 import { listContainers } from "./list-containers.js";
 import { logs } from "./logs.js";
 import { output } from "./output.js";
 import type { Operation } from "./pipeline/operation.js";
+import { restart } from "./restart.js";
 import { sessionStart, sessionStatus, sessionStop } from "./session-lifetime.js";
 import { snapshot } from "./snapshot.js";
 import { source } from "./source.js";
@@ -21,13 +25,14 @@ import { threads } from "./threads.js";
 import { variables } from "./variables.js";
 import { waitForStop } from "./wait-for-stop.js";
 
-/** The operations that are MCP tools. */
-export const TOOLS: readonly Operation[] = [
+/** The operations that are MCP tools, by their names in the library. */
+export const OPERATIONS = {
   listContainers,
   autodiscoverTarget,
   status,
   context,
   logs,
+  debugpyLogs,
   breakpointPlan,
   attach,
   connect,
@@ -37,7 +42,7 @@ export const TOOLS: readonly Operation[] = [
   setBreakpoint,
   removeBreakpoint,
   listBreakpoints,
-  continueThread,
+  continue: continueThread,
   pause,
   stepOver,
   stepIn,
@@ -48,7 +53,12 @@ export const TOOLS: readonly Operation[] = [
   waitForStop,
   snapshot,
   stacks,
+  launch,
+  restart,
   output,
   source,
   cleanup,
-];
+  dapRequest,
+};
+
+export const TOOLS: readonly Operation[] = Object.values(OPERATIONS);

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { addressFields, sessionFields, sessionOf, stopFields, stopOutcome, threadField } from "./fields/session.js";
+import { outcomeFields, outcomeOf } from "./fields/outcome.js";
+import { addressFields, sessionFields, sessionOf, threadField } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";
 
 export const continueThread = operation({
@@ -7,11 +8,11 @@ export const continueThread = operation({
   description: "Resumes one thread, by default the oldest stop. Returns the next stop if one comes within wait_s.",
   effect: "debug",
   input: z.strictObject({ ...sessionFields, ...threadField, wait_s: z.number().nonnegative().default(0) }),
-  output: z.object({ ...addressFields, ...stopFields }),
+  output: z.object({ ...addressFields, ...outcomeFields }),
 
   async run(input, call) {
     const { session, host, port } = sessionOf(input, call);
     await session.continue(input.thread_id);
-    return { host, port, ...stopOutcome(await session.waitForStop(call.patience(input.wait_s), call.signal)) };
+    return { host, port, ...outcomeOf(session, await session.waitForStop(call.patience(input.wait_s), call.signal)) };
   },
 });

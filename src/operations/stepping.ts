@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { addressFields, sessionFields, sessionOf, stopFields, stopOutcome, threadField } from "./fields/session.js";
+import { outcomeFields, outcomeOf } from "./fields/outcome.js";
+import { addressFields, sessionFields, sessionOf, threadField } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";
 
 const WAIT_S = 10;
@@ -14,7 +15,7 @@ function move(name: string, command: string, how: "pause" | "over" | "in" | "out
     output: z.object({
       ...addressFields,
       command: z.string(),
-      ...stopFields,
+      ...outcomeFields,
       stopped_thread_id: z.int().nullable(),
       stopped_frame_id: z.int().nullable(),
       stopped_reason: z.string().nullable(),
@@ -33,7 +34,7 @@ function move(name: string, command: string, how: "pause" | "over" | "in" | "out
         stopped_thread_id: stop?.thread_id ?? null,
         stopped_frame_id: stop?.frames[0]?.id ?? null,
         stopped_reason: stop?.reason ?? null,
-        ...stopOutcome(stop),
+        ...outcomeOf(session, stop),
       };
     },
   });

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { sessionFields, sessionOf, stopFields, stopOutcome } from "./fields/session.js";
+import { outcomeFields, outcomeOf } from "./fields/outcome.js";
+import { sessionFields, sessionOf } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";
 
 export const waitForStop = operation({
@@ -8,12 +9,13 @@ export const waitForStop = operation({
     "Waits for a thread to stop, and returns its source, stack and locals. An earlier stop that still holds counts.",
   effect: "read",
   input: z.strictObject({ ...sessionFields, timeout_s: z.number().nonnegative().default(30) }),
-  output: z.object(stopFields),
+  output: z.object(outcomeFields),
 
   async run(input, call) {
     const { session } = sessionOf(input, call);
     const stop = await session.waitForStop(call.patience(input.timeout_s), call.signal);
-    if (!stop) for (const reason of await session.breakpoints.explainSilence(call.signal)) call.note(reason);
-    return stopOutcome(stop);
+    if (!stop && session.exitCode === undefined)
+      (await session.breakpoints.explainSilence(call.signal)).forEach(call.note);
+    return outcomeOf(session, stop);
   },
 });

@@ -30,7 +30,7 @@ export class Breakpoints {
     this.onChange();
   }
 
-  /** Once this returns, the next request that gets there stops. It replaces one that the same owner had there. */
+  /** Once this returns, the next request that gets there stops. It replaces one that was there, unless an editor owns either. */
   async add(trigger: Trigger, options: BreakpointOptions = {}): Promise<Breakpoint> {
     if (this.entries.size >= MAX_BREAKPOINTS) {
       throw new PodbreakError("LIMIT_EXCEEDED", `A session holds at most ${MAX_BREAKPOINTS} breakpoints.`, {
@@ -52,7 +52,7 @@ export class Breakpoints {
       this.note(`The breakpoint asked for on line ${entry.asked.line} is bound to line ${shown.line}.`);
     }
     const spot = ({ owner, file, line, exception }: Breakpoint) => JSON.stringify([owner, file, line, exception]);
-    await this.remove((old) => old.verified && old.dap_id < shown.dap_id && spot(old) === spot(shown));
+    await this.remove((old) => !old.owner && old.verified && old.dap_id < shown.dap_id && spot(old) === spot(shown));
     return { ...shown };
   }
 
@@ -68,6 +68,10 @@ export class Breakpoints {
   /** Counts hits, and says whether any is to be acted on. A breakpoint may have been removed while its hit was on the way. */
   recordHit(ids: readonly string[]): boolean {
     return ids.map((id) => this.entries.get(id)?.hit()).includes(true);
+  }
+
+  resetHits(): void {
+    for (const { shown } of this.entries.values()) shown.hits = 0;
   }
 
   /** Why each breakpoint is not being hit. */
@@ -108,7 +112,7 @@ export class Breakpoints {
 
 function noWorker(): PodbreakError {
   return new PodbreakError("TARGET_NOT_RUNNING", "The session has no worker to take the breakpoint.", {
-    hint: "It attaches to each worker that appears. Try again shortly.",
+    hint: "It attaches to each worker that appears. Try again shortly. If a launched program has exited, pass breakpoints to debugpy_restart.",
     retryable: true,
   });
 }

@@ -22,6 +22,8 @@ export interface Member {
 /** Where a session's members come from. */
 export interface Crew {
   readonly members: Member[];
+  /** Set where podbreak started the program. `exitCode` is set once it has exited. */
+  readonly program?: { readonly exitCode: number | undefined };
   close(): Promise<void>;
 }
 

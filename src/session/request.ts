@@ -1,6 +1,7 @@
 import { request } from "node:http";
 import { messageOf, PodbreakError } from "../errors.js";
 import type { Inspection } from "../inspect/inspection.js";
+import { servingListeners } from "../inspect/processes/serving.js";
 
 export interface HttpRequest {
   method: string;
@@ -17,12 +18,10 @@ export function parseRequest(text: string): HttpRequest {
 }
 
 /** The port that the service answers on: one that its processes listen on, and by preference one that it declares. */
-export function servicePort({ instance, listeners, processes, workers }: Inspection): number {
-  const heldBy = (some: typeof processes) =>
-    listeners.filter(({ inode }) => some.some(({ sockets }) => sockets.includes(inode)));
+export function servicePort({ instance, listeners, processes }: Inspection): number {
+  const held = servingListeners(processes, listeners);
   // Docker's DNS resolver listens in every container of a user-defined network.
-  const visible = listeners.filter(({ host }) => host !== "127.0.0.11");
-  const ports = ([heldBy(workers), heldBy(processes), visible].find((some) => some.length > 0) ?? []).map(
+  const ports = (held.length > 0 ? held : listeners.filter(({ host }) => host !== "127.0.0.11")).map(
     ({ port }) => port,
   );
   const port = instance.config.ports.find(({ container }) => ports.includes(container))?.container ?? ports[0];

@@ -73,9 +73,15 @@ export class Session {
     return [...new Map(all.map((mapping) => [JSON.stringify(mapping), mapping])).values()];
   }
 
-  /** The oldest stop, which may have come before the call. */
-  waitForStop(seconds: number, signal: AbortSignal): Promise<Stop | undefined> {
-    return this.wait(() => this.stops.next(), seconds, signal);
+  /** Of a launched program that has exited. */
+  get exitCode(): number | undefined {
+    return this.crew?.program?.exitCode;
+  }
+
+  /** The oldest stop, which may have come before the call. The wait ends early if none can come any more. */
+  async waitForStop(seconds: number, signal: AbortSignal): Promise<Stop | undefined> {
+    const look = () => this.stops.next() ?? (this.exitCode === undefined ? undefined : null);
+    return (await this.wait(look, seconds, signal)) ?? undefined;
   }
 
   /** Lets a thread go: the given one, else the oldest stop. One that is still on its way to a stop is let go too. */
@@ -172,6 +178,9 @@ export class Session {
         `Thread ${id} is inside a call, and will stop after it. Wait for that stop, or continue to let it go.`,
       );
     }
+    // A step off a program's last line ends just before its exit is known.
+    if (stop === null && this.crew?.program)
+      await this.wait(() => this.exitCode ?? this.stops.held[0], Math.min(seconds, 1), signal);
     return stop ?? undefined;
   }
 

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { composeLack, dockerLack } from "../support/docker.js";
 import { clusterLack } from "../support/kubernetes.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
@@ -40,7 +40,7 @@ for (const { name, lack, replicas, begin } of RUNTIMES) {
       service = await begin();
       workers = await service.ready();
       expect((await service.get(SHOP_BUG.path)).status).toBe(500);
-      await expect.poll(() => service.logs(), { timeout: 30_000 }).toContain("ZeroDivisionError");
+      await vi.waitUntil(async () => (await service.logs()).includes("ZeroDivisionError"), 30_000);
     });
     afterAll(() => service?.stop());
 

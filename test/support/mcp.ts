@@ -2,6 +2,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { executable } from "./podbreak.js";
 import type { Service } from "./service.js";
+import { freePort } from "./services/local.js";
 
 /** A tool's structured result. */
 export type Answer = ReturnType<typeof JSON.parse>;
@@ -17,7 +18,8 @@ export class Mcp implements AsyncDisposable {
     const transport = new StdioClientTransport({
       command: process.execPath,
       args: [await executable(), "mcp", ...flags],
-      env: { ...(process.env as Record<string, string>), ...env },
+      // A default port of its own, so that no test dials one that it did not open.
+      env: { ...(process.env as Record<string, string>), DEBUGPY_MCP_PORT: String(await freePort()), ...env },
     });
     const client = new Client({ name: "podbreak-tests", version: "0" });
     await client.connect(transport);

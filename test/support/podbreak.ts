@@ -1,20 +1,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
-import { join } from "node:path";
-import { afterAll } from "vitest";
-import { bundle } from "../../scripts/bundle.js";
 import { REPOSITORY } from "./lab.js";
 import type { Service } from "./service.js";
 
-const folder = join(REPOSITORY, ".cache", `cli-${crypto.randomUUID()}`);
-let built: Promise<string> | undefined;
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
-
-/** The path of a fresh build of the executable. */
-export function executable(): Promise<string> {
-  built ??= bundle(folder).then(() => join(folder, "podbreak.js"));
-  return built;
+/** The path of this run's build of the executable; see `build.ts`. */
+export async function executable(): Promise<string> {
+  return process.env.PODBREAK_TEST_EXECUTABLE as string;
 }
 
 export interface RunOptions {

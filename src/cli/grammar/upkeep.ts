@@ -14,4 +14,14 @@ export function addUpkeepCommands(command: Define): void {
     () => import("../commands/cleanup.js"),
     "cleanup compose/api",
   );
+
+  command("doctor", "Check what podbreak can reach from this machine", () => import("../commands/doctor.js"), "doctor");
+
+  command(
+    "completion <shell> [words...]",
+    "Print the completion script for bash, zsh or fish; with words, what can follow them",
+    () => import("../commands/completion.js"),
+    "completion bash >> ~/.bashrc",
+    "completion fish > ~/.config/fish/completions/podbreak.fish",
+  );
 }

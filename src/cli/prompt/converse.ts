@@ -3,6 +3,7 @@ import { removeBreakpoint } from "../../operations/breakpoints.js";
 import { failureOf } from "../../operations/pipeline/result.js";
 import { waitForStop } from "../../operations/wait-for-stop.js";
 import type { Session } from "../../session/session.js";
+import type { Stop } from "../../session/shapes.js";
 import { printable } from "../printable.js";
 import type { Shell } from "../shell.js";
 import { colours } from "../terminal.js";
@@ -14,18 +15,21 @@ import { arrivalText, Prompt } from "./prompt.js";
  * The debugger prompt, on the shell's one session. Stops and notes are shown as they come. A piped command that
  * needs a stop waits for one, and with no standard input at all the first stop is shown and the prompt ends.
  */
-export async function converse(shell: Shell): Promise<void> {
+export async function converse(shell: Shell, alreadyShown?: Stop | null): Promise<void> {
   const { session } = shell.toolkit.sessions.require({});
   const prompt = new Prompt(shell);
   const input = new Input(shell, () => session.stops.changes.changed());
-  let stopsSeen = 0;
+  const program = session.crew?.program;
+  prompt.moveTo(alreadyShown);
+  let hasStopped = prompt.stop !== undefined;
   let repeatable = "";
 
   const awaitsStop = () => {
     const [line] = input.lines;
-    const wanted =
-      line === undefined ? input.isAbsent && stopsSeen === 0 : parseLine(line || repeatable).command.needsStop;
-    const canCome = session.breakpoints.list().length > 0 || session.stops.expected.length > 0;
+    const lingers = (input.isAbsent && !hasStopped) || (program !== undefined && input.hasEnded);
+    const wanted = line === undefined ? lingers : parseLine(line || repeatable).command.needsStop;
+    const isArmed = session.breakpoints.list().length > 0 || session.stops.expected.length > 0;
+    const canCome = program ? session.exitCode === undefined : isArmed;
     return !input.isTyped && !prompt.stop && wanted === true && canCome;
   };
   const hasNews = () =>
@@ -50,13 +54,13 @@ export async function converse(shell: Shell): Promise<void> {
         repeatable = parseLine(line).command.repeats ? (line.split(" ", 1)[0] ?? "") : "";
         if (line) await obey(prompt, line);
       }
-      if (prompt.stop) stopsSeen++;
+      hasStopped ||= prompt.stop !== undefined;
       await dropTemporary(session, prompt);
     }
   } finally {
     input.close();
     await shell.toolkit.sessions.closeAll();
-    shell.terminal.aside("Detached.");
+    if (!program) shell.terminal.aside("Detached.");
   }
 }
 

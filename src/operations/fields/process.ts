@@ -16,11 +16,13 @@ export const ProcessRow = z.object({
 });
 export type ProcessRow = z.infer<typeof ProcessRow>;
 
+const shortened = (text: string) => (text.length > COMMAND_CHARS ? `${text.slice(0, COMMAND_CHARS)}...` : text);
+
 export function processRows({ processes, instance }: Inspection): ProcessRow[] {
   return processes.map((process) => ({
     pid: process.pid,
     ppid: process.ppid,
-    cmd: (process.argv.join(" ").trim() || `[${process.name}]`).slice(0, COMMAND_CHARS),
+    cmd: shortened(process.argv.join(" ").trim() || `[${process.name}]`),
     kind: kindOf(process),
     role: process.role,
     server: process.server ?? null,

@@ -63,6 +63,7 @@ export function pythonBinOf(input: Partial<TargetInput>, { settings }: Call): st
 export async function instancesOf(input: TargetInput, call: Call): Promise<Instance[]> {
   const instances = await (await finderFor(input.container, scopeOf(input, call))).find(call.signal);
   for (const note of instances.flatMap(({ notes }) => notes)) call.note(note);
+  for (const { config } of instances) call.conceal(config.env);
   return instances;
 }
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import _socket
 import json
 import time
-from _queue import SimpleQueue
+from _queue import Empty, SimpleQueue
+from contextlib import suppress
 from typing import Any
 
 from . import native
@@ -13,13 +14,14 @@ from .failure import record_fault
 
 LEASE_S = 10
 TICK_S = 0.1
+FLUSH_S = 2
 
 
 class Wire:
     def __init__(self, connection: _socket.socket) -> None:
         self._connection = connection
         self._writer = _socket.socket(fileno=_socket.dup(connection.fileno()))  # its own, longer time-out
-        self._outbox: SimpleQueue[dict[str, object] | None] = SimpleQueue()
+        self._outbox: SimpleQueue[dict[str, object] | SimpleQueue[None] | None] = SimpleQueue()
         self._partial = b""
         self._heard = time.monotonic()
 
@@ -45,6 +47,13 @@ class Wire:
         *lines, self._partial = (self._partial + data).split(b"\n")
         return [json.loads(line) for line in lines if line]  # an empty line is a ping
 
+    def flush(self) -> None:
+        """Returns once all that was sent is written, or the host has gone."""
+        written: SimpleQueue[None] = SimpleQueue()
+        self._outbox.put(written)
+        with suppress(Empty):
+            written.get(timeout=FLUSH_S)
+
     def close(self) -> None:
         """Hangs up once all that was sent is written."""
         self._connection.close()
@@ -58,7 +67,10 @@ class Wire:
     def _write(self) -> None:
         try:
             while (message := self._outbox.get()) is not None:
-                self._writer.sendall(json.dumps(message).encode() + b"\n", _socket.MSG_NOSIGNAL)
+                if isinstance(message, SimpleQueue):
+                    message.put(None)
+                else:
+                    self._writer.sendall(json.dumps(message).encode() + b"\n", _socket.MSG_NOSIGNAL)
         except Exception:
             record_fault()
         try:

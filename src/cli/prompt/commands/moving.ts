@@ -1,4 +1,5 @@
 import { continueThread } from "../../../operations/continue.js";
+import { restart } from "../../../operations/restart.js";
 import { pause, stepIn, stepOut, stepOver } from "../../../operations/stepping.js";
 import { arrivalText, type PromptCommand } from "../prompt.js";
 
@@ -39,8 +40,16 @@ export const moving: PromptCommand[] = [
     },
   },
   {
+    names: ["restart"],
+    usage: "[LOCATION]",
+    summary: "run a launched program again, with one more breakpoint if given",
+    async run(prompt, location) {
+      if (await prompt.call(restart, { breakpoints: location ? [location] : [], wait_s: 0 })) prompt.moveTo(undefined);
+    },
+  },
+  {
     names: ["quit", "exit", "detach", "q"],
-    summary: "detach; the service runs on",
+    summary: "detach; a service runs on, and a launched program ends",
     async run(prompt) {
       prompt.hasQuit = true;
     },

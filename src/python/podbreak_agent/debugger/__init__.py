@@ -38,15 +38,15 @@ class Debugger:
         just_my_code: bool,
     ) -> None:
         self._wire, self._keepalive, self._masked = wire, keepalive, masked
-        self._application = Application(roots, with_libraries=not just_my_code)
+        self.application = Application(roots, with_libraries=not just_my_code)
         self._budget = PauseBudget(**limits)
         self._holds: dict[int, Hold] = {}
         self._steps: dict[int, Step] = {}
         self._hits: dict[int, list[str]] = {}
         self._stop_numbers = itertools.count(1)
         self._on = True
-        self._engine = Engine(debugpy, self._application, self._on_line, self._on_stop)
-        self._exceptions = ExceptionBreakpoints(self._engine, self._application, self._stop_for)
+        self._engine = Engine(debugpy, self.application, self._on_line, self._on_stop)
+        self._exceptions = ExceptionBreakpoints(self._engine, self.application, self._stop_for)
         self._breakpoints = Breakpoints(
             self._engine,
             self._exceptions,
@@ -56,7 +56,7 @@ class Debugger:
         self.methods: dict[str, Callable[..., object]] = {
             "breakpoints": self._breakpoints.replace,
             "report": self._breakpoints.report,
-            "threads": lambda: list_threads(self._application),
+            "threads": lambda: list_threads(self.application),
             "pause": self._pause,
             "cancel": self._cancel_step,
             "resume": lambda stop, how: self._hold(stop).release(how),
@@ -91,11 +91,11 @@ class Debugger:
         raise Failure("NOT_STOPPED", "That thread has resumed.", "Wait for the next stop.")
 
     def _pause(self, thread: int | None) -> int:
-        ident, top = choose_thread(thread, self._application, {hold.ident for hold in list(self._holds.values())})
-        self._begin_step(ident, Step("pause", capture.service_stack(top), self._application, time.monotonic()))
+        ident, top = choose_thread(thread, self.application, {hold.ident for hold in list(self._holds.values())})
+        self.begin_step(ident, Step("pause", capture.service_stack(top), self.application, time.monotonic()))
         return ident
 
-    def _begin_step(self, ident: int, step: Step) -> None:
+    def begin_step(self, ident: int, step: Step) -> None:
         self._steps[ident] = step
         self._engine.watch(ident, step.top, step.enters_libraries)
 
@@ -124,7 +124,7 @@ class Debugger:
             ends_step = step is not None and step.ends_at(frame, event)
             if not hits and not ends_step:
                 return None
-            reason = "breakpoint" if hits else "pause" if step and step.kind == "pause" else "step"
+            reason = "breakpoint" if hits else step.kind if step and step.kind not in STEPS else "step"
             return Occasion(reason, capture.service_stack(frame), hits, ends_step)
 
         self._stop_for(occasion)
@@ -149,16 +149,16 @@ class Debugger:
     def _announce(self, occasion: Occasion, step: Step | None) -> Hold | None:
         ident, frames = native.get_ident(), occasion.frames
         self._cancel_step(ident)
-        since = step.held_since if step and step.kind != "pause" else time.monotonic()
+        since = step.held_since if step and step.kind in STEPS else time.monotonic()
         grant = self._budget.grant(frames, since, len(self._holds))
         if grant is None:
             self._wire.send(event="ran_on", thread=ident, why="probe")
             return None
 
         hold = Hold(next(self._stop_numbers), ident, frames, grant, self._wire)
-        focus = capture.first_in_application(frames, self._application) if occasion.may_be_in_library else 0
+        focus = capture.first_in_application(frames, self.application) if occasion.may_be_in_library else 0
         details = capture.capture(
-            frames, self._application, self._masked, focus, hold.handles, occasion.error, occasion.lines
+            frames, self.application, self._masked, focus, hold.handles, occasion.error, occasion.lines
         )
         self._holds[hold.number] = hold
         self._keepalive.report(paused=True)
@@ -181,9 +181,9 @@ class Debugger:
             if how == "expired":
                 self._wire.send(event="expired", stop=hold.number)
             elif how in STEPS and self._on:
-                self._begin_step(hold.ident, Step(how, hold.frames, self._application, hold.grant.since))
+                self.begin_step(hold.ident, Step(how, hold.frames, self.application, hold.grant.since))
             elif how == "ignore" and interrupted_step and self._on:
-                self._begin_step(hold.ident, interrupted_step)
+                self.begin_step(hold.ident, interrupted_step)
             # Before 3.13, leaving a trace function writes this dictionary back, stale closure variables included.
             hold.frames[0].f_locals  # noqa: B018
         except Exception:

@@ -9,7 +9,7 @@ from .. import capture, native, raising
 class Occasion(NamedTuple):
     """Why a thread is about to be held."""
 
-    reason: str  # breakpoint, step, pause or exception
+    reason: str  # breakpoint, step, pause, entry or exception
     frames: list[FrameType]
     hits: list[str]  # the host counts them, and may have the stop ignored
     is_due: bool  # whatever the host makes of the hits
