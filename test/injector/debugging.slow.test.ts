@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { localRuntime } from "../../src/runtime/local/runtime.js";
 import type { Instance } from "../../src/runtime/runtime.js";
 import { Fleet } from "../../src/session/fleet.js";
@@ -35,7 +35,12 @@ async function inGuest(): Promise<Running> {
   const start = `cd ${folder}; python3 -B routes.py 127.0.0.1 8000 >/tmp/log 2>&1 </dev/null & echo $!`;
   const rootPid = Number(await guest.run(["sh", "-c", start]));
   const get = async (path: string) => JSON.parse(await guest.run(["wget", "-qO-", `http://127.0.0.1:8000${path}`]));
-  await expect.poll(() => get("/health"), { timeout: WAIT_S * 1000, interval: 500 }).toEqual({ status: "ok" });
+  await vi
+    .waitFor(() => get("/health"), { timeout: WAIT_S * 1000, interval: 1000 })
+    .catch(async (cause) => {
+      const log = await guest.run(["cat", "/tmp/log"]).finally(guest.shutDown);
+      throw new Error(`The service did not come up:\n${log}`, { cause });
+    });
   const instance: Instance = {
     runtime: "docker",
     id: "guest",

@@ -153,9 +153,9 @@ def signal_masks():
     with Target("idle") as target:
         target.inject(greeting() + "; import time; time.sleep(3600)")
         target.hear()
-        answer = target.ask("setgid")
+        target.ask()  # the borrowed thread is back at its own work
         borrowed, new = map(blocked, target.threads())
-        return {"borrowed": borrowed, "new": new, "answer": answer}
+        return {"borrowed": borrowed, "new": new, "answer": target.ask("setgid")}
 
 
 def signal_during_stop():

@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 
-PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, PR_SET_PTRACER = 4, 22, 38, 0x59616D61
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, PR_SET_PTRACER = 1, 4, 22, 38, 0x59616D61
 libc = ctypes.CDLL(None, use_errno=True)
 libc.malloc.restype = ctypes.c_void_p
 libc.free.argtypes = [ctypes.c_void_p]
@@ -199,6 +199,8 @@ def not_dumpable():
 
 
 if __name__ == "__main__":
+    if os.getpid() != 1:
+        libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # an interrupted test must leave nothing spinning
     if "NO_PTRACER" not in os.environ:
         libc.prctl(PR_SET_PTRACER, -1, 0, 0, 0)  # for hosts with Yama
     target = globals()[sys.argv[1]]
