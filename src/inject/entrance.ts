@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { hasCode, PodbreakError, toPodbreakError } from "../errors.js";
 import type { Inspection } from "../inspect/inspection.js";
-import { bundle, pythonSource } from "../link/python.js";
+import { pythonSource } from "../link/python.js";
 import { Agent } from "./agent.js";
+import { agentBundle } from "./agent-bundle.js";
 import { Hello, PROTOCOL } from "./protocol.js";
 import { helperContainer } from "./ways/helper.js";
 import { ownInjector } from "./ways/injector.js";
@@ -38,7 +38,7 @@ export class Entrance {
   }
 
   async enter(pid: number, signal: AbortSignal): Promise<Entered> {
-    const { relay, instance } = this.inspection;
+    const { relay, instance, workers } = this.inspection;
     let way: Way["name"] = "injector";
     const deliver = async (call: string) => {
       const source = `${pythonSource("payload.py")}\n${call}\n`;
@@ -46,7 +46,12 @@ export class Entrance {
         (await each.tracer(signal)).inject(pid, source, BORROW_S, signal),
       );
     };
-    const channel = await relay.summon({ pid, ...agentBundle(), timeout: CALL_BACK_S }, deliver, signal);
+    const channel = await relay
+      .summon({ pid, ...agentBundle(), timeout: CALL_BACK_S }, deliver, signal)
+      .catch((error) => {
+        const isUwsgi = workers.some(({ server }) => server === "uwsgi");
+        throw isUwsgi && toPodbreakError(error).details.blocker === "gil" ? withoutThreads(pid) : error;
+      });
     const agent = new Agent(channel, `process ${pid} of ${instance.name}`);
     try {
       const hello = await agent.call("hello", {}, Hello, signal);
@@ -93,12 +98,14 @@ export class Entrance {
   }
 }
 
-let packed: { bundle: string; digest: string } | undefined;
-
-function agentBundle(): { bundle: string; digest: string } {
-  if (!packed) {
-    const text = bundle("podbreak_agent");
-    packed = { bundle: text, digest: createHash("sha256").update(text).digest("hex").slice(0, 16) };
-  }
-  return packed;
+function withoutThreads(pid: number): PodbreakError {
+  return new PodbreakError(
+    "INJECTION_FAILED",
+    `Process ${pid} ran no Python in time: unless its threads are enabled, uWSGI holds the GIL between requests. ` +
+      "Nothing in it was changed.",
+    {
+      hint: "Start uWSGI with --enable-threads. If it has that, native code holds the GIL: try again once it returns.",
+      details: { blocker: "uwsgi_threads" },
+    },
+  );
 }

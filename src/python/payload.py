@@ -9,6 +9,8 @@ import sys
 
 
 def call_back(address: bytes, token: bytes, relay_uid: int) -> None:
+    if not getattr(sys.modules.get("uwsgi"), "has_threads", True):
+        return  # the agent would freeze between requests; to the host, this is one more worker that holds the GIL
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
 
     def read(size: int) -> bytes:

@@ -5,7 +5,7 @@ Slim images ship no bytecode for the standard library, so this package imports o
 
 from __future__ import annotations
 
-from . import agents, files, memory, network, processes, ptrace, sites
+from . import agents, files, launch, memory, network, processes, ptrace, sites
 from .link import Link
 
 
@@ -30,5 +30,6 @@ def main() -> None:
             "invite": invitations.invite,
             "admit": invitations.admit,
             "withdraw": invitations.withdraw,
+            **launch.methods(link),
         }
     )

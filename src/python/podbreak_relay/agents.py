@@ -45,7 +45,7 @@ class Invitations:
         finally:
             self.withdraw(channel)
         try:
-            descriptors = _hand_over(connection, digest.encode(), bundle.encode())
+            descriptors = hand_over(connection, digest.encode(), bundle.encode())
         except (OSError, Failure) as error:
             connection.close()
             raise Failure(
@@ -84,7 +84,7 @@ def _is_invited(connection: _socket.socket, token: bytes, pid: int) -> bool:
         return False
 
 
-def _hand_over(connection: _socket.socket, digest: bytes, bundle: bytes) -> list[int]:
+def hand_over(connection: _socket.socket, digest: bytes, bundle: bytes) -> list[int]:
     """Sends the agent, and returns the descriptors that come with its greeting."""
     connection.sendall(digest + len(bundle).to_bytes(4, "big") + bundle)
     greeting, ancillary, _, _ = connection.recvmsg(1, _socket.CMSG_SPACE(4 * MAX_DESCRIPTORS))

@@ -1,4 +1,5 @@
 import { Agent as TlsAgent } from "node:https";
+import { Duplex } from "node:stream";
 import { promisify } from "node:util";
 import Docker from "dockerode";
 import { z } from "zod";
@@ -61,6 +62,15 @@ export class Engine {
     return this.ask(({ modem }) => promisify(modem.dial.bind(modem))(options), signal);
   }
 
+  /** Joins a container's input and output. dockerode's own `attach` sends its options as a body, which would be input. */
+  async attach(id: string, signal: AbortSignal): Promise<Duplex> {
+    const path = `/containers/${id}/attach?stream=1&stdin=1&stdout=1&stderr=1`;
+    // With no body at all, the client would not send the request's head.
+    const connection = await this.stream({ path, method: "POST", hijack: true, file: Buffer.alloc(0) }, signal);
+    if (connection instanceof Duplex) return connection;
+    throw new TypeError("The engine did not upgrade the connection.");
+  }
+
   private coded(error: unknown): PodbreakError {
     const refusal = Refusal.safeParse(error).data;
     if (!refusal) return unreachable(this.endpoint, messageOf(error));
@@ -96,15 +106,16 @@ function clientFor(endpoint: Endpoint, version?: string): Docker {
 }
 
 function unreachable({ url, origin }: Endpoint, reason: string): PodbreakError {
-  const denied = reason.includes("EACCES");
   return new PodbreakError(
-    denied ? "FORBIDDEN" : "RUNTIME_UNREACHABLE",
-    `No Docker engine answers at ${url} (${origin}): ${reason}.`,
-    {
-      hint: denied
-        ? "Add your user to the docker group, or use a rootless engine."
-        : "Start Docker, or point DOCKER_HOST or DOCKER_CONTEXT at a running engine. For Kubernetes, pass -n NAMESPACE.",
-      details: { endpoint: url },
-    },
+    reason.includes("EACCES") ? "FORBIDDEN" : "RUNTIME_UNREACHABLE",
+    `No Docker engine answers at ${url} (${origin}): ${reason.replace(/\.$/, "")}.`,
+    { hint: remedy(url, reason), details: { endpoint: url } },
   );
+}
+
+function remedy(url: string, reason: string): string {
+  if (url.startsWith("ssh:")) return `Check that \`ssh ${url} docker version\` works without asking anything.`;
+  if (reason.includes("EACCES")) return "Add your user to the docker group, or use a rootless engine.";
+  if (/certificate|SSL|TLS/.test(reason)) return "Check the certificates in DOCKER_CERT_PATH, or those of the context.";
+  return "Start Docker, or point DOCKER_HOST or DOCKER_CONTEXT at a running engine. For Kubernetes, pass -n NAMESPACE.";
 }

@@ -1,4 +1,3 @@
-import { Duplex } from "node:stream";
 import type { ExecStream } from "../runtime.js";
 import { LABELS } from "./compose.js";
 import type { Engine } from "./engine.js";
@@ -43,11 +42,7 @@ export async function startHelper(
   );
   const remove = () => helper.remove({ force: true }).catch(() => {}); // it may have removed itself
   try {
-    // dockerode's own `attach` sends its options as a body, which the program would read as input.
-    const path = `/containers/${helper.id}/attach?stream=1&stdin=1&stdout=1&stderr=1`;
-    const connection = await engine.stream({ path, method: "POST", hijack: true, openStdin: true }, signal);
-    if (!(connection instanceof Duplex)) throw new TypeError("The engine did not upgrade the connection.");
-    const stream = execStream(connection, remove);
+    const stream = execStream(await engine.attach(helper.id, signal), remove);
     await engine.ask(() => helper.start(), signal);
     return stream;
   } catch (error) {

@@ -1,6 +1,7 @@
 import type { ContainerInspectInfo } from "dockerode";
 import type { Instance, InstanceConfig, Probe } from "../runtime.js";
 import { buildContextOf } from "./compose.js";
+import { startCopy } from "./copy.js";
 import type { Engine } from "./engine.js";
 import { startHelper, sweepHelpers } from "./helper.js";
 import { containerLogs } from "./logs.js";
@@ -21,6 +22,7 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
     logs: (options, signal) =>
       containerLogs(engine, { id, tty: info.Config.Tty, startedAt: state.StartedAt }, options, signal),
     startHelper: (command, signal) => startHelper(engine, { id, imageId: info.Image }, command, signal),
+    startCopy: (command, signal) => startCopy(engine, info, command, signal),
     sweepHelpers: (signal) => sweepHelpers(engine, id, signal),
 
     async exec(command, signal) {
