@@ -12,6 +12,8 @@ import { ANYTHING, matchesPath, SEGMENT } from "./url-patterns.js";
 
 const FRAMEWORKS = [decorators, starlette, flask, django, aiohttp];
 
+/** A cheap test that rules out most files before the two below. */
+const MAY_ROUTE = /@|[Rr]oute|[Mm]ount|urlpatterns|add_|web\.|path\(|url\(|blueprint|Starlette/;
 const WIRES =
   /include_router|register_blueprint|\b[Mm]ount\(|add_(?:subapp|router|routes|resource)\(|\bStarlette\(|^urlpatterns *\+?= *\w|router\.urls/m;
 const DECLARES =
@@ -93,6 +95,7 @@ function isSameList(a: Route, b: Route): boolean {
 }
 
 function neededWords(text: string): string[][] {
+  if (!MAY_ROUTE.test(text)) return [];
   if (WIRES.test(text)) return [[]];
   const routes = [...text.matchAll(DECLARES)].map(([call, , literal = ""]) =>
     /^(?:re_path|url|web\.route|add_route)/.test(call)
