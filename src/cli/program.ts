@@ -6,10 +6,18 @@ import { addCapturingCommands } from "./grammar/capturing.js";
 import type { Define } from "./grammar/define.js";
 import { addGlobalOptions } from "./grammar/global.js";
 import { addLookingCommands } from "./grammar/looking.js";
+import { addRunCommand } from "./grammar/running.js";
 import { addMcpCommand } from "./grammar/serving.js";
 import { addUpkeepCommands } from "./grammar/upkeep.js";
 
-const COMMANDS = [addLookingCommands, addCapturingCommands, addAttachCommand, addUpkeepCommands, addMcpCommand];
+const COMMANDS = [
+  addLookingCommands,
+  addCapturingCommands,
+  addAttachCommand,
+  addRunCommand,
+  addUpkeepCommands,
+  addMcpCommand,
+];
 
 const TARGETS = `
 Targets:

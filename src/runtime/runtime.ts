@@ -52,12 +52,25 @@ export interface Instance {
   startHelper?(command: readonly string[], signal: AbortSignal): Promise<ExecStream>;
   /** Why `startHelper` would be refused, found without starting one; undefined if it would be accepted. */
   helperRefusal?(signal: AbortSignal): Promise<string | undefined>;
+  /**
+   * Starts a program in a throwaway copy of the instance, which need not be running. The copy gets no traffic, and goes
+   * when the stream does. `command[0]` is a Python interpreter; undefined means that the image has none by that name.
+   */
+  startCopy?(command: readonly string[], signal: AbortSignal): Promise<Copy | undefined>;
   /** Removes the instance's helper containers that no session is using. Each is named in a sentence. */
   sweepHelpers?(signal: AbortSignal): Promise<{ removed: string[]; remaining: string[] }>;
   /** The command lines of the instance's processes, where the runtime can see them from outside. */
   commandLines?(signal: AbortSignal): Promise<string[]>;
   /** Connects to a TCP port on the instance's loopback, where the runtime can do that without an exec. */
   dial?(port: number, signal: AbortSignal): Promise<Duplex>;
+}
+
+/** A throwaway container, in which the original's command has yet to run. */
+export interface Copy {
+  name: string;
+  stream: ExecStream;
+  /** How to run the original's command. With no `env`, it is the one that programs in the copy get. */
+  own: { command: readonly string[]; cwd: string; env?: Record<string, string> };
 }
 
 /** What the runtime knows of an instance without entering it. */
@@ -75,6 +88,8 @@ export interface InstanceConfig {
   probes: readonly Probe[];
   /** Only this process and its descendants belong to the instance. Unset, all visible processes do. */
   rootPid?: number;
+  /** Whether PID 1 is the instance's own process. In a shared PID namespace it is not; unset, it is not known to be. */
+  ownsPid1?: boolean;
 }
 
 /** A periodic check that a pause can make fail. Only a liveness probe restarts the container. */

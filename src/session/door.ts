@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { hasCode, messageOf } from "../errors.js";
 import { Agent } from "../inject/agent.js";
+import { agentBundle } from "../inject/agent-bundle.js";
 import { Hello } from "../inject/protocol.js";
-import { bundle, pythonSource } from "../link/python.js";
+import { pythonSource } from "../link/python.js";
 import type { Relay } from "../link/relay.js";
 import { type Duty, type Member, nameOf } from "./member.js";
 
@@ -124,9 +124,4 @@ export class Door {
       this.callers.delete(caller);
     }
   }
-}
-
-function agentBundle() {
-  const text = bundle("podbreak_agent");
-  return { bundle: text, digest: createHash("sha256").update(text).digest("hex").slice(0, 16) };
 }

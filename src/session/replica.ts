@@ -6,6 +6,7 @@ import type { Process } from "../inspect/processes/process.js";
 import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/runtime.js";
 import { settleEach } from "../waiting.js";
+import { Door } from "./door.js";
 import { type Duty, type Member, nameOf } from "./member.js";
 import { Retries } from "./retries.js";
 
@@ -18,6 +19,8 @@ export interface ReplicaOptions {
   /** Only this process, rather than every worker. */
   pid?: number;
   allowHelper?: boolean;
+  /** Whether the Python processes that workers start from now on join too. */
+  children?: boolean;
   /** Tried before injecting: a debugger that the process already has. */
   firstWay?(inspection: Inspection, pid: number, signal: AbortSignal): Promise<Member | undefined>;
 }
@@ -37,6 +40,8 @@ export class Replica {
   private readonly entrance: Entrance;
   private fingerprint: string | undefined;
   private unsettled = false;
+  private opening: Promise<Door> | undefined;
+  private door: Door | undefined;
 
   private constructor(
     private inspection: Inspection,
@@ -57,7 +62,7 @@ export class Replica {
   }
 
   get members(): Member[] {
-    return [...this.joined.values()].filter(({ agent }) => agent.isOpen);
+    return [...this.joined.values(), ...(this.door?.members ?? [])].filter(({ agent }) => agent.isOpen);
   }
 
   get isOpen(): boolean {
@@ -94,7 +99,7 @@ export class Replica {
       if (!agent.isOpen) this.joined.delete(key);
     }
     // A fork that is about to run another program looks like a worker too, so one must be seen twice.
-    const missing = current.filter((worker) => !this.joined.has(keyOf(worker)));
+    const missing = current.filter((worker) => !this.joined.has(keyOf(worker)) && !this.door?.has(worker.pid));
     this.unsettled = missing.some((worker) => !earlier.has(keyOf(worker)));
     const due = missing.filter((worker) => earlier.has(keyOf(worker)) && this.retries.isDue(keyOf(worker)));
     const failures = await this.enter(due, signal);
@@ -109,7 +114,11 @@ export class Replica {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.members.map(({ agent }) => agent.close()), this.entrance.close()]);
+    await Promise.all([
+      ...[...this.joined.values()].map(({ agent }) => agent.close()),
+      this.door?.close(),
+      this.entrance.close(),
+    ]);
     await this.inspection.relay.close();
   }
 
@@ -126,6 +135,8 @@ export class Replica {
     const results = await settleEach(workers, ENTERED_AT_ONCE, async (process) => {
       const member = (await this.options.firstWay?.(inspection, process.pid, signal)) ?? (await inject(process.pid));
       await orClose(member.agent, this.duty.start(member, signal));
+      if (this.options.children && member.way !== "listener")
+        await orClose(member.agent, this.followChildren(member, signal));
       this.joined.set(keyOf(process), member);
       this.retries.succeeded(keyOf(process));
     });
@@ -136,6 +147,14 @@ export class Replica {
       this.retries.failed(keyOf(process), error);
       return [{ instance: inspection.instance.name, pid: process.pid, error }];
     });
+  }
+
+  private async followChildren(member: Member, signal: AbortSignal): Promise<void> {
+    const { relay, instance } = this.inspection;
+    const describe = () => ({ sources: member.sources, inspection: this.inspection });
+    this.opening ??= Door.open({ relay, instance: instance.name, duty: this.duty, children: true, describe }, signal);
+    this.door = await this.opening;
+    await this.door.followChildrenOf(member, signal);
   }
 }
 

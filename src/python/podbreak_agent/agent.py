@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import _socket
 import os
-from typing import Any, Callable, Protocol
+from _queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, Callable, Protocol
 
 from . import native, process
 from .claim import Claim
@@ -13,7 +14,11 @@ from .failure import fields_of, record_fault
 from .keepalive import Keepalive
 from .wire import Wire
 
+if TYPE_CHECKING:
+    from .children import Children
+
 PROTOCOL = 1
+SIGKILL = 9
 
 
 class Feature(Protocol):
@@ -34,11 +39,16 @@ class Agent:
         self._keepalive = Keepalive()
         self._claim: Claim | None = None
         self._feature: Feature | None = None
+        self.children: Children | None = None
+        self._releases: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
+        self._lifeline: int | None = None  # the socket's inode, in a process that must not outlive its session
         self._methods: dict[str, Callable[..., object]] = {
             "hello": lambda: {"protocol": PROTOCOL, "has_debugpy": bool(compiled_debugpy), **process.describe()},
             "stacks": self._stacks,
             "debug": self._debug,
             "snapshot": self._snapshot,
+            "follow_children": self._follow_children,
+            "release": lambda launch: self._releases.put({"launch": launch}),
             "off": self._off,
         }
 
@@ -54,6 +64,31 @@ class Agent:
         self._keepalive.close()
         self._off()
 
+    def await_release(self) -> bool:
+        """Holds a starting process until its breakpoints are set. False if the host went first."""
+        release = self._releases.get()
+        if release and release["launch"]:
+            import atexit
+
+            from . import launched
+
+            self._lifeline = self._inode()
+            atexit.register(self._finish)
+            launched.begin(**release["launch"])
+        return release is not None
+
+    def _finish(self) -> None:
+        """Nothing is traced while the interpreter shuts down, and the last logpoint is not lost."""
+        if self in _running:
+            self._off()
+            self._wire.flush()
+
+    def _inode(self) -> int:
+        try:
+            return os.fstat(self._connection.fileno()).st_ino
+        except OSError:
+            return 0
+
     def _serve(self) -> None:
         try:
             while (calls := self._wire.receive()) is not None:
@@ -63,7 +98,12 @@ class Agent:
                     self._feature.tick()
         except BaseException:
             record_fault()
+        # The warden is about to do the same, but a stopped thread must not run on meanwhile. If the program has closed
+        # the socket itself, as a daemon does, then the session is not over.
+        if self._lifeline == self._inode():
+            os.kill(os.getpid(), SIGKILL)
         self._off()
+        self._releases.put(None)
         _running.discard(self)
         self._keepalive.close()
         self._wire.close()
@@ -89,6 +129,11 @@ class Agent:
 
         self._switch_on(Claim(owner, "snapshot"), lambda: Snapshots(self._wire, **options))
 
+    def _follow_children(self, summons: str, hook: str) -> None:
+        from .children import Children
+
+        self.children = self.children or Children(summons, hook)
+
     def _switch_on(self, claim: Claim, create: Callable[[], Feature]) -> None:
         self._claim = claim
         try:
@@ -100,7 +145,10 @@ class Agent:
 
     def _off(self) -> None:
         feature, claim, self._feature, self._claim = self._feature, self._claim, None, None
+        children, self.children = self.children, None
         try:
+            if children:
+                children.off()
             if feature:
                 feature.off()
         except BaseException:
@@ -112,9 +160,21 @@ class Agent:
 _running: set[Agent] = set()
 
 
+def await_release(or_exit: bool) -> None:
+    """For a process that has just called the relay, and so has one agent at most."""
+    if not all(agent.await_release() for agent in list(_running)) and or_exit:
+        os._exit(1)
+
+
 def _after_fork() -> None:
+    followers = [agent.children for agent in _running if agent.children]
     while _running:
         _running.pop().abandon()
+    try:
+        if followers and followers[0].call_from_fork():
+            await_release(or_exit=False)
+    except Exception:
+        record_fault()
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -14,6 +14,7 @@ from _struct import pack
 
 from .. import agents, heartbeat, memory, procfs
 from ..failure import Failure
+from .nameless import file_with, path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Door:
         listener.bind(address)
         listener.listen(128)
         self._agent, self._launched = (digest.encode(), bundle.encode()), launched
-        self.hook = os.memfd_create("podbreak")
+        self.hook = file_with(b"")  # its content has its own path in it
         summons = f"{payload}\ncall_back({address!r}, {token!r}, {os.geteuid()})\n"
         source = f"{startup}\njoin({summons!r}, {digest!r}, {path_of(self.hook)!r}, {launched})\n"
         module = f"exec(compile({source!r}, '<podbreak>/startup.py', 'exec'), {{}})"
@@ -87,11 +88,6 @@ class Door:
         except OSError:
             pass  # it has exited
         connection.close()
-
-
-def path_of(descriptor: int) -> str:
-    """How other processes of the same user can open one of this process's files."""
-    return f"/proc/{os.getpid()}/fd/{descriptor}"
 
 
 def _zip(name: bytes, content: bytes) -> bytes:

@@ -8,7 +8,7 @@ import os
 import sys
 
 from .. import procfs
-from .door import path_of
+from .nameless import path_of
 
 INHERITED_HOOK = 197  # clear of the numbers that shell scripts use
 

@@ -14,6 +14,7 @@ import select
 import time
 
 from .. import codec, procfs
+from .nameless import file_with
 
 PR_SET_CHILD_SUBREAPER = 36
 CHUNK = 1 << 16
@@ -37,9 +38,10 @@ class Warden:
     def run(self, command: list[str], cwd: str, env: dict[str, str], stdin: str) -> None:
         _adopt_orphans()
         (stdout, to_stdout), (stderr, to_stderr), (exited, on_exit) = os.pipe(), os.pipe(), os.pipe()
+        text = file_with(stdin.encode(errors="replace"))
         pid = os.fork()
         if pid == 0:
-            _become(command, cwd, env, {_file_with(stdin): 0, to_stdout: 1, to_stderr: 2, **self._inherited})
+            _become(command, cwd, env, {text: 0, to_stdout: 1, to_stderr: 2, **self._inherited})
         try:
             os.close(to_stdout)
             os.close(to_stderr)
@@ -85,14 +87,6 @@ def _adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     except (ImportError, OSError):
         pass  # then a daemon that the program starts can outlive it
-
-
-def _file_with(text: str) -> int:
-    file = os.memfd_create("stdin")
-    with open(file, "wb", closefd=False) as writer:
-        writer.write(text.encode(errors="replace"))
-    os.lseek(file, 0, os.SEEK_SET)
-    return file
 
 
 def _become(command: list[str], cwd: str, env: dict[str, str], descriptors: dict[int, int]) -> None:

@@ -1,0 +1,48 @@
+"""A server catches the exception that keeps it from starting, logs it, and exits. This stops on it before the exit."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from typing import Any, NoReturn
+
+from .. import raising
+from ..debugger import Debugger
+
+_logged: BaseException | None = None  # the last of the application's errors that was being handled as one was logged
+_is_watching = False
+
+
+def watch() -> None:
+    global _logged, _is_watching
+    _logged = None
+    if _is_watching:
+        return  # a fork has its parent's hooks
+    _is_watching = True
+    make_record, real_exit = logging.getLogRecordFactory(), sys.exit
+
+    def remember(*arguments: Any, **options: Any) -> logging.LogRecord:
+        global _logged
+        record = make_record(*arguments, **options)
+        if (record.levelno or 0) >= logging.ERROR:
+            _logged = _being_handled() or _logged
+        return record
+
+    def exit(status: Any = None, /) -> NoReturn:
+        global _logged
+        error, _logged = _being_handled() or _logged, None
+        if status and error and Debugger.current:
+            Debugger.current.post_mortem(error, error.__traceback__)
+        real_exit(status)
+
+    logging.setLogRecordFactory(remember)
+    sys.exit = exit
+
+
+def _being_handled() -> BaseException | None:
+    """Only one that has passed through the application's code."""
+    error, debugger = sys.exc_info()[1], Debugger.current
+    if debugger is None or not isinstance(error, Exception):
+        return None
+    frames = (frame for frame, _ in raising.passed_through(error.__traceback__))
+    return error if any(map(debugger.application.owns_frame, frames)) else None

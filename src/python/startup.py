@@ -1,0 +1,53 @@
+"""What a starting Python runs as its `sitecustomize`: it joins the session, and waits there for its breakpoints.
+
+Then it returns, and the interpreter runs the program as it always does. So the program's stack, `sys.argv` and
+`__main__` are its own. The relay appends one call of `join`.
+"""
+
+import os
+import sys
+
+INHERITED_HOOK = 197
+
+
+def join(summons: str, digest: str, hook: str, launched: bool) -> None:
+    """`summons` is the text of `payload.py` with its call. `hook` is the entry of PYTHONPATH that led here."""
+    _cover_tracks([hook, f"/proc/self/fd/{INHERITED_HOOK}"])
+    try:
+        _run_real_sitecustomize()
+    finally:
+        if not _is_resource_tracker():
+            import threading  # noqa: F401  # new threads are traced through it, and the main thread must load it
+
+            exec(compile(summons, "<podbreak>/payload.py", "exec"), {})
+            if agent := sys.modules.get(f"_podbreak_agent_{digest}"):
+                agent.agent.await_release(or_exit=launched)
+
+
+def _cover_tracks(hooks: list[str]) -> None:
+    sys.path[:] = [entry for entry in sys.path if entry not in hooks]
+    for hook in hooks:
+        sys.path_importer_cache.pop(hook, None)
+    own = [entry for entry in os.environ.pop("PYTHONPATH", "").split(":") if entry not in hooks]
+    if own:
+        os.environ["PYTHONPATH"] = ":".join(own)
+    try:
+        if "podbreak" in os.readlink(f"/proc/self/fd/{INHERITED_HOOK}"):
+            os.close(INHERITED_HOOK)
+    except OSError:
+        pass  # only a launched program has it
+
+
+def _run_real_sitecustomize() -> None:
+    """Where there is none, `site` expects the ImportError."""
+    ours = sys.modules.pop("sitecustomize")
+    try:
+        __import__("sitecustomize")
+    finally:
+        sys.modules.setdefault("sitecustomize", ours)  # for the importer to find, and to remove
+
+
+def _is_resource_tracker() -> bool:
+    """multiprocessing's own helper runs none of the user's code."""
+    with open("/proc/self/cmdline", "rb") as command:
+        return b"\0-c\0from multiprocessing.resource_tracker import" in command.read()

@@ -1,0 +1,89 @@
+import { randomBytes } from "node:crypto";
+import type { ContainerCreateOptions, ContainerInspectInfo } from "dockerode";
+import { messageOf, PodbreakError } from "../../errors.js";
+import type { Copy } from "../runtime.js";
+import { LABELS } from "./compose.js";
+import type { Engine } from "./engine.js";
+import { HELPER_LABEL } from "./helper.js";
+import { execStream } from "./stream.js";
+
+const NO_SUCH_PROGRAM = /exec: .*(not found|no such file)|executable file .*not found/i;
+
+/** The command is the copy's main process, so the engine removes the copy when that ends, whatever became of podbreak. */
+export async function startCopy(
+  engine: Engine,
+  original: ContainerInspectInfo,
+  command: readonly string[],
+  signal: AbortSignal,
+): Promise<Copy | undefined> {
+  const name = `${original.Name.replace(/^\//, "")}-podbreak-${randomBytes(3).toString("hex")}`;
+  // Not cut short by the signal: a container that is created and never started would stay.
+  const copy = await engine.ask(
+    (docker) => docker.createContainer({ name, ...settingsOf(original, command) }),
+    AbortSignal.timeout(60_000),
+  );
+  const remove = async () => {
+    // If it is removing itself, that is waited for.
+    await copy.remove({ force: true }).catch(() => copy.wait({ condition: "removed" }).catch(() => {}));
+  };
+  try {
+    for (const network of furtherNetworks(original)) {
+      await engine.ask((docker) => docker.getNetwork(network).connect({ Container: copy.id }), signal);
+    }
+    const connection = await engine.attach(copy.id, signal);
+    const stream = execStream(connection, remove);
+    await engine
+      .ask(() => copy.start(), signal)
+      .catch((error) => {
+        connection.destroy();
+        throw error;
+      });
+    const own = { command: [original.Path, ...(original.Args ?? [])], cwd: original.Config.WorkingDir || "/" };
+    return { name, stream, own };
+  } catch (error) {
+    await remove();
+    signal.throwIfAborted();
+    if (NO_SUCH_PROGRAM.test(messageOf(error))) return undefined;
+    throw new PodbreakError("TARGET_NOT_RUNNING", `The copy did not start. ${messageOf(error)}`, {
+      hint: "It needs the original's networks, volumes and devices.",
+      cause: error,
+    });
+  }
+}
+
+/** It joins the original's networks without its names, so nothing finds it there. */
+function settingsOf({ Id, Image, Config, HostConfig }: ContainerInspectInfo, command: readonly string[]) {
+  return {
+    Image,
+    Entrypoint: [...command],
+    Cmd: [],
+    Env: Config.Env,
+    User: Config.User,
+    WorkingDir: Config.WorkingDir,
+    // Compose would count it as a replica by the labels that it inherits from the image.
+    Labels: { [HELPER_LABEL]: Id, [LABELS.project]: "", [LABELS.service]: "" },
+    Healthcheck: { Test: ["NONE"] },
+    OpenStdin: true,
+    StdinOnce: true,
+    AttachStdin: true,
+    HostConfig: {
+      ...HostConfig,
+      AutoRemove: true,
+      RestartPolicy: { Name: "no" },
+      PortBindings: {},
+      PublishAllPorts: false,
+      ContainerIDFile: "",
+      LogConfig: { Type: "none", Config: {} },
+      VolumesFrom: [Id],
+      Binds: [],
+      Mounts: HostConfig.Mounts?.filter(({ Type }) => Type === "tmpfs"),
+    },
+  } satisfies ContainerCreateOptions;
+}
+
+function furtherNetworks({ HostConfig: { NetworkMode: mode }, NetworkSettings }: ContainerInspectInfo): string[] {
+  const first = mode === "default" ? "bridge" : mode;
+  return Object.entries(NetworkSettings.Networks ?? {})
+    .filter(([name, { NetworkID }]) => name !== first && NetworkID !== first)
+    .map(([name]) => name);
+}
