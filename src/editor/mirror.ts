@@ -13,6 +13,7 @@ export class Mirror {
   private isOn = false;
   private mutes = 0;
   private lastOutput = 0;
+  private exitCode: number | undefined;
 
   constructor(
     private readonly session: Session,
@@ -62,6 +63,13 @@ export class Mirror {
       this.connection.sendEvent("continued", { threadId: old.id, allThreadsContinued: false });
     }
     for (const each of held) if (!this.shown.has(each)) this.show(each);
+    // The session outlasts a launched program, which may be restarted.
+    const { exitCode } = this.session;
+    if (exitCode !== undefined && this.exitCode === undefined) {
+      this.say(`The program exited with code ${exitCode}.`);
+      this.connection.sendEvent("exited", { exitCode });
+    }
+    this.exitCode = exitCode;
   }
 
   private show(held: HeldThread): void {

@@ -27,13 +27,10 @@ const AboutThread = z.object({
   allThreadsContinued: z.boolean().optional(),
 });
 const Printed = z.object({ output: z.string() });
-const Child = z.object({ subProcessId: z.int() });
 
 export interface ListenerAgentOptions {
   hello: Hello;
   startLine: StartLine;
-  /** A new child process waits until some client has attached to it. */
-  onChild(pid: number): void;
 }
 
 /** Answers an agent's calls with a debugpy that the user started. With no agent in the process, deadlines are kept here. */
@@ -152,9 +149,7 @@ export class ListenerAgent extends EventEmitter<{ event: [AgentEvent]; close: []
 
   private receive({ event, body }: Event): void {
     const about = AboutThread.safeParse(body).data;
-    const child = Child.safeParse(body).data;
     if (event === "terminated") this.client.connection.close();
-    else if (event === "debugpyAttach" && child) this.options.onChild(child.subProcessId);
     else if (event === "output") this.log(this.breakpoints.loggedIn(Printed.safeParse(body).data?.output ?? ""));
     else if (event === "stopped" && about) void this.admit(this.holds.add(about.threadId), about.reason);
     else if (event === "continued" && about) this.lose(about.threadId);

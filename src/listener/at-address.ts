@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { DapConnection } from "../dap/connection.js";
 import { messageOf, PodbreakError } from "../errors.js";
 import { type Hello, PROTOCOL } from "../inject/protocol.js";
 import type { CheckoutOptions } from "../inspect/mapping.js";
@@ -13,7 +12,6 @@ import { withDeadline } from "../waiting.js";
 import { ListenerAgent } from "./agent.js";
 import { DebugpyClient, type Listener } from "./client.js";
 import type { Found } from "./found.js";
-import { letRun } from "./in-container.js";
 import type { StartLine } from "./start-line.js";
 
 export const MAX_PROCESSES = 64;
@@ -59,38 +57,31 @@ async function dial({ host, port }: TcpTarget, outer: AbortSignal): Promise<Sock
   }
 }
 
-/** Whether a debugger answers there. Docker accepts connections on a published port with nothing behind it. */
-export async function answersAt(address: TcpTarget, outer: AbortSignal): Promise<boolean> {
-  let connection: DapConnection | undefined;
+function listenerAt(address: TcpTarget): Listener {
+  return { name: `The debugpy at ${address.host}:${address.port}`, dial: (signal) => dial(address, signal) };
+}
+
+/** Whether a debugpy answers there. Docker accepts connections on a published port with nothing behind it. */
+export async function answersAt(address: TcpTarget, signal: AbortSignal): Promise<boolean> {
   try {
-    return await withDeadline(
-      DIAL_S,
-      () => "no answer",
-      outer,
-      async (signal) => {
-        connection = new DapConnection(await dial(address, signal), "The debugger");
-        return (await connection.request("initialize", { adapterID: "debugpy" }, signal)).success;
-      },
-    );
+    await DebugpyClient.greet(listenerAt(address), signal);
+    return true;
   } catch {
-    outer.throwIfAborted();
+    signal.throwIfAborted();
     return false;
-  } finally {
-    connection?.close();
   }
 }
 
 /** The process that listens at an address, and the children that its debugpy reports. */
 export class ProcessesAtAddress {
   private readonly found = new Set<Found>();
-  private readonly joining = new Set<Promise<void>>();
   private readonly listener: Listener;
   private readonly instance: string;
   private isClosed = false;
 
   private constructor(private readonly options: AddressOptions) {
     this.instance = `${options.address.host}:${options.address.port}`;
-    this.listener = { name: `The debugpy at ${this.instance}`, dial: (signal) => dial(options.address, signal) };
+    this.listener = listenerAt(options.address);
   }
 
   static async attach(options: AddressOptions, signal: AbortSignal): Promise<ProcessesAtAddress> {
@@ -103,11 +94,9 @@ export class ProcessesAtAddress {
     return [...this.found].filter(({ agent }) => agent.isOpen);
   }
 
-  /** Waits for the children that are being taken in, since they would otherwise wait for a client for good. */
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.all(this.members.map(({ agent }) => agent.close()));
-    await Promise.all(this.joining);
   }
 
   /** debugpy takes its mappings only when a client attaches, so it is attached to again once they are known. */
@@ -137,11 +126,8 @@ export class ProcessesAtAddress {
     signal: AbortSignal,
   ) {
     const { hello, sources } = process;
-    const onChild = (pid: number) => {
-      const joined = this.enterChild({ pid, hello, sources }).finally(() => this.joining.delete(joined));
-      this.joining.add(joined);
-    };
-    const agent = new ListenerAgent(client, { hello, startLine: this.options.startLine, onChild });
+    client.onChild = (pid) => this.enterChild({ pid, hello, sources });
+    const agent = new ListenerAgent(client, { hello, startLine: this.options.startLine });
     const found: Found = { ...process, agent, way: "listener", instance: this.instance };
     await this.options.start(found, signal);
     if (agent.isOpen) this.found.add(found);
@@ -149,7 +135,7 @@ export class ProcessesAtAddress {
   }
 
   private async enterChild(child: { pid: number; hello: Hello; sources: SourceMap }): Promise<void> {
-    if (this.isClosed || this.found.size + this.joining.size >= MAX_PROCESSES) return letRun(this.listener, child.pid);
+    if (this.isClosed || this.found.size >= MAX_PROCESSES) return DebugpyClient.letRun(this.listener, child.pid);
     const { signal } = new AbortController();
     let client: DebugpyClient | undefined;
     try {

@@ -17,6 +17,8 @@ const GOODBYE_MS = 3000;
 const BUSY_TRIES = 10;
 const BUSY_MS = 150;
 
+const Child = z.object({ subProcessId: z.int() });
+
 /** A listening debugpy, which serves one process to each connection. */
 export interface Listener {
   name: string;
@@ -27,6 +29,8 @@ export interface Attachment {
   /** Left out, debugpy gives the process that it was started in. */
   pid?: number;
   mappings: readonly Mapping[];
+  /** How often to ask while another client has the process. */
+  tries?: number;
 }
 
 /** A DAP client that is attached to one process. It never asks for that process to end. */
@@ -34,10 +38,40 @@ export class DebugpyClient {
   private starting: Promise<unknown> | undefined;
   private closing: Promise<void> | undefined;
 
+  private readonly children = new Set<Promise<void>>();
+  /** A process that is forked meanwhile waits until some client has attached to it. By default it is just let run. */
+  onChild = (pid: number): Promise<void> => DebugpyClient.letRun(this.listener, pid);
+
   private constructor(
+    private readonly listener: Listener,
     readonly connection: DapConnection,
     readonly paths: WirePaths,
-  ) {}
+  ) {
+    connection.on("event", ({ event, body }) => {
+      const pid = event === "debugpyAttach" ? Child.safeParse(body).data?.subProcessId : undefined;
+      if (pid === undefined) return;
+      const handled = this.onChild(pid).finally(() => this.children.delete(handled));
+      this.children.add(handled);
+    });
+  }
+
+  /**
+   * Waits until the listener has its program, and leaves again. A client that leaves any sooner, as a mere check of the
+   * port does, makes debugpy's adapter exit.
+   */
+  static async greet(listener: Listener, signal: AbortSignal): Promise<void> {
+    const client = await DebugpyClient.attach(listener, { mappings: [], tries: 1 }, signal).catch((error) => {
+      if (!hasCode(error, "ALREADY_ATTACHED")) throw error;
+    });
+    await client?.close();
+  }
+
+  static async letRun(listener: Listener, pid: number): Promise<void> {
+    const { signal } = new AbortController();
+    const client = await DebugpyClient.attach(listener, { pid, mappings: [] }, signal).catch(() => {});
+    await client?.start().catch(() => {});
+    await client?.close();
+  }
 
   /** Throws TARGET_NOT_FOUND if the listener does not know the process. A process that awaits a client waits on. */
   static async attach(listener: Listener, attachment: Attachment, outer: AbortSignal): Promise<DebugpyClient> {
@@ -48,13 +82,13 @@ export class DebugpyClient {
     return withDeadline(HANDSHAKE_S, late, outer, async (signal) => {
       for (let tries = 1; ; tries++) {
         const connection = new DapConnection(await listener.dial(signal), listener.name);
-        const client = new DebugpyClient(connection, new WirePaths(attachment.mappings));
+        const client = new DebugpyClient(listener, connection, new WirePaths(attachment.mappings));
         try {
           await client.shakeHands(attachment.pid, signal);
           return client;
         } catch (error) {
           connection.close();
-          if (!hasCode(error, "ALREADY_ATTACHED") || tries === BUSY_TRIES) throw error;
+          if (!hasCode(error, "ALREADY_ATTACHED") || tries >= (attachment.tries ?? BUSY_TRIES)) throw error;
           await delay(BUSY_MS, undefined, { signal });
         }
       }
@@ -104,11 +138,12 @@ export class DebugpyClient {
     this.closing ??= (async () => {
       const signal = AbortSignal.timeout(GOODBYE_MS);
       await Promise.allSettled([
-        this.run("listener.py", "forget_mappings", [], z.null(), signal),
+        this.paths.roots.length > 0 && this.run("listener.py", "forget_mappings", [], z.null(), signal),
         this.request("setDebuggerProperty", { multiThreadsSingleNotification: true }, signal),
       ]);
       await this.request("disconnect", { terminateDebuggee: false }, AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
       this.connection.close();
+      await Promise.all(this.children);
     })();
     return this.closing;
   }

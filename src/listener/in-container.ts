@@ -5,7 +5,7 @@ import { type CheckoutOptions, mapInspected } from "../inspect/mapping.js";
 import { optionValues, wordsOf } from "../inspect/processes/command-line.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { ListenerAgent } from "./agent.js";
-import { DebugpyClient, type Listener } from "./client.js";
+import { DebugpyClient } from "./client.js";
 import type { Found } from "./found.js";
 import type { StartLine } from "./start-line.js";
 
@@ -26,7 +26,11 @@ export function listenerPorts({ processes }: Pick<Inspection, "processes">): num
 export function throughListener(checkout: CheckoutOptions, startLine: StartLine) {
   const maps = new WeakMap<Inspection, Promise<SourceMap>>();
   return async (inspection: Inspection, pid: number, signal: AbortSignal): Promise<Found | undefined> => {
-    const { instance, relay, pythonVersion = "", importPath } = inspection;
+    const { instance, relay, pythonVersion = "", importPath, processes } = inspection;
+    // If its parent runs debugpy too, the listener is past starting up.
+    const parentPid = processes.find((each) => each.pid === pid)?.ppid;
+    const parent = processes.filter((each) => each.pid === parentPid && each.isPython);
+    const isChild = listenerPorts({ processes: parent }).length > 0;
     for (const port of listenerPorts(inspection)) {
       const mapping = maps.get(inspection) ?? mapInspected(inspection, checkout);
       maps.set(inspection, mapping);
@@ -35,6 +39,7 @@ export function throughListener(checkout: CheckoutOptions, startLine: StartLine)
         name: `The debugpy on port ${port} of ${instance.name}`,
         dial: (signal: AbortSignal) => relay.dial(port, signal),
       };
+      if (!isChild) await DebugpyClient.greet(listener, signal);
       const client = await DebugpyClient.attach(listener, { pid, mappings: sources.mappings }, signal).catch(
         (error) => {
           if (!hasCode(error, "TARGET_NOT_FOUND")) throw error;
@@ -49,18 +54,9 @@ export function throughListener(checkout: CheckoutOptions, startLine: StartLine)
         has_debugpy: true,
         diagnostics: [],
       };
-      const agent = new ListenerAgent(client, { hello, startLine, onChild: (child) => void letRun(listener, child) });
+      const agent = new ListenerAgent(client, { hello, startLine });
       return { agent, hello, way: "listener", instance: instance.name, pid, sources, inspection };
     }
     return undefined;
   };
-}
-
-/** If the child turns out to be a worker, the session attaches to it as to any other. */
-export async function letRun(listener: Listener, pid: number): Promise<void> {
-  const client = await DebugpyClient.attach(listener, { pid, mappings: [] }, new AbortController().signal).catch(
-    () => {},
-  );
-  await client?.start().catch(() => {});
-  await client?.close();
 }

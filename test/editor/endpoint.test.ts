@@ -1,7 +1,9 @@
 import { once } from "node:events";
+import { rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from "vitest";
 import { encodeFrame } from "../../src/dap/framing.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython, WEB_MODULES } from "../support/pythons.js";
@@ -133,12 +135,28 @@ describeUnless(python.lack, "the endpoint for editors", () => {
     expect(await editor.ask("exceptionInfo", { threadId })).toMatchObject({ exceptionId: "ZeroDivisionError" });
   });
 
+  it("keeps a line's breakpoint when a function's on the same line comes and goes", async () => {
+    await using editor = await editorAt("double");
+    await editor.ask("setFunctionBreakpoints", { breakpoints: [{ name: "double" }] });
+    await editor.ask("setFunctionBreakpoints", { breakpoints: [] });
+    expect((await status()).breakpoints).toContainEqual(expect.objectContaining(at("double")));
+  });
+
   it("pauses the one thread that is named", async () => {
     await using editor = await editorAt("sleep");
-    void service.get("/sleep/0.8");
-    const { threadId } = await editor.stopped();
+    void service.get("/sleep/0");
+    const { threadId, top } = await editor.stopped();
+    // The handler spins in `float(seconds)` until this file exists.
+    const flag = join(tmpdir(), `podbreak-test-${crypto.randomUUID()}`);
+    onTestFinished(() => rmSync(flag, { force: true }));
+    const spin = `lambda _: next(0.0 for _ in iter(int, 1) if os.path.exists("${flag}"))`;
+    await editor.ask("evaluate", {
+      frameId: top.id,
+      expression: `seconds = type("Spin", (), {"__float__": ${spin}})()`,
+    });
     await editor.ask("continue", { threadId });
     await editor.ask("pause", { threadId });
+    writeFileSync(flag, "");
     expect(await editor.stopped()).toMatchObject({ reason: "pause", threadId });
   });
 

@@ -27,10 +27,11 @@ const resume = command(OneThread, async ({ session }, { threadId }) => {
 
 export { resume as continue };
 
-export const pause = command(OneThread, async ({ session, claims }, { threadId }) => {
+export const pause = command(OneThread, async ({ session, claims, signal }, { threadId }) => {
   if (session.stops.outcome(threadId) !== null) return undefined;
   // Not the editor's signal: a pause that it leaves behind must be on record, so that it is undone.
   await session.pause(threadId, PAUSE_S, new AbortController().signal);
   claims.pausing(threadId);
+  if (signal.aborted) await claims.release();
   return undefined;
 });

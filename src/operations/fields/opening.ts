@@ -64,7 +64,11 @@ export async function openSession(
     };
     if (address) return ProcessesAtAddress.attach({ address, checkout, startLine, ...duty }, signal);
     const fleet = await fleetOptionsOf(input, call);
-    return Fleet.following({ ...fleet, firstWay: throughListener(checkout, startLine) }, duty, signal);
+    return Fleet.following(
+      { ...fleet, children: input.configure_subprocess, firstWay: throughListener(checkout, startLine) },
+      duty,
+      signal,
+    );
   };
   const options: SessionOptions = {
     target: input.container,

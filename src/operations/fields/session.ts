@@ -80,6 +80,7 @@ export const SessionStatus = z.object({
   workers: z.array(Worker),
   stops: z.array(Stop),
   skipped_hits: z.int(),
+  exit_code: z.int().nullable(),
   ...launchField,
   sessions: z.array(z.object({ ...addressFields, container: z.string() })),
 });
@@ -99,6 +100,7 @@ export function statusOf(named: Named, call: Call): z.infer<typeof SessionStatus
     workers: session.workers,
     stops: [...held, ...kept].flatMap((each) => each.toStop() ?? []),
     skipped_hits: skipped,
+    exit_code: session.exitCode ?? null,
     launch_configuration: launchConfigurationOf(named),
     sessions: call.sessions.all.map((each) => ({
       host: each.host,
