@@ -56,7 +56,9 @@ def _heartbeat_files() -> list[int]:
 
 def _disarm_harakiri() -> None:
     """uWSGI arms it again with each request. The function's signature is another after 2.0."""
-    if getattr(sys.modules.get("uwsgi"), "version", b"").startswith(b"2.0."):
+    version = getattr(sys.modules.get("uwsgi"), "version", None)
+    if isinstance(version, bytes) and version.startswith(b"2.0."):
         import ctypes
 
-        ctypes.PyDLL(None).set_harakiri(0)
+        if set_harakiri := getattr(ctypes.PyDLL(None), "set_harakiri", None):  # a build may not export it
+            set_harakiri(0)
