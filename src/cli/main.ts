@@ -1,6 +1,6 @@
 import { type Command, CommanderError } from "commander";
 import { PodbreakError } from "../errors.js";
-import { EXIT, type Flags, type Runner } from "./flags.js";
+import { EXIT, type Runner } from "./flags.js";
 import { buildProgram } from "./program.js";
 
 /** Runs one command line, and returns the exit status. Only the chosen command's code is loaded. */
@@ -21,7 +21,9 @@ export async function main(argv: string[]): Promise<number> {
     if (!(error instanceof CommanderError)) throw error;
     if (error.code === "commander.help" || error.exitCode === 0) return error.exitCode && EXIT.usage;
     const { Shell } = await import("./shell.js");
-    return Shell.run(program.opts<Flags>(), async () => {
+    // Parsing may have stopped before it came to -o.
+    const asked = /(?:^|\0)(?:-o|--output)[\0=]?(json|yaml)(?:\0|$)/.exec(argv.join("\0"))?.[1];
+    return Shell.run({ output: asked === "json" || asked === "yaml" ? asked : "text" }, async () => {
       throw usageError(error, current ?? program);
     });
   }

@@ -38,15 +38,10 @@ export const breakpointPlan = operation({
   effect: "read",
   input: z.strictObject({
     ...targetFields,
-    tail: z
-      .int()
-      .nonnegative()
-      .max(MAX_TAIL)
-      .optional()
-      .meta({
-        default: DEFAULT_TAIL,
-        description: "Lines per replica. Left out, more are read if these explain nothing",
-      }),
+    tail: z.int().nonnegative().max(MAX_TAIL).optional().meta({
+      default: DEFAULT_TAIL,
+      description: "Lines per replica. Left out, more are read if these explain nothing",
+    }),
     python_bin: z.string().optional(),
     path_mappings: z.array(Mapping).optional(),
   }),

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { z } from "zod";
-import { messageOf, PodbreakError } from "../errors.js";
+import { hasCode, messageOf, PodbreakError } from "../errors.js";
 import { Tunnel } from "../link/tunnel.js";
 import { instancesOf, Port, pythonBinOf, targetFields } from "./fields/target.js";
 import { type Call, operation } from "./pipeline/operation.js";
@@ -24,6 +24,11 @@ export const portForward = operation({
     try {
       await tunnel.prepare(call.signal);
       for (const { local, remote } of pairs) {
+        // A cluster checks the permission only when a connection is made.
+        await instance.dial?.(remote, call.signal).then(
+          (connection) => connection.destroy(),
+          (error) => hasCode(error, "FORBIDDEN") && Promise.reject(error),
+        );
         const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
           join(socket, tunnel, remote, call),
         );

@@ -80,7 +80,10 @@ export class HeldThread {
 
   /** `ignore` carries on as if the thread had not stopped, with any step that was under way. */
   async resume(how: Resumption | "ignore"): Promise<void> {
-    await this.member.agent.call("resume", { stop: this.event.stop, how }, z.null());
+    const { agent } = this.member;
+    await agent.call("resume", { stop: this.event.stop, how }, z.null()).catch((error) => {
+      if (agent.isOpen) throw error; // else the thread ended its process before the answer was written
+    });
   }
 
   async variables(

@@ -15,7 +15,7 @@ export interface Member {
   readonly sources: SourceMap;
   /** Unset where podbreak has no relay beside the process. */
   readonly inspection?: Inspection;
-  /** Its output does not go to its instance's log. */
+  /** podbreak started it, so it serves nobody, and its output does not go to its instance's log. */
   readonly hasOwnOutput?: boolean;
 }
 

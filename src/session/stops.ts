@@ -41,7 +41,7 @@ export class Stops {
     member.agent.on("event", (event) => this.receive(member, event));
     member.agent.once("close", () => {
       for (const id of this.ids.forget(member)) {
-        if (this.queue.delete(id))
+        if (this.queue.delete(id) && !member.hasOwnOutput)
           this.notes.announce(`Thread ${id} is no longer stopped: ${nameOf(member)} has left the session.`);
       }
       this.changes.changed();
@@ -128,7 +128,7 @@ export class Stops {
     if (!isWanted || !hasRoom) return held.resume("ignore").catch(() => {});
 
     this.queue.set(held.id, held);
-    if (event.blocks_worker)
+    if (event.blocks_worker && !member.hasOwnOutput)
       this.notes.add(`While thread ${held.id} is stopped, ${nameOf(member)} serves no other request.`);
     if (event.overridden)
       this.notes.add(`--max-pause overrides a shorter limit: by then, ${CAUSES[event.overridden]}.`);

@@ -37,7 +37,7 @@ describe("a bad command line", () => {
   it("names the valid options, on stderr", async () => {
     const { stdout, stderr } = await podbreak(["attach", "api", "--pland"]);
     expect(stdout).toBe("");
-    expect(stderr).toMatch(/Did you mean --plan\?.*--break, --plan, --pid/);
+    expect(stderr).toMatch(/Did you mean --plan\?.*--break, --plan, .*--pid/);
   });
 
   it("is refused over MCP with the valid names", async () => {

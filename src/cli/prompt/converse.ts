@@ -42,7 +42,11 @@ export async function converse(shell: Shell, alreadyShown?: Stop | null): Promis
 
   try {
     while (!prompt.hasQuit) {
-      input.prompt(prompt.stop ? `${colours.bold("(podbreak)")} ` : `${colours.dim("(running)")} `);
+      input.prompt(
+        prompt.stop
+          ? `${colours.bold("(podbreak)")} `
+          : `${colours.dim(session.exitCode === undefined ? "(running)" : "(exited)")} `,
+      );
       const patience = prompt.stop || input.isTyped ? undefined : shell.flags.timeout;
       const event = await session.wait(nextEvent, patience ?? Infinity, shell.signal);
       if (event === undefined) throw await noStop(session, shell);
