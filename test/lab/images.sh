@@ -45,6 +45,19 @@ with_shared_libpython() { # KIND
   add_stage_to static "$1"
 }
 
+# What the benchmark compares with: the static image's Python, in an image prepared with gdb and debugpy.
+with_stock_debugpy() { # KIND
+  local box
+  build_image static
+  box=$(docker create podbreak-lab/static python)
+  mkdir "$STAGE/usr"
+  docker cp "$box:/usr/local" "$STAGE/usr"
+  docker rm "$box" >/dev/null
+  python3 -m pip install --quiet --no-deps --only-binary :all: --python-version 3.12 --no-compile \
+    --target "$STAGE/usr/local/lib/python3.12/site-packages" debugpy==1.8.22
+  add_stage_to gdb "$1"
+}
+
 build_missing() { # KIND
   has_image "$1" && return
   say "building podbreak-lab/$1"
@@ -58,9 +71,11 @@ build_missing() { # KIND
     shared) with_shared_libpython "$1" ;;
     servers) from_conda "$1" 3.12 "${WEB_PACKAGES[@]}" "${SERVER_PACKAGES[@]}" ;;
     old-servers) from_debian "$1" python3,python3-flask,gunicorn,python3-gevent,python3-celery,uwsgi-core,uwsgi-plugin-python3 ;;
+    gdb) from_debian "$1" gdb ;;
+    stock) with_stock_debugpy "$1" ;;
     python3.8) from_conda "$1" 3.8 ;;
     python3.*) from_conda "$1" "${1#python}" "${WEB_PACKAGES[@]}" ;;
-    *) fail "no image kind '$1'; there are ${DEFAULT_IMAGES[*]}, servers and python3.N" ;;
+    *) fail "no image kind '$1'; there are ${DEFAULT_IMAGES[*]}, servers, old-servers, stock and python3.N" ;;
   esac
   rm -rf "$STAGE"
 }

@@ -27,9 +27,11 @@ export const docker = (...args: string[]) => run(["docker", ...args]);
  * - `non-pie`: Debian's python3, with no pip, and asyncio's own loop where the others have uvloop.
  * - `servers`: 3.12 with gevent, Django, Celery, uWSGI, hypercorn, granian, setproctitle and tini. Slow to build.
  * - `old-servers`: Debian's 3.11 with Flask, gunicorn, gevent, Celery and uWSGI 2.0.21.
+ * - `stock`: `static` with gdb and debugpy, for the benchmark.
  * - `python3.N`: another version.
  */
-export type ImageKind = "static" | "shared" | "non-pie" | "servers" | "old-servers" | "no-python" | `python3.${number}`;
+export type ImageKind =
+  "static" | "shared" | "non-pie" | "servers" | "old-servers" | "stock" | "no-python" | `python3.${number}`;
 
 const built = new Map<ImageKind, Promise<string>>();
 
@@ -75,6 +77,8 @@ function recipe(kind: ImageKind): string[] {
         "debian",
         "DEBIAN_PACKAGES=python3 python3-flask gunicorn python3-gevent python3-celery uwsgi-core uwsgi-plugin-python3",
       ];
+    case "stock":
+      return ["python", `${WEB} debugpy==1.8.22`, "DEBIAN_PACKAGES=gdb"];
     case "no-python":
       return ["debian"];
     case "python3.8":

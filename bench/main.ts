@@ -1,0 +1,23 @@
+/** `npm run bench [NAME...]`, on a quiet machine with the lab running. docs/performance.md explains each measure. */
+import { cpus } from "node:os";
+import build from "../test/support/build.js";
+import { attaching } from "./measures/attaching.js";
+import { deadlines } from "./measures/deadlines.js";
+import { memory } from "./measures/memory.js";
+import { overhead } from "./measures/overhead.js";
+import { replicas } from "./measures/replicas.js";
+import { startup } from "./measures/startup.js";
+import { print, ROUNDS } from "./report.js";
+
+const MEASURES = { startup, attaching, replicas, memory, overhead, deadlines };
+
+const wanted = process.argv.slice(2);
+const chosen = Object.entries(MEASURES).filter(([name]) => wanted.length === 0 || wanted.includes(name));
+if (chosen.length < wanted.length) throw new Error(`The measures are ${Object.keys(MEASURES).join(", ")}.`);
+
+process.once("exit", await build());
+console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}, medians of ${ROUNDS} rounds or more\n`);
+for (const [name, measure] of chosen) {
+  console.log(name);
+  print(await measure());
+}

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import { REPOSITORY } from "../../test/support/lab.js";
+import { Mcp } from "../../test/support/mcp.js";
+import { about, start } from "../../test/support/podbreak.js";
+import { type App, lineOf } from "../../test/support/services/apps.js";
+import { startContainer } from "../../test/support/services/container.js";
+import type { Service } from "../../test/support/services/shape.js";
+import { median, ms, ROUNDS, type Row } from "../report.js";
+
+const app: App = {
+  folder: join(REPOSITORY, "bench/workload"),
+  command: ["python", "routes.py", "{host}", "{port}"],
+  workers: 1,
+};
+const file = join(app.folder, "routes.py");
+const PAIRS = 12 * ROUNDS;
+
+/** What the service's own code pays, beside a twin that podbreak never touches. */
+export async function overhead(): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const version of ["3.11", "3.12", "3.14"] as const) {
+    const image = version === "3.12" ? "static" : (`python${version}` as const);
+    await using service = await startContainer({ app, image });
+    await using twin = await startContainer({ app, image });
+    const goal = version === "3.11" ? undefined : true;
+    const speed = async (when: string, hasGoal: boolean | undefined): Promise<Row> => {
+      const [ours, theirs, ratio] = await compare(service, twin, "/calls");
+      return {
+        measure: `${version}: speed ${when}`,
+        detail: `${ms(theirs)} / ${ms(ours)}`,
+        value: ratio,
+        goal: hasGoal ? { atLeast: 0.95 } : undefined,
+      };
+    };
+
+    await using snapshot = await start([
+      "snapshot",
+      ...about(service),
+      "--at",
+      `${file}:${lineOf(file, "# mark: order")}`,
+      "--hits",
+      "100",
+      "--timeout",
+      "10m",
+    ]);
+    await snapshot.until(/Armed/, "stderr");
+    rows.push(await speed("of another route under a snapshot", goal));
+    const [captured, plain] = await compare(service, twin, "/order", 99);
+    rows.push({
+      measure: `${version}: ms added by a capture`,
+      detail: `${ms(captured)} - ${ms(plain)}`,
+      value: captured - plain,
+      goal: goal && { under: 1 },
+    });
+    await service.get("/order");
+    if ((await snapshot.exited) !== 0) throw new Error(snapshot.stderr);
+
+    // Stepping through the very code that is timed is what leaves it slow under stock debugpy.
+    await using mcp = await Mcp.attached(service);
+    await mcp.call("set_breakpoint", { function: "order" });
+    rows.push(await speed("of another route under a breakpoint", false));
+    await mcp.call("set_breakpoint", { file, line: lineOf(file, "# mark: work") });
+    const reply = service.get("/calls");
+    await mcp.stop();
+    for (let step = 0; step < 4; step++) await mcp.call("step_in");
+    await mcp.call("session_stop");
+    await reply;
+    rows.push(await speed("after stepping and detaching", true));
+  }
+  return rows;
+}
+
+/** The median times of both, and the median of the twin's time over the service's. */
+async function compare(
+  service: Service,
+  twin: Service,
+  path: string,
+  count = PAIRS,
+): Promise<[number, number, number]> {
+  const pairs: [number, number][] = [];
+  while (pairs.length < count)
+    pairs.push([Number((await service.get(path)).body), Number((await twin.get(path)).body)]);
+  return [
+    median(pairs.map(([ours]) => ours)),
+    median(pairs.map(([, theirs]) => theirs)),
+    median(pairs.map(([ours, theirs]) => theirs / ours)),
+  ];
+}
