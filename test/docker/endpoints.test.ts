@@ -1,0 +1,80 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { run } from "../support/command.js";
+import { podbreakJson } from "../support/podbreak.js";
+import { describeUnless } from "../support/requirements.js";
+import { ENGINE, forwardEngine, socketLack } from "./forwarder.js";
+import { IDLE, runContainer } from "./writer.js";
+
+describeUnless(socketLack, "finding the Docker engine", () => {
+  const folder = mkdtempSync(join(tmpdir(), "podbreak-endpoints-"));
+  const nowhere = `unix://${folder}/nothing.sock`;
+  const clean = { DOCKER_CONFIG: folder, DOCKER_HOST: "", DOCKER_CONTEXT: "", DOCKER_TLS_VERIFY: "" };
+  const context = (...args: string[]) => run(["docker", "context", ...args], { env: clean });
+  let container: Awaited<ReturnType<typeof runContainer>>;
+
+  /** Needs plain requests and an exec stream alike. */
+  const describeWith = (env: Record<string, string>) =>
+    podbreakJson(["describe", container.name], { cwd: folder, env: { ...clean, ...env } });
+  const REACHED = { ok: true, processes: [{ pid: 1, role: "worker" }] };
+
+  /** One certificate serves as authority, server and client. */
+  async function certificates(name: string) {
+    const path = join(folder, name);
+    mkdirSync(path);
+    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1";
+    const files = ["-subj", `/CN=${name}`, "-keyout", `${path}/key.pem`, "-out", `${path}/cert.pem`];
+    await run(["openssl", ...request.split(" "), ...files]);
+    const cert = readFileSync(`${path}/cert.pem`);
+    writeFileSync(`${path}/ca.pem`, cert);
+    return { path, tls: { cert, ca: cert, key: readFileSync(`${path}/key.pem`), requestCert: true } };
+  }
+
+  beforeAll(async () => {
+    container = await runContainer(IDLE);
+    await context("create", "live", "--docker", `host=${ENGINE}`);
+    await context("create", "dead", "--docker", `host=${nowhere}`);
+    await context("use", "live");
+  });
+  afterAll(async () => {
+    await container?.[Symbol.asyncDispose]();
+    rmSync(folder, { recursive: true });
+  });
+
+  it("uses the current context", async () => {
+    expect(await describeWith({})).toMatchObject(REACHED);
+  });
+
+  it("prefers DOCKER_CONTEXT to it, and an error names the endpoint and what chose it", async () => {
+    const { error } = await describeWith({ DOCKER_CONTEXT: "dead" });
+    expect(error).toMatchObject({ code: "RUNTIME_UNREACHABLE", details: { endpoint: nowhere } });
+    expect(error.message).toContain(`${nowhere} (the context dead)`);
+  });
+
+  it("prefers DOCKER_HOST to both, as the docker command does", async () => {
+    const env = { DOCKER_HOST: nowhere, DOCKER_CONTEXT: "live" };
+    await expect(run(["docker", "version"], { env: { ...clean, ...env } })).rejects.toThrow("nothing.sock");
+    expect((await describeWith(env)).error.message).toContain(`${nowhere} (DOCKER_HOST)`);
+  });
+
+  it("names a context that does not exist, and tries no other engine", async () => {
+    expect((await describeWith({ DOCKER_CONTEXT: "typo" })).error.message).toContain("context typo is not defined");
+  });
+
+  it("speaks mutual TLS, set by variables or by a context, and refuses a server that it cannot verify", async () => {
+    const [own, foreign] = [await certificates("own"), await certificates("foreign")];
+    using engine = await forwardEngine({ tls: own.tls });
+    const files = `ca=${own.path}/ca.pem,cert=${own.path}/cert.pem,key=${own.path}/key.pem`;
+    await context("create", "remote", "--docker", `host=${engine.url},${files}`);
+    const variables = { DOCKER_HOST: engine.url, DOCKER_TLS_VERIFY: "1" };
+
+    expect(await describeWith({ ...variables, DOCKER_CERT_PATH: own.path })).toMatchObject(REACHED);
+    expect(await describeWith({ DOCKER_CONTEXT: "remote" })).toMatchObject(REACHED);
+    const { error } = await describeWith({ ...variables, DOCKER_CERT_PATH: foreign.path });
+    expect(error).toMatchObject({ code: "RUNTIME_UNREACHABLE", details: { endpoint: engine.url } });
+    expect(error.message).toContain("certificate");
+    expect(error.hint).toContain("DOCKER_CERT_PATH");
+  });
+});

@@ -1,0 +1,17 @@
+import { run } from "../support/command.js";
+import { docker, image } from "../support/docker.js";
+import { uniqueName } from "../support/services/shape.js";
+
+/** Keeps a container running until it is told to stop. */
+export const IDLE = ["python", "-c", "import signal; signal.signal(15, lambda *_: exit()); signal.pause()"];
+
+/** Writes to the log of a container that runs as root. */
+export async function write(container: string, text: string, descriptor: 1 | 2 = 1): Promise<void> {
+  await run(["docker", "exec", "-i", container, "sh", "-c", `cat >/proc/1/fd/${descriptor}`], { input: text });
+}
+
+export async function runContainer(command: string[], flags: string[] = []) {
+  const name = uniqueName();
+  await docker("run", "--detach", `--name=${name}`, "--network=none", ...flags, await image(), ...command);
+  return { name, [Symbol.asyncDispose]: async () => void (await docker("rm", "--force", name)) };
+}

@@ -1,0 +1,75 @@
+import { expect, it } from "vitest";
+import { docker, dockerLack } from "../support/docker.js";
+import { Mcp } from "../support/mcp.js";
+import { describeUnless } from "../support/requirements.js";
+import { APPS, type ContainerService, startContainer } from "../support/service.js";
+import { expectDebuggable } from "./debugging.js";
+
+const MIB = 2 ** 20;
+const LIMITED = ["--memory=512m", "--memory-swap=512m", "--shm-size=256m"];
+
+const cgroup = (service: ContainerService, ...files: string[]) =>
+  service.exec("sh", "-c", `cd /sys/fs/cgroup; cd memory; cat ${files.join(" ")}; true`);
+const figure = (text: string, name: string) => Number(new RegExp(`^${name} (\\d+)$`, "m").exec(text)?.[1]);
+
+/** In MiB, without the file cache. */
+async function used(service: ContainerService): Promise<number> {
+  const text = await cgroup(service, "memory.current", "memory.usage_in_bytes", "memory.stat");
+  return Math.ceil((Number.parseInt(text, 10) - figure(text, "active_file") - figure(text, "inactive_file")) / MIB);
+}
+
+const limitTo = ({ name }: ContainerService, mib: number) =>
+  docker("update", `--memory=${mib}m`, `--memory-swap=${mib}m`, name);
+const kills = async (service: ContainerService) =>
+  figure(await cgroup(service, "memory.events", "memory.oom_control"), "oom_kill");
+
+describeUnless(dockerLack, "a memory limit", () => {
+  it("that leaves no room is refused at each stage, and the raise that the hint names is enough", async () => {
+    await using service = await startContainer({ app: APPS.stdlib, runFlags: LIMITED });
+    await using mcp = await Mcp.on(service);
+    const refusal = async () => (await mcp.attempt("attach", { container: service.target })).error;
+    // Shared memory is listed as cache, but cannot be dropped.
+    await service.exec("dd", "if=/dev/zero", "of=/dev/shm/ballast", "bs=1M", "count=64");
+    const base = await used(service);
+
+    await limitTo(service, base + 4);
+    expect(await refusal()).toMatchObject({
+      code: "LIMIT_EXCEEDED",
+      message: expect.stringContaining("Nothing was started"),
+    });
+    expect((await mcp.call("logs", { container: service.target })).logs).toContain("/health");
+
+    await limitTo(service, base + 18);
+    const error = await refusal();
+    expect(error).toMatchObject({ code: "LIMIT_EXCEEDED", details: { blocker: "memory" } });
+    expect((await mcp.call("status", { container: service.target })).capabilities.attach).toBe(false);
+
+    const raise = Number(/Raise the limit by (\d+) MiB/.exec(error.hint)?.[1]);
+    await limitTo(service, base + 18 + raise + 1); // the kernel's count is good to a few pages
+    await mcp.call("attach", { container: service.target });
+    expect(await kills(service)).toBe(0);
+  });
+
+  it("that is filled with file cache is no obstacle", async () => {
+    await using service = await startContainer({ app: APPS.stdlib, runFlags: ["--memory=80m", "--memory-swap=80m"] });
+    await using mcp = await Mcp.on(service);
+    await service.exec("dd", "if=/dev/zero", "of=/tmp/cached", "bs=1M", "count=120", "oflag=dsync");
+    expect(Number(await cgroup(service, "memory.current", "memory.usage_in_bytes"))).toBeGreaterThan(72 * MIB);
+    await expectDebuggable(mcp, service);
+    expect(await kills(service)).toBe(0);
+  });
+
+  it("with room for some of six workers lets those in, and says why the rest are left out", async () => {
+    const app = { ...APPS.gunicornSync, workers: 6 };
+    await using service = await startContainer({ app, args: ["--workers", "6"], runFlags: LIMITED });
+    await using mcp = await Mcp.on(service);
+    const before = await service.ready();
+    await limitTo(service, (await used(service)) + 56);
+
+    const { workers, notes } = await mcp.call("attach", { container: service.target });
+    expect(workers.length).toBeLessThan(6);
+    expect(notes.join("\n")).toContain("memory limit");
+    expect(await service.ready()).toEqual(before);
+    expect(await kills(service)).toBe(0);
+  });
+});
