@@ -138,7 +138,7 @@ export class DebugpyClient {
     this.closing ??= (async () => {
       const signal = AbortSignal.timeout(GOODBYE_MS);
       await Promise.allSettled([
-        this.paths.roots.length > 0 && this.run("listener.py", "forget_mappings", [], z.null(), signal),
+        this.paths.pathMappings.length > 0 && this.run("listener.py", "forget_mappings", [], z.null(), signal),
         this.request("setDebuggerProperty", { multiThreadsSingleNotification: true }, signal),
       ]);
       await this.request("disconnect", { terminateDebuggee: false }, AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
@@ -164,7 +164,7 @@ export class DebugpyClient {
       // An application that is installed in site-packages is the user's code too.
       rules: paths.roots.flatMap((root) => [
         { path: `${root}/**/site-packages/**`, include: false },
-        { path: `${root}/**`, include: true },
+        { path: root.endsWith(".py") ? root : `${root}/**`, include: true },
       ]),
       steppingResumesAllThreads: false,
     };

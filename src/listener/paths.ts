@@ -6,9 +6,13 @@ import { below, type Mapping, narrowestFirst } from "../inspect/source/paths.js"
  * process's own files, so each path is put in the checkout's terms on the way out, and back on the way in.
  */
 export class WirePaths {
+  /** The folders and single modules that are the application's. */
+  readonly roots: readonly string[];
+  /** Those of folders. debugpy cannot map one file. */
   private readonly mappings: readonly Mapping[];
 
   constructor(mappings: readonly Mapping[]) {
+    this.roots = narrowestFirst(mappings, "remote_root").map(({ remote_root }) => remote_root);
     this.mappings = narrowestFirst(mappings, "remote_root").filter(({ remote_root }) => !remote_root.endsWith(".py"));
   }
 
@@ -18,10 +22,6 @@ export class WirePaths {
       localRoot: join(local_root, sep),
       remoteRoot: posix.join(remote_root, "/"),
     }));
-  }
-
-  get roots(): string[] {
-    return this.mappings.map(({ remote_root }) => remote_root);
   }
 
   outgoing(file: string): string {

@@ -6,7 +6,16 @@ import { Mcp } from "../support/mcp.js";
 import { start } from "../support/podbreak.js";
 import { anyPython, everyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type App, lineOf, type Service, startContainer, startLocal, workerOf } from "../support/service.js";
+import {
+  APPS,
+  type App,
+  lineOf,
+  type Service,
+  SHOP_BUG,
+  startContainer,
+  startLocal,
+  workerOf,
+} from "../support/service.js";
 import { freePort } from "../support/services/local.js";
 import { listening, stockDebugpy } from "./debugpy.js";
 
@@ -53,6 +62,38 @@ describeUnless(dockerLack, "a container that was started with debugpy", () => {
     expect(files.join() + logs).not.toMatch(/link\.log|other\.log/);
   });
 
+  it("is found when the code calls debugpy.listen(), and stops in an installed module", async () => {
+    const serve =
+      "import debugpy, uvicorn; debugpy.listen(5678); uvicorn.run('routes:app', host='{host}', port={port})";
+    await using service = await startContainer({
+      app: { ...APPS.uvicorn, command: ["python", "-c", serve] },
+      path: "/usr/local/lib/python3.12/site-packages",
+      dockerfile: ["WORKDIR /"],
+      env: { PYTHONPATH: "/opt/debugger" },
+      runFlags: [`--volume=${await stockDebugpy()}:/opt/debugger:ro`],
+    });
+    await using mcp = await Mcp.attached(service, { breakpoints: ["double"] });
+    const reply = service.get("/async/2");
+    expect(await mcp.stop()).toMatchObject({ function: "double", file: join(service.source, "routes.py") });
+    expect((await mcp.call("session_status")).workers).toMatchObject([{ way_in: "listener" }]);
+    await mcp.call("continue");
+    expect((await reply).status).toBe(200);
+  });
+
+  it("stops in an installed package", async () => {
+    await using service = await startContainer({
+      app: listening(APPS.shop, 5678),
+      dockerfile: ["RUN mv shop /usr/local/lib/python3.12/site-packages/"],
+      env: { PYTHONPATH: "/opt/debugger" },
+      runFlags: [`--volume=${await stockDebugpy()}:/opt/debugger:ro`],
+    });
+    await using mcp = await Mcp.attached(service, { breakpoints: [`${SHOP_BUG.file}:${SHOP_BUG.line}`] });
+    const reply = service.get(SHOP_BUG.path);
+    expect(await mcp.stop()).toMatchObject({ file: SHOP_BUG.file, line: SHOP_BUG.line });
+    await mcp.call("continue");
+    expect((await reply).status).toBe(500);
+  });
+
   it("stops in start-up code when it waits for a client", async () => {
     await using service = await inContainer({ ...APPS.stdlib, workers: 0 }, "--wait-for-client");
     await using mcp = await Mcp.on(service);
@@ -75,6 +116,18 @@ describeUnless(python.lack, "a server that was started with debugpy", () => {
     await mcp.call("attach", { container: service.address, port: await freePort() });
     await expect.poll(async () => (await mcp.call("session_status")).workers, PATIENTLY).toHaveLength(3);
     await expectBothWorkersToStop(service, mcp);
+  });
+
+  it("answers a stopped request when podbreak is killed, and can be attached to again", async () => {
+    await using service = await local(APPS.stdlib);
+    await using killed = await Mcp.attached(service, { breakpoints: ["double"] });
+    const reply = service.get("/sync/1");
+    await killed.stop();
+    process.kill(killed.pid, "SIGKILL");
+    expect((await reply).status).toBe(200);
+    await using mcp = await Mcp.attached(service);
+    expect((await service.get("/sync/1")).status).toBe(200);
+    expect((await mcp.call("session_status")).stops).toEqual([]);
   });
 
   it("gets to its workers after waiting for a client", async () => {
