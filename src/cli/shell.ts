@@ -111,7 +111,7 @@ export class Shell {
     const result = given.ok ? given : this.toolkit.mask(given); // a command's own failure has passed through no call
     if (flags.output === "json") return terminal.print(escaped(JSON.stringify(result, null, series ? 0 : 2)));
     if (flags.output === "yaml") {
-      const yaml = (await import("yaml")).stringify(result);
+      const yaml = (await import("yaml")).default.stringify(result);
       return terminal.print(escaped(`${series ? "---\n" : ""}${yaml}`.trimEnd()));
     }
     const safe = printable(result);

@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { z } from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import { Calls, parseJson, Reply } from "../link/calls.js";
-import { MAX_FRAME_BYTES, oversized } from "../link/frames.js";
+import { LineDecoder } from "../link/frames.js";
 import { PING_MS } from "../link/link.js";
 import { AgentEvent } from "./protocol.js";
 
@@ -22,7 +22,7 @@ export class Agent extends EventEmitter<{ event: [AgentEvent]; close: [] }> impl
   isOpen = true;
   private readonly calls: Calls;
   private readonly pinger: NodeJS.Timeout;
-  private partial = "";
+  private readonly decoder = new LineDecoder();
 
   constructor(
     private readonly channel: Duplex & { diagnostics?(): string },
@@ -31,8 +31,7 @@ export class Agent extends EventEmitter<{ event: [AgentEvent]; close: [] }> impl
     super();
     this.calls = new Calls(`The agent in ${name}`, () => channel.diagnostics?.() ?? "");
     this.pinger = setInterval(() => this.write(""), PING_MS).unref();
-    channel.setEncoding("latin1"); // it sends ASCII
-    channel.on("data", (text: string) => this.receive(text)).once("end", () => this.drop());
+    channel.on("data", (chunk: Buffer) => this.receive(chunk)).once("end", () => this.drop());
   }
 
   call<T>(method: string, params: object, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
@@ -49,13 +48,10 @@ export class Agent extends EventEmitter<{ event: [AgentEvent]; close: [] }> impl
     if (this.channel.writable) this.channel.write(`${line}\n`);
   }
 
-  private receive(text: string): void {
+  private receive(chunk: Buffer): void {
     try {
-      const lines = text.split("\n");
-      lines[0] = this.partial + lines[0];
-      this.partial = lines.pop() ?? "";
-      if (this.partial.length > MAX_FRAME_BYTES) throw oversized(this.partial.length);
-      for (const message of lines.map((line) => parseJson(line, Message))) {
+      for (const line of this.decoder.push(chunk)) {
+        const message = parseJson(line, Message);
         if ("event" in message) this.emit("event", message);
         else this.calls.settle(message.id, message);
       }

@@ -2,7 +2,7 @@ import { Duplex } from "node:stream";
 import { type Frame, Kind, malformed } from "./frames.js";
 
 /** Bytes that may be sent and not yet acknowledged. The relay uses the same figure. */
-const WINDOW = 512 * 1024;
+export const WINDOW = 512 * 1024;
 const CHUNK = 64 * 1024;
 
 /** One socket in the container, as a stream. A slow reader holds up only its own channel. */
@@ -10,6 +10,7 @@ export class Channel extends Duplex {
   private credit = WINDOW;
   private unacknowledged = 0;
   private blockedWrite: (() => void) | undefined;
+  private endedRemotely = false;
   private closedRemotely = false;
 
   constructor(
@@ -23,13 +24,16 @@ export class Channel extends Duplex {
 
   receive({ kind, payload }: Frame): void {
     if (kind === Kind.data) {
+      if (this.endedRemotely) throw malformed("data after the end of a channel");
       this.unacknowledged += payload.length;
       if (this.unacknowledged > WINDOW + CHUNK) throw malformed("more than it was allowed to");
       if (this.push(payload)) this.acknowledge();
-    } else if (kind === Kind.ack && payload.length === 4) {
-      this.credit += payload.readUInt32BE(0);
+    } else if (kind === Kind.ack) {
+      this.credit += payload.length === 4 ? payload.readUInt32BE(0) : Infinity;
+      if (this.credit > WINDOW) throw malformed("a receipt for data that it was not sent");
       this.unblock();
     } else if (kind === Kind.end) {
+      this.endedRemotely = true;
       this.push(null);
     } else if (kind === Kind.close) {
       this.hangUp();
@@ -38,6 +42,7 @@ export class Channel extends Duplex {
 
   /** The other side is gone. What it sent can still be read. */
   hangUp(): void {
+    this.endedRemotely = true;
     this.closedRemotely = true;
     this.unblock();
     this.push(null);

@@ -1,4 +1,5 @@
 import { PodbreakError } from "../errors.js";
+import { Accumulator } from "./accumulator.js";
 
 /** A frame is a kind (1 byte), a call or channel id (4), a payload length (4), and the payload. */
 export const Kind = {
@@ -34,22 +35,35 @@ export function encodeFrame(kind: number, id: number, payload: Buffer = Buffer.a
 }
 
 export class FrameDecoder {
-  private chunks: Buffer[] = [];
-  private size = 0;
-  private needed = HEADER_BYTES;
+  private readonly partial = new Accumulator();
 
-  /** Throws on a frame that no relay would send, before any of it is kept. */
+  /** Throws on a frame that no relay would send, before any of its payload is kept. */
   *push(chunk: Buffer): Generator<Frame> {
-    this.chunks.push(chunk);
-    this.size += chunk.length;
-    if (this.size < this.needed) return;
-    let rest = this.chunks.length === 1 ? chunk : Buffer.concat(this.chunks);
-    for (this.needed = sizeOfNext(rest); rest.length >= this.needed; this.needed = sizeOfNext(rest)) {
-      yield { kind: rest.readUInt8(0), id: rest.readUInt32BE(1), payload: rest.subarray(HEADER_BYTES, this.needed) };
-      rest = rest.subarray(this.needed);
+    for (let rest = chunk; rest.length > 0; ) {
+      const piece = rest.subarray(0, sizeOfNext(this.partial.bytes) - this.partial.size);
+      this.partial.add(piece);
+      rest = rest.subarray(piece.length);
+      if (this.partial.size < sizeOfNext(this.partial.bytes)) continue;
+      const frame = this.partial.take();
+      yield { kind: frame.readUInt8(0), id: frame.readUInt32BE(1), payload: frame.subarray(HEADER_BYTES) };
     }
-    this.chunks = rest.length > 0 ? [rest] : [];
-    this.size = rest.length;
+  }
+}
+
+/** An agent's messages are lines, with the same limit as frames. */
+export class LineDecoder {
+  private readonly partial = new Accumulator();
+
+  *push(chunk: Buffer): Generator<string> {
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf("\n", start);
+      const piece = chunk.subarray(start, end < 0 ? undefined : end);
+      if (this.partial.size + piece.length > MAX_FRAME_BYTES) throw oversized(this.partial.size + piece.length);
+      this.partial.add(piece);
+      if (end < 0) return;
+      yield this.partial.take().toString();
+      start = end + 1;
+    }
   }
 }
 

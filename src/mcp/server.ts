@@ -9,6 +9,7 @@ import { packageVersion } from "../package-files.js";
 import { closest } from "../spelling.js";
 import { approverFor } from "./approval.js";
 import { startProgress } from "./progress.js";
+import { servePrompts } from "./prompts.js";
 import { serveResources } from "./resources.js";
 import { listTools, toolName } from "./tools.js";
 
@@ -43,6 +44,7 @@ export function createServer(toolkit: Toolkit, timeout = LONGEST_CALL_S): Server
   });
 
   serveResources(server, toolkit);
+  servePrompts(server);
   return server;
 }
 

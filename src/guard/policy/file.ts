@@ -35,10 +35,12 @@ function section<Shape extends z.ZodRawShape>(shape: Shape) {
 const Rule = z.preprocess(
   (rule) => (typeof rule === "string" ? { action: rule } : rule),
   section({
-    action: z.enum(["allow", "deny", "approve"]).default("allow"),
+    action: z.enum(["allow", "deny", "approve"]).optional(),
     reason: z.string().trim().optional(),
     rate_limit: Rate.optional(),
-  }),
+  })
+    .refine(({ action, rate_limit }) => action ?? rate_limit, "A rule needs an action or a rate_limit")
+    .transform((rule) => ({ ...rule, action: rule.action ?? "allow" })),
 );
 
 const rulesFor = (names: readonly string[]) =>

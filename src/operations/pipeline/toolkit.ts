@@ -120,7 +120,8 @@ export class Toolkit {
       });
       result = { ok: true, ...fields, notes: notes() };
     } catch (thrown) {
-      const error = toPodbreakError(thrown);
+      const isCancelled = outer.aborted && thrown === outer.reason && !(thrown instanceof PodbreakError);
+      const error = isCancelled ? cancelled(operation) : toPodbreakError(thrown);
       options.onFailure?.(error);
       result = { ok: false, error: failureOf(error), notes: notes() };
     }
@@ -179,4 +180,8 @@ export class Toolkit {
       result.notes.push(messageOf(error)); // the work is done, so its result must not be lost
     }
   }
+}
+
+function cancelled({ name }: Operation): PodbreakError {
+  return new PodbreakError("TIMEOUT", `${name} was cancelled.`, { hint: "Call it again if it is still wanted." });
 }

@@ -1,0 +1,24 @@
+/** Gathers a message in one buffer, so that memory follows its size and not the number of pieces it comes in. */
+export class Accumulator {
+  private buffer: Buffer = Buffer.alloc(0);
+  size = 0;
+
+  get bytes(): Buffer {
+    return this.buffer.subarray(0, this.size);
+  }
+
+  add(piece: Buffer): void {
+    if (this.size + piece.length > this.buffer.length) {
+      const larger = Buffer.allocUnsafe(Math.max(this.size + piece.length, 2 * this.buffer.length));
+      this.buffer.copy(larger, 0, 0, this.size);
+      this.buffer = larger;
+    }
+    this.size += piece.copy(this.buffer, this.size);
+  }
+
+  take(): Buffer {
+    const { bytes } = this;
+    [this.buffer, this.size] = [Buffer.alloc(0), 0];
+    return bytes;
+  }
+}
