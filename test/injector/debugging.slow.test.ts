@@ -80,7 +80,15 @@ for (const [name, start] of Object.entries(PLATFORMS)) {
 
     it("gives a snapshot", async () => {
       const request = { method: "GET", path: "/sync/21" };
-      const wanted = { at: [{ file, line }], hits: 1, seconds: WAIT_S, request, note() {}, progress() {} };
+      const wanted = {
+        at: [{ file, line }],
+        hits: 1,
+        seconds: WAIT_S,
+        request,
+        masked: true,
+        note() {},
+        progress() {},
+      };
       expect(await takeSnapshots({ ...options, ...wanted }, signal)).toMatchObject([atTheLine]);
     });
 
