@@ -74,7 +74,15 @@ export const breakpointPlan = operation({
     } catch (error) {
       if (
         call.signal.aborted ||
-        !hasCode(error, "FORBIDDEN", "TARGET_NOT_RUNNING", "RUNTIME_UNREACHABLE", "NO_PYTHON", "UNSUPPORTED_PYTHON")
+        !hasCode(
+          error,
+          "FORBIDDEN",
+          "TARGET_NOT_RUNNING",
+          "RUNTIME_UNREACHABLE",
+          "NO_PYTHON",
+          "UNSUPPORTED_PYTHON",
+          "LIMIT_EXCEEDED",
+        )
       )
         throw error;
       if (hasCode(error, "NO_PYTHON") && filesInLog(log).length === 0) throw error;

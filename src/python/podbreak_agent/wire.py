@@ -35,10 +35,12 @@ class Wire:
 
     def receive(self) -> list[Any] | None:
         """What arrives within one tick, or None once the host has gone."""
+        # Judged before reading: this thread may wait long for the GIL afterwards, with pings arriving meanwhile.
+        is_overdue = time.monotonic() - self._heard > LEASE_S
         try:
             data = self._connection.recv(1 << 18)
         except _socket.timeout:
-            return [] if time.monotonic() - self._heard < LEASE_S else None
+            return None if is_overdue else []
         except OSError:
             return None
         if not data:
