@@ -79,6 +79,7 @@ async function run(input: Input & { max_pause_s?: number }, listen: boolean, cal
   call.conceal(env ?? {});
   if (input.dry_run) return rehearse(input, program, locations, call);
 
+  await closeFinished(call);
   call.sessions.requireRoom();
   const target = [titleOf(program), container && `${copy ? "a copy of " : ""}${container}`]
     .filter(Boolean)
@@ -113,6 +114,16 @@ async function run(input: Input & { max_pause_s?: number }, listen: boolean, cal
     throw error;
   });
   return resultOf(started, named, input.wait_s, call);
+}
+
+/** Otherwise each run of a test would leave a session behind, and every later call would need a port. */
+async function closeFinished(call: Call): Promise<void> {
+  for (const named of call.sessions.all.filter(
+    (each) => each.session.exitCode !== undefined && !each.endpoint?.hasEditors,
+  )) {
+    await call.sessions.close(named);
+    call.note(`The session of ${named.session.options.target}, which had exited, was ended.`);
+  }
 }
 
 /** It also serves restarts, long after `call` has ended, so it takes a signal of its own. */

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 from _queue import SimpleQueue
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from .children import Children
 
 PROTOCOL = 1
-SIGKILL = 9
 
 
 class Feature(Protocol):
@@ -55,8 +55,13 @@ class Agent:
     def start(self) -> None:
         self._keepalive.greet(self._connection)
         _running.add(self)
-        self._wire.start()
-        native.start_thread(self._serve)
+        # The threads inherit this mask. A signal that the program has blocked, to wait for it, must not go to them.
+        mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
+        try:
+            self._wire.start()
+            native.start_thread(self._serve)
+        finally:
+            _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
     def abandon(self) -> None:
         """A forked child inherits the breakpoints but not the threads that would resume it."""
@@ -101,7 +106,7 @@ class Agent:
         # The warden is about to do the same, but a stopped thread must not run on meanwhile. If the program has closed
         # the socket itself, as a daemon does, then the session is not over.
         if self._lifeline == self._inode():
-            os.kill(os.getpid(), SIGKILL)
+            os.kill(os.getpid(), _signal.SIGKILL)
         self._off()
         self._releases.put(None)
         _running.discard(self)

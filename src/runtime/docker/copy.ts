@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { posix } from "node:path";
 import type { ContainerCreateOptions, ContainerInspectInfo } from "dockerode";
 import { messageOf, PodbreakError } from "../../errors.js";
 import type { Copy } from "../runtime.js";
@@ -24,7 +25,7 @@ export async function startCopy(
   );
   const remove = async () => {
     // If it is removing itself, that is waited for.
-    await copy.remove({ force: true }).catch(() => copy.wait({ condition: "removed" }).catch(() => {}));
+    await copy.remove({ force: true, v: true }).catch(() => copy.wait({ condition: "removed" }).catch(() => {}));
   };
   try {
     for (const network of furtherNetworks(original)) {
@@ -52,7 +53,8 @@ export async function startCopy(
 }
 
 /** It joins the original's networks without its names, so nothing finds it there. */
-function settingsOf({ Id, Image, Config, HostConfig }: ContainerInspectInfo, command: readonly string[]) {
+function settingsOf(original: ContainerInspectInfo, command: readonly string[]) {
+  const { Id, Image, Config, HostConfig } = original;
   return {
     Image,
     Entrypoint: [...command],
@@ -74,11 +76,20 @@ function settingsOf({ Id, Image, Config, HostConfig }: ContainerInspectInfo, com
       PublishAllPorts: false,
       ContainerIDFile: "",
       LogConfig: { Type: "none", Config: {} },
-      VolumesFrom: [Id],
-      Binds: [],
-      Mounts: HostConfig.Mounts?.filter(({ Type }) => Type === "tmpfs"),
+      Binds: [...(HostConfig.Binds ?? []), ...anonymousVolumes(original)],
     },
   } satisfies ContainerCreateOptions;
+}
+
+/** The settings name every mount but these. (`VolumesFrom` would bring all, but fails on a tmpfs mount.) */
+function anonymousVolumes({ Mounts, HostConfig }: ContainerInspectInfo): string[] {
+  const declared = [
+    ...(HostConfig.Binds ?? []).map((bind) => bind.split(":")[1]),
+    ...(HostConfig.Mounts ?? []).map(({ Target }) => Target),
+  ].map((path = "") => posix.resolve("/", path));
+  return Mounts.filter(({ Type, Destination }) => Type === "volume" && !declared.includes(Destination)).map(
+    ({ Name, Destination, RW }) => `${Name}:${Destination}:${RW ? "rw" : "ro"}`,
+  );
 }
 
 function furtherNetworks({ HostConfig: { NetworkMode: mode }, NetworkSettings }: ContainerInspectInfo): string[] {

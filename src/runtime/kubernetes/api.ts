@@ -20,6 +20,10 @@ export interface ApiRequest {
   query?: Record<string, string | number | boolean | readonly string[] | undefined>;
   /** Makes the request a strategic merge patch. */
   patch?: object;
+  /** Makes the request create this object. */
+  create?: object;
+  /** Makes the request delete the object. */
+  remove?: boolean;
 }
 
 /** How long the API server may take to begin an answer, so that a dead address is reported within 10 s. */
@@ -28,6 +32,10 @@ const READ_LIMIT_S = 6;
 const RELAYED_LIMIT_S = 30;
 /** Load balancers drop a connection that is silent for a minute. */
 const PING_INTERVAL_MS = 20_000;
+
+function verbOf({ patch, create, remove, name }: ApiRequest): string {
+  return patch ? "patch" : create ? "create" : remove ? "delete" : name ? "get" : "list";
+}
 
 /**
  * The three ways to talk to the API server. The client library supplies the credentials, but its own calls cannot
@@ -52,20 +60,21 @@ export class Api {
   /** The body of a successful answer. The signal covers all of it. */
   stream(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
     return this.begin(request, signal, async (url, options, patience) => {
-      const { patch } = request;
+      const { patch, create, remove } = request;
+      const body = patch ?? create;
       const headers = {
         ...options.headers,
-        ...(patch && { "content-type": "application/strategic-merge-patch+json" }),
+        ...(body && { "content-type": patch ? "application/strategic-merge-patch+json" : "application/json" }),
       };
-      const method = patch ? "PATCH" : "GET";
+      const method = patch ? "PATCH" : create ? "POST" : remove ? "DELETE" : "GET";
       const call = (url.protocol === "http:" ? http : https).request(url, { ...options, method, headers, signal });
       // A later failure also reaches the response, whose reader reports it.
-      call.on("error", () => {}).end(patch && JSON.stringify(patch));
+      call.on("error", () => {}).end(body && JSON.stringify(body));
       patience.addEventListener("abort", () => call.destroy(patience.reason));
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         call.once("response", resolve).once("error", reject);
       });
-      if (response.statusCode !== 200) throw await this.refused(request, response);
+      if (![200, 201, 202].includes(response.statusCode ?? 0)) throw await this.refused(request, response);
       return response;
     });
   }
@@ -113,7 +122,7 @@ export class Api {
     signal: AbortSignal,
     send: (url: URL, options: RequestOptions, patience: AbortSignal) => Promise<Answer>,
   ): Promise<Answer> {
-    const limitS = request.subresource ? RELAYED_LIMIT_S : READ_LIMIT_S;
+    const limitS = request.subresource || request.create || request.remove ? RELAYED_LIMIT_S : READ_LIMIT_S;
     const silence = () => new Error(`no answer in ${limitS} s`);
     try {
       // A credential plugin may wait for a login in the browser, so the limit starts after it.
@@ -139,7 +148,7 @@ export class Api {
 
   private async refused(request: ApiRequest, response: IncomingMessage): Promise<PodbreakError> {
     const attempt: Attempt = {
-      verb: request.patch ? "patch" : request.name ? "get" : "list",
+      verb: verbOf(request),
       resource: request.subresource ? `${request.resource}/${request.subresource}` : request.resource,
       namespace: request.namespace,
       context: this.cluster.context,

@@ -45,6 +45,14 @@ export async function helperRefusal(
   }
 }
 
+/** Each helper that the pod has had, in a sentence. */
+export function lastingHelpers(pod: Pod): string[] {
+  return helpersIn(pod).map(
+    ({ name }) =>
+      `The ephemeral container ${name} in pod ${pod.metadata.name}. Kubernetes cannot remove it; replace the pod to be rid of it.`,
+  );
+}
+
 const helpersIn = (pod: Pod) => pod.spec.ephemeralContainers.filter(({ name }) => name.startsWith(NAME_PREFIX));
 
 /** One that could not start stays `waiting` for good, and has its end in `lastState`. */

@@ -3,8 +3,9 @@ import type { Instance } from "../runtime.js";
 import type { Api } from "./api.js";
 import { configOf } from "./config.js";
 import type { Choice } from "./container-choice.js";
+import { startCopy, sweepCopies } from "./copy.js";
 import { execInPod } from "./exec.js";
-import { helperRefusal, startHelper } from "./helper.js";
+import { helperRefusal, lastingHelpers, startHelper } from "./helper.js";
 import { podLogs } from "./logs.js";
 import { type Pod, statusOf } from "./pod.js";
 import { dialPod } from "./port-forward.js";
@@ -32,7 +33,7 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
     name,
     state,
     status,
-    config: configOf(container),
+    config: { ...configOf(container), ownsPid1: !pod.spec.shareProcessNamespace && !pod.spec.hostPID },
     notes: note ? [note] : [],
     async *logs(options, signal) {
       // For a pod with no node, the API server would answer with an empty log.
@@ -42,6 +43,11 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
     exec: (command, signal) => whileRunning(() => execInPod(api, pod, container.name, command, signal)),
     dial: (port, signal) => whileRunning(() => dialPod(api, pod, port, signal)),
     startHelper: (command, signal) => whileRunning(() => startHelper(api, pod, container, command, signal)),
+    startCopy: (command, signal) => startCopy(api, pod, container.name, command, signal),
+    async sweepHelpers(signal) {
+      const { removed, remaining } = await sweepCopies(api, pod, signal);
+      return { removed, remaining: [...remaining, ...lastingHelpers(pod)] };
+    },
     helperRefusal: (signal) => helperRefusal(api, pod, container, signal),
   };
 }

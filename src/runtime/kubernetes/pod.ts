@@ -66,6 +66,8 @@ export const Pod = z.object({
     initContainers: list(Container),
     ephemeralContainers: list(Container),
     restartPolicy: z.string().default("Always"),
+    shareProcessNamespace: z.boolean().optional(),
+    hostPID: z.boolean().optional(),
     securityContext: z.object({ runAsNonRoot: z.boolean().optional() }).default({}),
   }),
   status: Reason.extend({

@@ -6,7 +6,7 @@ import io
 import sys
 import warnings
 
-from . import entry
+from . import crashes, entry
 
 
 def begin(kind: str, stop_on_entry: bool, stop_at_failure: bool) -> None:
@@ -23,7 +23,11 @@ def begin(kind: str, stop_on_entry: bool, stop_at_failure: bool) -> None:
         entry.stop_at(lambda _: True, in_libraries=False)
     elif stop_on_entry:
         entry.stop_at(lambda frame: frame.f_globals.get("__name__") == "__main__", in_libraries=True)
-    if kind == "command" and stop_at_failure:
+    if stop_at_failure and kind == "child":
+        crashes.watch_process_target()
+    elif stop_at_failure and kind != "pytest":
+        crashes.watch_replaced_hook()
+    if stop_at_failure and kind == "command":
         from . import failing_exit
 
         failing_exit.watch()

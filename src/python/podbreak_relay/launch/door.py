@@ -29,7 +29,7 @@ class Door:
         self._arrivals: SimpleQueue[tuple[int, _socket.socket]] = SimpleQueue()
         self._waiting: dict[int, tuple[int, _socket.socket]] = {}
         self._agent = b"", b""
-        self._launched = False
+        self._awaits_program = False
         self.hook = -1
 
     def open(self, startup: str, payload: str, digest: str, bundle: str, launched: bool) -> dict[str, str]:
@@ -38,7 +38,7 @@ class Door:
         listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
         listener.bind(address)
         listener.listen(128)
-        self._agent, self._launched = (digest.encode(), bundle.encode()), launched
+        self._agent, self._awaits_program = (digest.encode(), bundle.encode()), launched
         self.hook = file_with(b"")  # its content has its own path in it
         summons = f"{payload}\ncall_back({address!r}, {token!r}, {os.geteuid()})\n"
         source = f"{startup}\njoin({summons!r}, {digest!r}, {path_of(self.hook)!r}, {launched})\n"
@@ -58,8 +58,9 @@ class Door:
 
     def let_in(self, ticket: int, channel: int) -> None:
         pid, connection = self._waiting.pop(ticket)
+        is_program, self._awaits_program = self._awaits_program, False
         try:
-            if not self._launched:  # a launched process is the first that the kernel would kill, and harms no service
+            if not is_program:  # its room was checked before it started, and to turn it away would let it run
                 memory.require_room(pid, reserve=True)
             heartbeat.keep(agents.hand_over(connection, *self._agent))
         except BaseException as error:

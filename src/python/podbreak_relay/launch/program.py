@@ -7,7 +7,7 @@ import _thread
 import os
 import sys
 
-from .. import procfs
+from .. import memory, procfs
 from .nameless import path_of
 
 INHERITED_HOOK = 197  # clear of the numbers that shell scripts use
@@ -39,6 +39,7 @@ def start(
     """Returns the warden's socket. Shutting that down ends the program."""
     from .warden import Warden
 
+    memory.require_room(os.getpid(), reserve=False)
     if base_env is None:  # not `os.environ`, to which Python may have added a locale
         entries = procfs.read("/proc/self/environ").split("\0")
         base_env = dict(entry.split("=", 1) for entry in entries if "=" in entry)

@@ -1,0 +1,47 @@
+"""Crashes that never get to the `sys.excepthook` which the debugger has set."""
+
+from __future__ import annotations
+
+import atexit
+import sys
+import traceback
+from typing import Any
+
+from .. import native
+from ..debugger import Debugger
+
+
+def watch_replaced_hook() -> None:
+    """Typer and Rich put a hook of their own in its place. The interpreter still keeps the exception until it exits."""
+    debuggers_hook, was_called = sys.excepthook, False
+
+    def hook(*arguments: Any) -> None:
+        nonlocal was_called
+        was_called = True
+        debuggers_hook(*arguments)
+
+    def at_exit() -> None:
+        if not was_called and sys.excepthook is not hook:
+            _stop_at(getattr(sys, "last_value", None))
+
+    sys.excepthook = hook
+    atexit.register(at_exit)
+
+
+def watch_process_target() -> None:
+    """A `multiprocessing.Process` catches what its target raises, only to print it and exit."""
+    print_exc = traceback.print_exc
+    if print_exc.__code__.co_filename.startswith(native.OWN_FILES):
+        return  # a fork has its parent's
+
+    def stop_and_print(*arguments: Any, **options: Any) -> None:
+        if sys._getframe(1).f_globals.get("__name__") == "multiprocessing.process":
+            _stop_at(sys.exc_info()[1])
+        print_exc(*arguments, **options)
+
+    traceback.print_exc = stop_and_print
+
+
+def _stop_at(error: BaseException | None) -> None:
+    if isinstance(error, Exception) and Debugger.current:
+        Debugger.current.post_mortem(error, error.__traceback__)

@@ -1,0 +1,117 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { PACKAGE_ROOT } from "../../package-files.js";
+
+export const COPY_ANNOTATION = "podbreak/copy-of";
+/** The init container that tries the interpreter, before any of the pod's own has run. */
+export const TRIAL = "podbreak-trial";
+/** Where the keeper is mounted as `sitecustomize`. */
+export const HOOK = "/podbreak-keeper";
+const HOOK_ANNOTATION = "podbreak/keeper";
+/** Ends the sidecars of a copy that has been abandoned. */
+const LIFETIME_S = 12 * 3600;
+
+const list = <Item extends z.ZodType>(item: Item) => z.array(item).default([]);
+const Container = z.looseObject({
+  name: z.string(),
+  command: list(z.string()),
+  args: list(z.string()),
+  env: list(z.looseObject({ name: z.string() })),
+  volumeMounts: list(z.looseObject({})),
+});
+type Container = z.infer<typeof Container>;
+
+/** A pod with every field that it has, known to podbreak or not. */
+export const WholePod = z.object({
+  metadata: z.object({ name: z.string() }),
+  spec: z.looseObject({
+    containers: list(Container),
+    initContainers: list(Container),
+    volumes: list(z.looseObject({})),
+  }),
+});
+
+/** A command line that calls one function of `keeper.py`. */
+export function keeperCommand(python: string, name: "keep" | "report" | "record_path"): string[] {
+  return [python, "-I", "-S", "-B", "-c", keeperSource(name)];
+}
+
+/** It has no labels, owner, host name, ports or probes, so no Service, controller or kubelet acts on it. */
+export function copyManifest({ metadata, spec }: z.infer<typeof WholePod>, target: string, python: string): object {
+  // An init container's copy follows those before it, and stands alone.
+  const position = spec.initContainers.findIndex(({ name }) => name === target);
+  const before = position < 0 ? spec.initContainers : spec.initContainers.slice(0, position);
+  const containers = position < 0 ? spec.containers : spec.initContainers.slice(position, position + 1);
+  const trial = containers
+    .filter(({ name }) => name === target)
+    .map((original) => ({
+      ...quiet(original),
+      name: TRIAL,
+      command: keeperCommand(python, "record_path"),
+      args: [],
+      restartPolicy: undefined,
+      terminationMessagePath: undefined,
+    }));
+  const fieldRef = { fieldPath: `metadata.annotations['${HOOK_ANNOTATION}']` };
+  const hook = { name: "podbreak-keeper", downwardAPI: { items: [{ path: "sitecustomize.py", fieldRef }] } };
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: {
+      generateName: `${metadata.name.slice(0, 40).replace(/\.$/, "")}-podbreak-`,
+      annotations: { [COPY_ANNOTATION]: metadata.name, [HOOK_ANNOTATION]: keeperSource("keep") },
+    },
+    spec: {
+      ...without(
+        spec,
+        "hostname",
+        "subdomain",
+        "ephemeralContainers",
+        "readinessGates",
+        "shareProcessNamespace",
+        "hostPID",
+      ),
+      // A claim may be mountable on that node only.
+      nodeName: spec.volumes.some((volume) => volume.persistentVolumeClaim) ? spec.nodeName : undefined,
+      restartPolicy: "Never",
+      activeDeadlineSeconds: LIFETIME_S,
+      terminationGracePeriodSeconds: 0,
+      volumes: [...spec.volumes, hook],
+      initContainers: [...trial, ...before.map(quiet)],
+      containers: containers.map((each) => (each.name === target ? kept(each, python) : quiet(each))),
+    },
+  };
+}
+
+/** The keeper takes a known command as its arguments, so that the kubelet expands the variables in it. */
+function kept(original: Container, python: string): object {
+  const { command, env, volumeMounts } = original;
+  const container = without(quiet(original), "restartPolicy");
+  if (command.length > 0) return { ...container, command: [...keeperCommand(python, "keep"), ...command] };
+  return {
+    ...container,
+    env: [...env, { name: "PYTHONPATH", value: HOOK }],
+    volumeMounts: [...volumeMounts, { name: "podbreak-keeper", mountPath: HOOK, readOnly: true }],
+  };
+}
+
+function quiet(container: Container): object {
+  return without(
+    container,
+    "livenessProbe",
+    "readinessProbe",
+    "startupProbe",
+    "lifecycle",
+    "ports",
+    "restartPolicyRules",
+  );
+}
+
+function without(fields: object, ...names: string[]): object {
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
+}
+
+function keeperSource(name: string): string {
+  return `${readFileSync(join(PACKAGE_ROOT, "src/python/keeper.py"), "utf8")}\n${name}()\n`;
+}

@@ -1,0 +1,45 @@
+import { existsSync, readFileSync } from "node:fs";
+import { cp, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll } from "vitest";
+import { type Answer, Mcp } from "../support/mcp.js";
+import { lineOf } from "../support/services/apps.js";
+
+export const sample = (path: string) => join(import.meta.dirname, "samples", path);
+
+/** Where a sample has the comment `# mark: NAME`. */
+export const mark = (path: string, name: string) => ({
+  file: sample(path),
+  line: lineOf(sample(path), `# mark: ${name}`),
+});
+
+export const at = ({ file, line }: { file: string; line: number }) => `${file}:${line}`;
+
+export const printed = ({ output, entries }: Answer): string[] => (output ?? entries).map(({ text }: Answer) => text);
+
+/** One server for a suite. Each test's sessions end with the test. */
+export function sharedServer(source: string): { mcp: Mcp } {
+  const server = {} as { mcp: Mcp };
+  beforeAll(async () => {
+    server.mcp = await Mcp.start(["--source", source], { PYTHONDONTWRITEBYTECODE: "1" });
+  });
+  afterEach(() => server.mcp.attempt("session_stop"));
+  afterAll(() => server.mcp.close());
+  return server;
+}
+
+/** A copy of a samples folder that a test may change. */
+export async function scratch(path: string) {
+  const folder = await mkdtemp(join(tmpdir(), "podbreak-test-"));
+  await cp(sample(path), folder, { recursive: true });
+  return { folder, [Symbol.asyncDispose]: () => rm(folder, { recursive: true, force: true }) };
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    return existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,2 @@
+def total(prices):
+    return sum(prices[1:])  # mark: total

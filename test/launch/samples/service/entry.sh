@@ -1,0 +1,2 @@
+export DATABASE="$DATABASE-primary"
+exec "$@"
