@@ -9,7 +9,8 @@ import { describeUnless } from "../support/requirements.js";
 
 const python = anyPython();
 const V2 = "cgroup2 cgroup rw,nsdelegate";
-const PROGRAM = "import json, sys; from podbreak_relay import memory; print(json.dumps(memory.room(7, sys.argv[1])))";
+const PROGRAM =
+  "import json, sys; from podbreak_relay import cgroups; print(json.dumps(cgroups.free_bytes(7, sys.argv[1])))";
 
 /** The relay's answer, where `files` is what is mounted from the cgroup `root`. */
 async function room(membership: string, root: string, filesystem: string, files: Record<string, string>) {

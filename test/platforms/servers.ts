@@ -17,6 +17,7 @@ export const LONG_PAUSE_S = 8;
 const GEVENT = "gunicorn routes:app --bind {host}:{port} --workers 2 --worker-class gevent --timeout 4";
 const UWSGI_APP = "--module routes:app --processes 2 --harakiri 3";
 const UWSGI = `uwsgi ${UWSGI_APP}`;
+const VASSAL = "[uwsgi] chdir=/app module=routes:app master=true processes=2 harakiri=3 http-socket=:8000";
 const GRANIAN = "granian routes:app --host {host} --port {port} --workers 2 --interface";
 
 export const OLD_UWSGI = wsgi(2, `uwsgi --plugin python3 ${UWSGI_APP} --master --http-socket :{port}`);
@@ -58,6 +59,9 @@ export const SERVERS: Record<string, Server> = {
     wsgi(2, `${UWSGI} --master --http :{port} --auto-procname --threads 2 --lazy-apps`),
   ),
   "uWSGI with no master": current("uwsgi", wsgi(2, `${UWSGI} --http :{port}`)),
+  "uWSGI below an emperor": current("uwsgi", wsgi(2, "uwsgi --emperor /vassals"), {
+    dockerfile: [`RUN mkdir /vassals && printf '%s\\n' ${VASSAL} >/vassals/app.ini`],
+  }),
   "uWSGI 2.0.21 on Python 3.11": old("uwsgi", OLD_UWSGI, { args: ["--enable-threads"] }),
   hypercorn: current("hypercorn", asgi(2, "hypercorn routes:app --bind {host}:{port} --workers 2")),
   "granian with ASGI": current("granian", asgi(2, `${GRANIAN} asgi`)),

@@ -10,7 +10,7 @@ import os
 import time
 from _struct import Struct, iter_unpack
 
-from . import heartbeat, procfs
+from . import heartbeat, procfs, threads
 from .failure import Failure
 
 TYPE_CHECKING = False
@@ -53,6 +53,7 @@ class Invitations:
             ) from error
         heartbeat.keep(descriptors)
         self._link.open_channel(channel, connection)
+        threads.counted(pid)
 
 
 def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: float) -> _socket.socket:

@@ -12,4 +12,7 @@ class Failure(Exception):
 def fields_of(error: BaseException) -> dict[str, str]:
     if isinstance(error, Failure):
         return error.fields
+    if isinstance(error, RuntimeError) and "new thread" in str(error):
+        hint = "Raise its pids limit, or its user's limit on processes."
+        return Failure("LIMIT_EXCEEDED", "The container lets no further thread start.", hint, "pids").fields
     return Failure("INTERNAL", f"The relay failed: {error!r}", "This is a bug in podbreak. Please report it.").fields

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import child, memory, procfs
+from . import child, memory, procfs, threads
 from .failure import Failure
 
 TYPE_CHECKING = False
@@ -13,6 +13,7 @@ CAP_DAC_OVERRIDE, CAP_SYS_PTRACE = 1 << 1, 1 << 19
 
 
 def check(pid: int) -> None:
+    threads.require_room(pid, reserve=False)
     memory.require_room(pid, reserve=False)
     import podbreak_injector
 
@@ -20,6 +21,7 @@ def check(pid: int) -> None:
 
 
 def inject(pid: int, source: str, timeout: float) -> None:
+    threads.require_room(pid, reserve=True)
     memory.require_room(pid, reserve=True)
     import podbreak_injector
 

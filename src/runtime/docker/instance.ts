@@ -5,7 +5,7 @@ import { startCopy } from "./copy.js";
 import type { Engine } from "./engine.js";
 import { startHelper, sweepHelpers } from "./helper.js";
 import { containerLogs } from "./logs.js";
-import { requireRoomToExec } from "./memory.js";
+import { requireRoomToExec } from "./room.js";
 import { execStream } from "./stream.js";
 
 export async function containerInstance(engine: Engine, info: ContainerInspectInfo): Promise<Instance> {
@@ -26,7 +26,7 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
     sweepHelpers: (signal) => sweepHelpers(engine, id, signal),
 
     async exec(command, signal) {
-      if (info.HostConfig.Memory) await requireRoomToExec(engine, id, name, signal);
+      if (info.HostConfig.Memory || info.HostConfig.PidsLimit) await requireRoomToExec(engine, id, name, signal);
       const attached = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
       const exec = await engine.ask(
         (docker) => docker.getContainer(id).exec({ Cmd: [...command], ...attached }),

@@ -1,9 +1,11 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { expect, it } from "vitest";
 import { docker, dockerLack } from "../support/docker.js";
 import { Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, type ContainerService, startContainer } from "../support/service.js";
-import { expectDebuggable } from "./debugging.js";
+import { expectDebuggable, expectSnapshot } from "./debugging.js";
 
 const MIB = 2 ** 20;
 const LIMITED = ["--memory=512m", "--memory-swap=512m", "--shm-size=256m"];
@@ -23,7 +25,44 @@ const limitTo = ({ name }: ContainerService, mib: number) =>
 const kills = async (service: ContainerService) =>
   figure(await cgroup(service, "memory.events", "memory.oom_control"), "oom_kill");
 
+/** For each line of input, prints the most MiB that the container has gained since its first line. */
+const GAUGE = `
+import os, select, sys
+os.chdir("/sys/fs/cgroup/memory" if os.path.isdir("/sys/fs/cgroup/memory") else "/sys/fs/cgroup")
+def used():
+    stat = dict(map(str.split, open("memory.stat")))
+    total = open("memory.current" if os.path.exists("memory.current") else "memory.usage_in_bytes").read()
+    return int(total) - int(stat["active_file"]) - int(stat["inactive_file"])
+base = None
+while True:
+    peak = used()
+    while not select.select([0], [], [], 0.002)[0]:
+        peak = max(peak, used())
+    if not os.read(0, 99): break
+    base = base or used()
+    print(round((peak - base) / 2**20, 1), flush=True)`;
+
 describeUnless(dockerLack, "a memory limit", () => {
+  it.each(["static", "non-pie"] as const)("is asked for more than podbreak takes (%s Python)", async (image) => {
+    await using service = await startContainer({ app: APPS.stdlib, image, runFlags: LIMITED });
+    await using mcp = await Mcp.on(service);
+    const gauge = spawn("docker", ["exec", "-i", service.name, "python", "-c", GAUGE]);
+    const peakOf = async (work: () => Promise<unknown>) => {
+      await work();
+      gauge.stdin.write("\n");
+      return Number((await once(gauge.stdout, "data"))[0]);
+    };
+    await peakOf(async () => {});
+    const relay = await peakOf(() => mcp.call("context", { container: service.target }));
+    const snapshot = await peakOf(() => expectSnapshot(mcp, service));
+    const session = await peakOf(() => expectDebuggable(mcp, service));
+    gauge.stdin.end();
+    console.log(`${image}: peak MiB added`, { relay, snapshot, session });
+    expect(relay).toBeGreaterThan(1);
+    expect(relay).toBeLessThan(12);
+    expect(session).toBeLessThan(relay + 20);
+  });
+
   it("that leaves no room is refused at each stage, and the raise that the hint names is enough", async () => {
     await using service = await startContainer({ app: APPS.stdlib, runFlags: LIMITED });
     await using mcp = await Mcp.on(service);
@@ -71,5 +110,22 @@ describeUnless(dockerLack, "a memory limit", () => {
     expect(notes.join("\n")).toContain("memory limit");
     expect(await service.ready()).toEqual(before);
     expect(await kills(service)).toBe(0);
+  });
+});
+
+describeUnless(dockerLack, "a pids limit", () => {
+  it("that leaves no room is refused by name, before the relay starts or before a worker is entered", async () => {
+    const app = { ...APPS.gunicornSync, workers: 4 };
+    await using service = await startContainer({ app, args: ["--workers", "4"], runFlags: ["--pids-limit=10"] });
+    await using mcp = await Mcp.on(service);
+    const before = await service.ready();
+    const { error } = await mcp.attempt("attach", { container: service.target });
+    expect(error).toMatchObject({ code: "LIMIT_EXCEEDED", details: { blocker: "pids" } });
+
+    await docker("update", "--pids-limit=24", service.name);
+    const { workers, notes } = await mcp.call("attach", { container: service.target });
+    expect(workers.length).toBeLessThan(4);
+    expect(notes.join("\n")).toContain("pids limit");
+    expect(await service.ready()).toEqual(before);
   });
 });

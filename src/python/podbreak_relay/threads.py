@@ -1,0 +1,42 @@
+"""Keeps podbreak from using up a container's pids limit, which would stop the service from starting threads."""
+
+from __future__ import annotations
+
+import _thread
+import time
+
+from . import cgroups
+from .failure import Failure
+
+WORKER_THREADS = 8  # the agent keeps two and the relay three; the rest soon end
+ENTERING_S = 5
+
+_lock = _thread.allocate_lock()
+_entering: dict[int, float] = {}  # by pid: until when its threads may not be counted yet
+
+
+def require_room(pid: int, reserve: bool) -> None:
+    with _lock:
+        free = cgroups.free_threads(pid)
+        if free is None:
+            return
+        now = time.monotonic()
+        for other, until in list(_entering.items()):
+            if now > until or other == pid:
+                del _entering[other]
+        free -= WORKER_THREADS * len(_entering)
+        if free < WORKER_THREADS:
+            raise Failure(
+                "LIMIT_EXCEEDED",
+                f"The pids limit leaves {max(free, 0)} threads, and entering process {pid} takes {WORKER_THREADS}.",
+                f"Raise the limit by {WORKER_THREADS} for each worker. `docker update --pids-limit` needs no restart.",
+                "pids",
+            )
+        if reserve:
+            _entering[pid] = now + ENTERING_S
+
+
+def counted(pid: int) -> None:
+    """The process's threads have started, and so are in the kernel's count."""
+    with _lock:
+        _entering.pop(pid, None)
