@@ -63,8 +63,9 @@ export async function startHelperRelay(start: Exec, python: string, name: string
 export function requireRunning({ name, state, status, runtime }: Instance): void {
   if (state === "running") return;
   const unpause = runtime === "local" ? "Send it SIGCONT." : `Run \`docker unpause ${name}\`.`;
+  const next = state === "stopped" ? "Start it first." : "Wait until it runs.";
   throw new PodbreakError("TARGET_NOT_RUNNING", `${name} is not running: it is ${status}.`, {
-    hint: state === "paused" ? unpause : "Start it first. `podbreak logs` and `podbreak plan` work on it as it is.",
+    hint: state === "paused" ? unpause : `${next} \`podbreak logs\` and \`podbreak plan\` work on it as it is.`,
     details: { state, status },
   });
 }

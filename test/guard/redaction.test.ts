@@ -206,6 +206,13 @@ describe("source", () => {
     expect(redactor.data({ file: "/app/.env", source: "> 1 | TOKEN=abc" }).source).toBe("> 1 | TOKEN=[redacted]");
   });
 
+  it("is hidden whole where the file is a mounted secret", () => {
+    for (const file of ["/run/secrets/db", "/etc/app/api-key"]) {
+      expect(redactor.data({ file, source: "> 1 | abc" }).source).toBe("[redacted]");
+    }
+    expect(redactor.data({ file: "/app/secrets/token.py", source: "> 1 | abc" }).source).toBe("> 1 | abc");
+  });
+
   it("of the sample shop is left as it is", () => {
     const folder = join(REPOSITORY, "images/shop/shop");
     const files = readdirSync(folder).filter((name) => name.endsWith(".py"));

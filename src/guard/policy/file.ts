@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { type Document, isNode, LineCounter, parseDocument } from "yaml";
+import { isAbsolute } from "node:path";
+import { type Document, isNode, LineCounter, parseDocument, type YAMLError } from "yaml";
 import { z } from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { closest } from "../../spelling.js";
@@ -32,11 +33,19 @@ function section<Shape extends z.ZodRawShape>(shape: Shape) {
   });
 }
 
+function oneOf<const Word extends string>(words: readonly Word[]) {
+  return z.enum(words, { error: ({ input }) => `${JSON.stringify(input)} is not one of ${words.join(", ")}` });
+}
+
 const Rule = z.preprocess(
   (rule) => (typeof rule === "string" ? { action: rule } : rule),
   section({
-    action: z.enum(["allow", "deny", "approve"]).optional(),
-    reason: z.string().trim().optional(),
+    action: oneOf(["allow", "deny", "approve"]).optional(),
+    reason: z
+      .string()
+      .trim()
+      .nullish()
+      .transform((reason) => reason ?? undefined),
     rate_limit: Rate.optional(),
   })
     .refine(({ action, rate_limit }) => action ?? rate_limit, "A rule needs an action or a rate_limit")
@@ -56,8 +65,8 @@ const TargetPattern = Name.transform((text, context) => {
 
 const schemaFor = (tools: readonly string[]) =>
   section({
-    allow: z.enum(EFFECTS).default("execute"),
-    default: Rule.default({ action: "allow" }),
+    allow: oneOf(EFFECTS).default("execute"),
+    default: Rule.prefault({ action: "allow" }),
     tools: rulesFor(tools.map((name) => `debugpy_${name}`))
       .default({})
       .transform((rules) =>
@@ -67,6 +76,7 @@ const schemaFor = (tools: readonly string[]) =>
     targets: z.array(TargetPattern).optional(),
     namespaces: z.array(Name).optional(),
     contexts: z.array(Name).optional(),
+    sources: z.array(Name.refine(isAbsolute, "Expected an absolute path")).optional(),
   });
 
 /** Reads YAML or JSON. Whatever is in doubt is an error, since a misread policy would allow too much. */
@@ -75,15 +85,11 @@ export async function readPolicy(file: string, tools: readonly string[]): Promis
     throw invalid(file, `it cannot be read (${messageOf(cause)})`);
   });
   const lineCounter = new LineCounter();
-  const document = parseDocument(decode(bytes), { lineCounter, prettyErrors: false, merge: true });
+  const text = decode(bytes);
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number) => `${file}:${lineCounter.linePos(offset).line}`;
   const [problem] = [...document.errors, ...document.warnings];
-  if (problem) {
-    throw invalid(
-      at(problem.pos[0]),
-      problem.code === "MULTIPLE_DOCS" ? "it holds several documents" : problem.message,
-    );
-  }
+  if (problem) throw invalid(at(problem.pos[0]), explain(problem, text));
 
   const parsed = schemaFor(tools).safeParse(dataOf(document, file));
   if (parsed.success) return parsed.data;
@@ -92,6 +98,15 @@ export async function readPolicy(file: string, tools: readonly string[]): Promis
   const node = document.getIn(issue?.code === "unrecognized_keys" ? [...path, issue.keys[0]] : path, true);
   const where = isNode(node) && node.range ? at(node.range[0]) : file;
   throw invalid(where, `${path.length > 0 ? `${path.join(".")}: ` : ""}${issue?.message}`);
+}
+
+/** The parser's own words point at the symptom of the usual slips in pasting, and not at their cause. */
+function explain({ code, message, pos }: YAMLError, text: string): string {
+  const line = text.slice(text.lastIndexOf("\n", pos[0]) + 1).split("\n", 1)[0] ?? "";
+  if (code === "MULTIPLE_DOCS") return "it holds several documents";
+  if (line.startsWith("```")) return "remove the Markdown fence";
+  if (/^\s*\/[/*]/.test(line)) return "a comment starts with #";
+  return line.includes("\u00A0") ? "the line has a no-break space" : message;
 }
 
 function dataOf(document: Document, file: string): unknown {

@@ -19,6 +19,8 @@ export interface Policy {
   targets?: readonly string[];
   namespaces?: readonly string[];
   contexts?: readonly string[];
+  /** The folders of this machine that a call may name as a checkout, besides the server's own. */
+  sources?: readonly string[];
 }
 
 export const OPEN_POLICY: Policy = { allow: "execute", default: { action: "allow" }, tools: {}, effects: {} };

@@ -12,10 +12,10 @@ export class KnownSecrets {
   /** The longest first, as one may contain another. */
   private values: string[] = [];
 
-  learn(environment: Readonly<Record<string, string>>): void {
-    const found = Object.entries(environment)
-      .filter(([name, value]) => isSecretName(name) && DISTINCTIVE.test(value.slice(0, 40)))
-      .map(([, value]) => value);
+  learn(environment: Readonly<Record<string, string | undefined>>): void {
+    const found = Object.entries(environment).flatMap(([name, value = ""]) =>
+      isSecretName(name) && DISTINCTIVE.test(value.slice(0, 40)) ? [value] : [],
+    );
     this.values = [...new Set([...found, ...this.values])].slice(0, MAX_KNOWN).sort((a, b) => b.length - a.length);
   }
 

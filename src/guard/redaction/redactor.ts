@@ -55,10 +55,12 @@ export class Redactor {
   }
 
   private record(record: Record<string, unknown>): Record<string, unknown> {
-    const holdsPython = typeof record.file !== "string" || PYTHON_FILE.test(record.file);
+    const file = typeof record.file === "string" ? record.file : "";
+    const holdsPython = PYTHON_FILE.test(file);
     const copy = Object.fromEntries(
       Object.entries(record).map(([key, value]) => {
         if (isSecretName(key)) return [key, hidden(value)];
+        if (key === "source" && !holdsPython && isSecretFile(file)) return [key, hidden(value)];
         if (ADDRESS_FIELDS.has(key) && typeof value === "string") return [key, maskShapes(value)];
         return [key, this.walk(value, holdsPython && CODE_FIELDS.has(key) ? "code" : "text")];
       }),
@@ -81,6 +83,11 @@ function hidden(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(hidden);
   if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, hidden(each)]));
   return typeof value === "string" && value !== "" ? REDACTED : value;
+}
+
+/** Such as `/run/secrets/db`, whose whole content is the secret. */
+function isSecretFile(path: string): boolean {
+  return /\/secrets\//.test(path) || isSecretName(path.split(/[\\/]/).at(-1) ?? "");
 }
 
 function isSecretOption(word: unknown): boolean {

@@ -1,10 +1,15 @@
+import { resolve } from "node:path";
+import { z } from "zod";
 import type { Effect } from "../../guard/policy/effects.js";
 import type { Approver, Gate } from "../../guard/policy/gate.js";
+import { admitSource } from "../../guard/policy/sources.js";
 import { admitCluster, admitTarget, namesCluster } from "../../guard/policy/targets.js";
 import type { Scope } from "../../runtime/runtimes.js";
-import { scopeOf } from "../fields/target.js";
+import { Mapping, scopeOf } from "../fields/target.js";
 import { requestOf } from "./effects.js";
 import type { Call, Operation } from "./operation.js";
+
+const Mappings = z.array(Mapping).default([]);
 
 /** What the policy has allowed one call so far, over all the operations that it runs. */
 export class Clearance {
@@ -31,6 +36,8 @@ export class Clearance {
     } else if (isListing(operation) && (namesCluster(scope) || input.kind === "pods")) {
       await admitCluster(this.gate.policy, scope);
     }
+    const mapped = Mappings.parse(input.path_mappings).map(({ local_root }) => resolve(scope.folder, local_root));
+    for (const folder of [scope.folder, ...mapped]) await admitSource(this.gate.policy, folder, call.settings.source);
 
     const { approver } = this;
     const recording = approver && (async (question: string) => (this.approved = await approver(question)));

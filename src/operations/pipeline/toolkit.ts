@@ -44,6 +44,7 @@ export class Toolkit {
   readonly sessions = new Sessions();
   private readonly gate: Gate;
   private readonly redactor = new Redactor();
+  private readonly studied = new WeakSet<object>();
   private readonly closing = new AbortController();
   private readonly underWay = new Set<Promise<unknown>>();
 
@@ -52,6 +53,7 @@ export class Toolkit {
     private readonly guards: Guards = {},
   ) {
     this.gate = new Gate(guards.policy ?? OPEN_POLICY);
+    this.redactor.known.learn(process.env); // a program that is launched here inherits it
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -81,6 +83,7 @@ export class Toolkit {
 
   /** A masked copy, for what is shown without passing through a call. */
   mask<T>(value: T): T {
+    this.learnFromSessions();
     return this.settings.redact === false ? value : this.redactor.data(value);
   }
 
@@ -156,6 +159,15 @@ export class Toolkit {
         Math.max(0, Math.min(seconds, endsAt - performance.now() / 1000 - Math.min(ANSWERING_S, timeout / 5))),
     };
     return call;
+  }
+
+  /** A worker's own environment has what its configuration only refers to, such as a pod's Secrets. */
+  private learnFromSessions(): void {
+    for (const { inspection } of this.sessions.all.flatMap(({ session }) => session.members)) {
+      if (!inspection || this.studied.has(inspection)) continue;
+      this.studied.add(inspection);
+      for (const { env } of [inspection.instance.config, ...inspection.workers]) this.redactor.known.learn(env);
+    }
   }
 
   /** The line is masked even where results are not. */

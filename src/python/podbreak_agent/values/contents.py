@@ -104,4 +104,4 @@ def _named(dictionary: Any) -> Iterator[tuple[str, object]]:
 
 def is_special(name: str) -> bool:
     """Python's own names, and the temporaries of pytest's rewritten asserts."""
-    return (name.startswith("__") and name.endswith("__")) or name.startswith("@py_")
+    return (name.startswith("__") and name.endswith("__")) or name.startswith("@")

@@ -1,0 +1,91 @@
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { expect, it, onTestFinished } from "vitest";
+import { writeCopy } from "../../src/inject/debugpy/copies.js";
+import { findDebugpy } from "../../src/inject/debugpy/find.js";
+import { run } from "../support/command.js";
+import { docker, image } from "../support/docker.js";
+import { clusterLack, manifest, onNode } from "../support/kubernetes.js";
+import { REPOSITORY } from "../support/lab.js";
+import { type Answer, localsOf } from "../support/mcp.js";
+import { executable, start } from "../support/podbreak.js";
+import { describeUnless } from "../support/requirements.js";
+import { APPS, SHOP_BUG, startDeployment } from "../support/service.js";
+import { taggedByContent } from "../support/services/container.js";
+
+const TOKEN = crypto.randomUUID();
+
+async function build(dockerfile: string, folder: string): Promise<string> {
+  return taggedByContent(
+    await run(["docker", "build", "--quiet", "--force-rm", "--file", "-", folder], { input: dockerfile }),
+  );
+}
+
+/** The shipped Dockerfile, with the shop's checkout added. The lab pulls no image, so the base gets this Node. */
+async function podbreakImage(): Promise<string> {
+  const folder = mkdtempSync(join(tmpdir(), "podbreak-image-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [node, context] = [join(folder, "node"), join(folder, "context")];
+  cpSync(process.execPath, join(node, "node"), { dereference: true });
+  const base = await build(`FROM ${await image("no-python")}\nCOPY node /usr/local/bin/`, node);
+
+  for (const path of ["package.json", "LICENSE", "src/python", "images/podbreak"]) {
+    cpSync(join(REPOSITORY, path), join(context, path), { recursive: true });
+  }
+  cpSync(dirname(await executable()), join(context, "dist"), { recursive: true });
+  await writeCopy((await findDebugpy()).copy, join(context, "dist/vendor"));
+  const flags = ["--build-arg", `BASE_IMAGE=${base}`, "--file", join(context, "images/podbreak/Dockerfile")];
+  const shipped = await taggedByContent(await docker("build", "--quiet", "--force-rm", ...flags, context));
+  return build(`FROM ${shipped}\nCOPY . /source`, APPS.shop.folder);
+}
+
+describeUnless(clusterLack, "podbreak in a cluster", () => {
+  it("plans, captures and stops under the shipped manifest, Role and policy", async () => {
+    const [name, service] = [await onNode(await podbreakImage()), await startDeployment({ replicas: 1 })];
+    await using _ = service;
+    const { namespace } = service;
+    const objects = await manifest("podbreak.yaml");
+    objects.find(({ kind }) => kind === "Deployment").spec.template.spec.containers[0].image = name;
+    await namespace.kubectl("create", "secret", "generic", "podbreak-token", `--from-literal=token=${TOKEN}`);
+    await namespace.apply(...(await manifest("roles/debug.yaml")), ...objects);
+    await namespace.kubectl("rollout", "status", "deploy/podbreak", "--timeout=300s");
+
+    await using forward = await start(["port-forward", "svc/podbreak", ":8765", ...service.flags]);
+    const url = new URL(`http://${/127\S+/.exec(await forward.until(/-> 8765/))}/mcp`);
+    expect((await fetch(url, { method: "POST" })).status).toBe(401);
+    const client = new Client({ name: "tests", version: "0" }, { capabilities: { elicitation: {} } });
+    client.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: { approve: true } }));
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    await client.connect(new StreamableHTTPClientTransport(url, { requestInit: { headers } }));
+    onTestFinished(() => client.close());
+    const call = async (tool: string, input = {}): Promise<Answer> =>
+      (await client.callTool({ name: `debugpy_${tool}`, arguments: input })).structuredContent;
+
+    const container = service.target;
+    const place = { file: "/source/shop/pricing.py", line: SHOP_BUG.line };
+    await service.get(SHOP_BUG.path);
+    expect(await call("breakpoint_plan", { container })).toMatchObject({ targets: { 0: place } });
+    const captured = await call("snapshot", { container, replay: true });
+    expect(captured).toMatchObject({ ok: true });
+    expect(localsOf(captured.snapshots[0]).covered_cents).toBe("0");
+
+    expect(await call("attach", { container, apply_plan: true })).toMatchObject({
+      ok: true,
+      launch_configuration: null,
+    });
+    const reply = service.get(SHOP_BUG.path);
+    expect(await call("wait_for_stop")).toMatchObject({ stop: place });
+    await call("session_stop");
+    expect((await reply).status).toBe(500);
+
+    expect((await call("logs", { container, namespace: "kube-system" })).error.code).toBe("FORBIDDEN");
+    expect((await call("stacks", { container: "pid/1" })).error.code).toBe("POLICY_DENIED");
+    expect(await namespace.kubectl("logs", "deploy/podbreak")).toMatch(
+      /"debugpy_snapshot".*"approved":true,"outcome":"ok"/,
+    );
+  });
+});
