@@ -59,7 +59,8 @@ export const AgentEvent = z.discriminatedUnion("event", [
     overridden: PauseCause.nullable(),
     blocks_worker: z.boolean(),
   }),
-  z.object({ event: z.literal("expired"), stop: z.int() }),
+  /** The deadline passed, or one of the service's signal handlers `raised` on the held thread. */
+  z.object({ event: z.literal("expired"), stop: z.int(), raised: z.boolean().optional() }),
   /** A thread did not stop: its step left the application, or the liveness probe has yet to recover. */
   z.object({ event: z.literal("ran_on"), thread: z.number(), why: z.enum(["left", "probe"]) }),
   z.object({

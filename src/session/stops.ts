@@ -111,7 +111,8 @@ export class Stops {
       void this.admit(member, event);
     } else if (event.event === "expired") {
       const held = [...this.queue.values()].find((each) => each?.member === member && each.event.stop === event.stop);
-      if (held) this.expire(held);
+      if (held)
+        this.expire(held, event.raised ? "a signal handler raised an exception in it" : CAUSES[held.event.cause]);
     } else if (event.event === "ran_on") {
       const id = this.ids.of(member, event.thread);
       if (event.why === "probe") this.skip("Hits run on until the liveness probe has had time to pass again.");
@@ -141,8 +142,8 @@ export class Stops {
     this.changes.changed();
   }
 
-  private expire(held: HeldThread): void {
-    held.resumed = CAUSES[held.event.cause];
+  private expire(held: HeldThread, reason: string): void {
+    held.resumed = reason;
     this.queue.delete(held.id);
     this.expired = [...this.expired, held].slice(-KEPT_CAPTURES);
     this.notes.announce(`Thread ${held.id} was resumed because ${held.resumed}. Its capture can still be read.`);

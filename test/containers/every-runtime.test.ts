@@ -99,6 +99,24 @@ for (const { name, lack, replicas, begin } of RUNTIMES) {
       expect(localsOf(snapshots[0])).toMatchObject({ covered_cents: "0", categories: "['coffee', 'kitchen']" });
     });
 
+    it("has snapshots taken of other people's requests, on every replica", async () => {
+      await using snapshot = await start([
+        "snapshot",
+        ...about(service),
+        "--at",
+        `${file}:${line}`,
+        "--hits",
+        "4",
+        "-o",
+        "json",
+      ]);
+      await snapshot.until(/Armed/, "stderr");
+      for (let request = 0; request < 4; request++) expect((await service.get("/orders/2")).status).toBe(200);
+      expect(await snapshot.exited).toBe(0);
+      const instances = JSON.parse(snapshot.stdout).snapshots.map(({ instance }: Answer) => instance);
+      expect([instances.length, new Set(instances).size]).toEqual([4, replicas]);
+    });
+
     it("has a port forwarded", async () => {
       const { ports_snapshot } = await podbreakJson(["describe", ...about(service)]);
       const remote = /(?:0\.0\.0\.0|127\.0\.0\.1):(\d+)/.exec(ports_snapshot)?.[1];

@@ -1,23 +1,14 @@
-import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { appendFile, open } from "node:fs/promises";
-import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
-import { bundle } from "../../scripts/bundle.js";
-import { run } from "../support/command.js";
-import { REPOSITORY } from "../support/lab.js";
+import { expect, it } from "vitest";
 import { localsOf, Mcp } from "../support/mcp.js";
-import { about, podbreakJson } from "../support/podbreak.js";
 import { anyPython, python } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { startLocal } from "../support/service.js";
-import { uniqueName } from "../support/services/shape.js";
-import { answerTo, at, mark, SITUATIONS } from "../support/situations.js";
+import { answerTo, IN_A_CONTAINER, mark, onThisMachine, SITUATIONS } from "../support/situations.js";
 
-for (const { lack, version, path } of [python("3.11"), python("3.12")]) {
-  describeUnless(lack, `many threads on one line of Python ${version}`, () => {
+for (const host of [onThisMachine(python("3.11")), IN_A_CONTAINER]) {
+  describeUnless(host.lack, `many threads on one line in ${host.name}`, () => {
     it("have each of 8 times 63 stops reported once", async () => {
-      await using service = await startLocal({ app: SITUATIONS, python: path });
+      await using service = await host.start();
       await using mcp = await Mcp.attached(service);
       await mcp.call("set_breakpoint", mark("crowd"));
       const answer = answerTo(service, "/crowd/63");
@@ -51,44 +42,5 @@ describeUnless(any.lack, "a process", () => {
     expect((await mcp.call("session_status")).skipped_hits).toBe(1);
     await mcp.call("session_stop");
     expect((await Promise.all(held)).map(({ status }) => status)).toEqual(Array(8).fill(200));
-  });
-
-  it("whose GIL is held by native code is left as it is, and the reason is given", async () => {
-    await using service = await startLocal({ app: SITUATIONS, python: any.path });
-    const threads = () => readdirSync(`/proc/${service.pid}/task`).length;
-    const fifo = uniqueName();
-    execFileSync("mkfifo", [`/tmp/${fifo}`]);
-    onTestFinished(() => rmSync(`/tmp/${fifo}`));
-    const answer = answerTo(service, `/hold_gil/${fifo}`);
-    const writer = await open(`/tmp/${fifo}`, "w");
-
-    const { error } = await podbreakJson(["stacks", ...about(service)]);
-    expect(error).toMatchObject({
-      code: "INJECTION_FAILED",
-      message: expect.stringContaining("native code is holding the GIL"),
-    });
-    await writer.write("x");
-    await writer.close();
-    expect(await answer).toBe(1);
-    await expect.poll(threads, { timeout: 30_000 }).toBe(3);
-    expect([await answerTo(service, "/agents"), await service.logs()]).toEqual([0, ""]);
-  });
-
-  it("that one release of podbreak has left can be debugged by another", async () => {
-    await using service = await startLocal({ app: SITUATIONS, python: any.path });
-    const other = join(REPOSITORY, ".cache", uniqueName());
-    onTestFinished(() => rmSync(other, { recursive: true }));
-    cpSync(join(REPOSITORY, "src/python"), join(other, "src/python"), { recursive: true });
-    writeFileSync(join(other, "package.json"), '{"type": "module", "version": "0.0.1"}');
-    await appendFile(join(other, "src/python/podbreak_agent/capture.py"), "\nMAX_FRAMES = 1\n");
-    await bundle(join(other, "dist"));
-    await run([process.execPath, join(other, "dist/podbreak.js"), "attach", ...about(service), "-b", at("double")]);
-
-    await using mcp = await Mcp.attached(service);
-    await mcp.call("set_breakpoint", mark("double"));
-    const answer = answerTo(service, "/plain/2");
-    expect((await mcp.stop()).frames).toHaveLength(3);
-    await mcp.call("continue");
-    expect([await answer, await answerTo(service, "/agents")]).toEqual([["plain-2", 4], 2]);
   });
 });

@@ -1,10 +1,11 @@
 import { describe, expect, it } from "vitest";
 import type { Probe } from "../../src/runtime/runtime.js";
 import { pauseLimits, probeWarnings } from "../../src/session/pause-limit.js";
+import { dockerLack } from "../support/docker.js";
 import { clusterLack } from "../support/kubernetes.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, startDeployment } from "../support/service.js";
+import { APPS, startContainer, startDeployment } from "../support/service.js";
 import { mark } from "../support/situations.js";
 
 describe("the pause limit", () => {
@@ -32,6 +33,17 @@ describe("the pause limit", () => {
   it("can be overridden, with a warning only where that is a risk", () => {
     expect(probeWarnings([probe], 60)).toEqual([expect.stringContaining("--max-pause overrides the 14.7 s")]);
     expect(probeWarnings([probe], 5)).toEqual([]);
+  });
+});
+
+describeUnless(dockerLack, "a container with a health check", () => {
+  it("gets a warning at attach", async () => {
+    const runFlags = ["--health-cmd=true", "--health-interval=60s", "--health-timeout=5s", "--health-retries=2"];
+    await using service = await startContainer({ app: APPS.stdlib, runFlags });
+    await using mcp = await Mcp.on(service);
+    expect((await mcp.call("attach", { container: service.target })).notes).toContainEqual(
+      expect.stringContaining("unhealthy in 65 s"),
+    );
   });
 });
 

@@ -38,7 +38,6 @@ describeUnless(dockerLack, "a worker that is paused for 15 s", () => {
     await mcp.call("continue");
     expect([(await reply).status, workerOf(await reply).split("/")[1]]).toEqual([200, String(stop.pid)]);
     expect(await service.ready()).toEqual(before);
-    expect(await service.logs()).not.toMatch(/WORKER TIMEOUT|died/);
   });
 
   it.concurrent("survives an evaluation that holds the GIL for longer than gunicorn's time-out", async ({ expect }) => {

@@ -2,17 +2,17 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from "vitest";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { everyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { type LocalService, startLocal } from "../support/service.js";
-import { answerTo, mark, SITUATIONS } from "../support/situations.js";
+import type { Service } from "../support/service.js";
+import { answerTo, IN_A_CONTAINER, mark, onThisMachine } from "../support/situations.js";
 
-for (const python of everyPython()) {
-  describeUnless(python.lack, `a session on Python ${python.version}`, () => {
-    let service: LocalService;
+for (const host of [...everyPython().map(onThisMachine), IN_A_CONTAINER]) {
+  describeUnless(host.lack, `a session in ${host.name}`, () => {
+    let service: Service;
     let mcp: Mcp;
     let untouched: unknown;
 
     beforeAll(async () => {
-      service = await startLocal({ app: SITUATIONS, python: python.path });
+      service = await host.start();
       untouched = await answerTo(service, "/state");
       mcp = await Mcp.on(service);
     });
@@ -39,7 +39,6 @@ for (const python of everyPython()) {
         ...mark("double-return"),
         function: "double",
         reason: "breakpoint",
-        pid: service.pid,
       });
       expect(stop.source).toMatch(/^> +\d+ \| +return doubled/m);
       expect(stop.frames.map(({ name }: Answer) => name)).toEqual(["double", "plain", "do_GET"]);

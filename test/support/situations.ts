@@ -1,5 +1,8 @@
 import { join } from "node:path";
-import { type App, fixture, lineOf, type Service } from "./service.js";
+import { dockerLack } from "./docker.js";
+import type { Python } from "./pythons.js";
+import type { Lack } from "./requirements.js";
+import { type App, fixture, lineOf, type Service, startContainer, startLocal } from "./service.js";
 
 /** The fixture of awkward code. It logs nothing, so whatever is in its log is podbreak's doing. */
 export const SITUATIONS: App = {
@@ -17,3 +20,19 @@ export function mark(name: string, app: App = SITUATIONS): { file: string; line:
 export const at = (name: string, app?: App) => `routes.py:${mark(name, app).line}`;
 
 export const answerTo = async (service: Service, path: string) => JSON.parse((await service.get(path)).body);
+
+export interface Host {
+  name: string;
+  lack: Lack;
+  start(): Promise<Service>;
+}
+
+export function onThisMachine({ version, lack, path }: Python): Host {
+  return { name: `Python ${version}`, lack, start: () => startLocal({ app: SITUATIONS, python: path }) };
+}
+
+export const IN_A_CONTAINER: Host = {
+  name: "a container",
+  lack: dockerLack,
+  start: () => startContainer({ app: SITUATIONS }),
+};

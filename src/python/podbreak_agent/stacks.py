@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any
 
-from . import capture, native
+from . import capture, greenlets, native
 
 MAX_STACKS = 100
 MAX_NAMES = 10
@@ -20,12 +20,13 @@ def all_stacks() -> dict[str, object]:
         (names.get(ident, "native"), capture.service_stack(top)) for ident, top in native.service_frames().items()
     )
     tasks = ((task.get_name(), _awaiting(task.get_coro())) for task in _tasks() if not task.done())
-    return {"threads": _fold(threads), "tasks": _fold(tasks)}
+    waiting = (("greenlet", capture.service_stack(top)) for top in greenlets.waiting())
+    return {"threads": _fold(threads), "tasks": _fold([*tasks, *waiting])}
 
 
 def live_frames() -> Iterator[FrameType]:
-    """Every call that is under way, on a thread or suspended in a task."""
-    for top in native.service_frames().values():
+    """Every call that is under way, on a thread or suspended in a task or a greenlet."""
+    for top in (*native.service_frames().values(), *greenlets.waiting()):
         yield from native.stack(top)
     for task in _tasks():
         yield from _awaiting(task.get_coro())

@@ -43,6 +43,7 @@ class Debugger:
         self._holds: dict[int, Hold] = {}
         self._steps: dict[int, Step] = {}
         self._hits: dict[int, list[str]] = {}
+        self._unwinding: set[int] = set()  # threads that an exception is taking out of a stop
         self._stop_numbers = itertools.count(1)
         self._on = True
         self._engine = Engine(debugpy, self.application, self._on_line, self._on_stop)
@@ -70,6 +71,10 @@ class Debugger:
         self._keepalive.report(paused=bool(self._holds))
         for hold in list(self._holds.values()):
             hold.tick()
+        for ident in list(self._unwinding):
+            if not any(map(native.is_own, native.stack(native.service_frames().get(ident)))):
+                self._unwinding.discard(ident)
+                self._engine.retrace()
         for ident, step in list(self._steps.items()):
             if step.is_over(native.service_frames().get(ident)) and self._steps.get(ident) is step:
                 self._cancel_step(ident)
@@ -139,10 +144,9 @@ class Debugger:
             return
         if not hold:
             return
-        how = "continue"
+        how = "raised"  # what the service's signal handlers raise in the wait is the service's to catch
         try:
-            if self._on:  # checked after the hold is listed, so that `off` cannot miss it
-                how = hold.wait()  # what the service's signal handlers raise in here is the service's to catch
+            how = hold.wait() if self._on else "continue"  # checked after the hold is listed, so `off` cannot miss it
         finally:
             self._resume(hold, how, step)
 
@@ -178,8 +182,10 @@ class Debugger:
         del self._holds[hold.number]
         try:
             self._budget.settle(hold.grant)
-            if how == "expired":
-                self._wire.send(event="expired", stop=hold.number)
+            if how == "raised":
+                self._unwinding.add(hold.ident)
+            if how in ("expired", "raised"):
+                self._wire.send(event="expired", stop=hold.number, raised=how == "raised")
             elif how in STEPS and self._on:
                 self.begin_step(hold.ident, Step(how, hold.frames, self.application, hold.grant.since))
             elif how == "ignore" and interrupted_step and self._on:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from types import FrameType
 
-from .. import lines, native
+from .. import greenlets, lines, native
 from ..process import Application
 
 
@@ -16,6 +16,7 @@ class Step:
         self.kind, self.top, self.held_since = kind, frames[0], held_since
         self.enters_libraries = kind == "pause" or not application.owns_frame(self.top)
         self._origin = {frame for frame in frames if self.enters_libraries or application.owns_frame(frame)}
+        self._greenlet = None if kind == "pause" else greenlets.current()
 
     def ends_at(self, frame: FrameType, event: str) -> bool:
         if self.kind == "pause":
@@ -31,4 +32,9 @@ class Step:
         """Whether the work that was being stepped through has finished. The next request must not be stopped for it."""
         if self.kind == "pause":
             return top is None
+        if self._greenlet:  # false once it has ended
+            if waits_at := self._greenlet.gr_frame:
+                top = waits_at
+            elif self._greenlet.parent is not None:
+                return False  # it is running, and `top` may still be another's
         return self._origin.isdisjoint(native.stack(top)) and not any(map(lines.is_suspended, self._origin))

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import Any, Callable
 
-from .. import native
+from .. import greenlets, native
 from ..failure import Failure
 from ..process import Application
 from . import private
@@ -86,7 +86,15 @@ class Engine:
         self._db._clear_caches()
         for ident, top in native.service_frames().items():
             self._trace_stack(ident, top)
+        for top in greenlets.waiting():
+            self._trace_stack(native.get_ident(), top)  # any thread that is not stepping will do
         self._hooks.rearm()
+
+    def retrace(self) -> None:
+        """Before 3.12, CPython takes the trace function off a thread when an exception passes through it."""
+        if sys.version_info < (3, 12):
+            self._hooks.remove()
+            self.refresh()
 
     def watch(self, ident: int, top: FrameType, libraries: bool) -> None:
         """Reports every line and return of a thread, in the application or also in libraries."""

@@ -50,6 +50,7 @@ class Hooks:
 
     def remove(self) -> None:
         if self._tracing:
+            self._tracing = False
             settrace.untrace_all_threads()
 
 

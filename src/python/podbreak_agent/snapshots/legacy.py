@@ -9,7 +9,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from .. import native, settrace, stacks
+from .. import greenlets, native, settrace, stacks
 from ..failure import Failure
 from ..lines import lines_in_loops
 from ..trigger import LineTrigger
@@ -77,7 +77,7 @@ class Probes:
         self.traces = True
         self._tracer = self._on_call  # kept, since the threads are given its address
         settrace.trace_all_threads(self._tracer)
-        for top in native.service_frames().values():
+        for top in (*native.service_frames().values(), *greenlets.waiting()):
             for frame in native.stack(top):
                 frame.f_trace = self._on_call(frame, "call", None)
 

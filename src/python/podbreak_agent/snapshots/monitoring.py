@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from types import CodeType
 
-from .. import native
+from .. import greenlets, native
 from ..failure import Failure, record_fault
 from ..trigger import LineTrigger
 from .callbacks import OnLine, OnRaise
@@ -32,7 +32,7 @@ class Probes:
         for event, callback in self._callbacks.items():
             monitoring.register_callback(self._tool, event, callback)
         monitoring.set_events(self._tool, sum(self._callbacks))
-        for top in native.service_frames().values():
+        for top in (*native.service_frames().values(), *greenlets.waiting()):
             for frame in native.stack(top):
                 self._entered(frame.f_code, 0)
         monitoring.restart_events()  # what an earlier snapshot disabled
