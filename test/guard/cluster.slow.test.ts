@@ -1,6 +1,6 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
@@ -9,7 +9,7 @@ import { writeCopy } from "../../src/inject/debugpy/copies.js";
 import { findDebugpy } from "../../src/inject/debugpy/find.js";
 import { run } from "../support/command.js";
 import { docker, image } from "../support/docker.js";
-import { clusterLack, manifest, onNode } from "../support/kubernetes.js";
+import { clusterLack, manifest, type Namespace, onNode } from "../support/kubernetes.js";
 import { REPOSITORY } from "../support/lab.js";
 import { type Answer, localsOf } from "../support/mcp.js";
 import { executable, start } from "../support/podbreak.js";
@@ -30,8 +30,11 @@ async function podbreakImage(): Promise<string> {
   const folder = mkdtempSync(join(tmpdir(), "podbreak-image-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const [node, context] = [join(folder, "node"), join(folder, "context")];
-  cpSync(process.execPath, join(node, "node"), { dereference: true });
-  const base = await build(`FROM ${await image("no-python")}\nCOPY node /usr/local/bin/`, node);
+  cpSync(process.execPath, join(node, "usr/local/bin/node"), { dereference: true });
+  for (const library of (await run(["ldd", process.execPath])).match(/\/\S+\/lib(stdc\+\+|atomic)\S+/g) ?? []) {
+    cpSync(library, join(node, "usr/lib", basename(library)), { dereference: true });
+  }
+  const base = await build(`FROM ${await image("no-python")}\nCOPY usr /usr`, node);
 
   for (const path of ["package.json", "LICENSE", "src/python", "images/podbreak"]) {
     cpSync(join(REPOSITORY, path), join(context, path), { recursive: true });
@@ -43,16 +46,31 @@ async function podbreakImage(): Promise<string> {
   return build(`FROM ${shipped}\nCOPY . /source`, APPS.shop.folder);
 }
 
+/** The lab routes no Service, and its certificate is for 127.0.0.1, so a sidecar carries that address to the API server. */
+async function routeToApi(containers: Answer[], { kubectl }: Namespace): Promise<void> {
+  const { port } = new URL(await kubectl("config", "view", "--output=jsonpath={.clusters[0].cluster.server}"));
+  const gateway = (await kubectl("get", "pods", "--output=jsonpath={.items[0].status.podIP}")).replace(/\d+$/, "1");
+  const carry = `net.createServer((near) => stream.pipeline(near, net.connect(${port}, "${gateway}"), near, () => {}))`;
+  const [{ image, securityContext, env }] = containers;
+  env.push({ name: "KUBERNETES_SERVICE_HOST", value: "127.0.0.1" }, { name: "KUBERNETES_SERVICE_PORT", value: port });
+  const [command, readinessProbe] = [["node", "-e", `${carry}.listen(${port})`], { tcpSocket: { port: Number(port) } }];
+  containers.push({ name: "route", image, securityContext, command, readinessProbe });
+}
+
 describeUnless(clusterLack, "podbreak in a cluster", () => {
   it("plans, captures and stops under the shipped manifest, Role and policy", async () => {
     const [name, service] = [await onNode(await podbreakImage()), await startDeployment({ replicas: 1 })];
     await using _ = service;
     const { namespace } = service;
     const objects = await manifest("podbreak.yaml");
-    objects.find(({ kind }) => kind === "Deployment").spec.template.spec.containers[0].image = name;
+    const { containers } = objects.find(({ kind }) => kind === "Deployment").spec.template.spec;
+    containers[0].image = name;
+    await routeToApi(containers, namespace);
     await namespace.kubectl("create", "secret", "generic", "podbreak-token", `--from-literal=token=${TOKEN}`);
     await namespace.apply(...(await manifest("roles/debug.yaml")), ...objects);
-    await namespace.kubectl("rollout", "status", "deploy/podbreak", "--timeout=300s");
+    await namespace.kubectl("rollout", "status", "deploy/podbreak", "--timeout=120s").catch(async (cause) => {
+      throw new Error(await namespace.kubectl("logs", "deploy/podbreak"), { cause });
+    });
 
     await using forward = await start(["port-forward", "svc/podbreak", ":8765", ...service.flags]);
     const url = new URL(`http://${/127\S+/.exec(await forward.until(/-> 8765/))}/mcp`);

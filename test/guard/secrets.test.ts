@@ -2,12 +2,13 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import { TestEditor } from "../editor/client.js";
 import { dockerLack } from "../support/docker.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { about, podbreak, podbreakJson, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { type ContainerService, startContainer } from "../support/service.js";
-import { at, CARELESS, MARKER } from "./careless.js";
+import { at, CARELESS, MARKER, ROUTES } from "./careless.js";
 
 describeUnless(dockerLack, "a service that is careless with secrets", () => {
   const folder = mkdtempSync(join(tmpdir(), "podbreak-secrets-"));
@@ -148,6 +149,17 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
     }
     const { snapshots } = await podbreakJson([...snapshot, "--no-redact"]);
     expect(localsOf(snapshots[0]).password).toBe(`'${CARELESS.env.DB_PASSWORD}'`);
+  });
+
+  it("shows an editor the values that it masks for an agent at the same stop", async () => {
+    await using mcp = await Mcp.on(service);
+    const { port } = await mcp.call("attach", { container: service.target });
+    await using editor = await TestEditor.connect(port, { [ROUTES]: [{ line: at("login").line }] });
+    const reply = service.get(LOGIN);
+    expect((await editor.stopped()).locals.password.value).toContain(MARKER);
+    expect(JSON.stringify([await mcp.stop(), await mcp.call("variables")])).not.toContain(MARKER);
+    await mcp.call("continue");
+    await reply;
   });
 
   it("gives no secret to the prompt", async () => {

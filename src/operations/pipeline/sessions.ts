@@ -71,7 +71,10 @@ export class Sessions {
     return this.open.some(({ port }) => port === from) ? this.unusedPort((from % 65535) + 1) : from;
   }
 
+  /** Calls that came at once may all have found room, so one that is too many is closed again. */
   add(named: Named): Named {
+    if (this.open.length >= MAX_SESSIONS) this.close(named).catch(() => {});
+    this.requireRoom();
     this.open.push(named);
     this.expired = undefined;
     this.renew(named);
