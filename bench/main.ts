@@ -7,9 +7,10 @@ import { memory } from "./measures/memory.js";
 import { overhead } from "./measures/overhead.js";
 import { replicas } from "./measures/replicas.js";
 import { startup } from "./measures/startup.js";
+import { values } from "./measures/values.js";
 import { print, ROUNDS } from "./report.js";
 
-const MEASURES = { startup, attaching, replicas, memory, overhead, deadlines };
+const MEASURES = { startup, attaching, replicas, memory, overhead, values, deadlines };
 
 const wanted = process.argv.slice(2);
 const chosen = Object.entries(MEASURES).filter(([name]) => wanted.length === 0 || wanted.includes(name));

@@ -1,0 +1,112 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { run } from "../support/command.js";
+import { composeLack, image } from "../support/docker.js";
+import { REPOSITORY } from "../support/lab.js";
+import { Running } from "../support/podbreak.js";
+import { describeUnless } from "../support/requirements.js";
+import { type ComposeService, SHOP_BUG, startCompose } from "../support/service.js";
+
+/** These use what is committed, not the work tree. */
+describeUnless(composeLack(), "a fresh clone", () => {
+  const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
+  const clone = join(folder, "clone");
+  const inFolder = (cwd: string, command: string, env = {}) =>
+    run(["sh", "-c", `cd "$0" && ${command}`, cwd], { env, withStderr: true });
+  let service: ComposeService;
+
+  beforeAll(async () => {
+    await run(["git", "clone", "--quiet", REPOSITORY, clone]);
+    service = await startCompose();
+    await service.get(SHOP_BUG.path);
+  });
+  afterAll(async () => {
+    await service?.stop();
+    rmSync(folder, { recursive: true });
+  });
+
+  it.each([
+    ["under Compose", /podbreak plan compose\/api/, {}],
+    [
+      "as a local process where no engine answers",
+      /podbreak plan pid\/\d+/,
+      { DOCKER_HOST: `unix://${folder}/none.sock` },
+    ],
+  ])("runs the demo %s", async (_, target, env) => {
+    const output = await inFolder(clone, "npm start", {
+      SHOP_BASE_IMAGE: await image("shared"),
+      XDG_CACHE_HOME: folder,
+      NO_COLOR: "1",
+      ...env,
+    });
+    expect(output).toMatch(target);
+    expect(output).toMatch(
+      /returns 500[\s\S]*ZeroDivisionError[\s\S]*Captured at[\s\S]*Stopped at[\s\S]*covered_cents += 0[\s\S]*^False$/m,
+    );
+    expect(await run(["docker", "ps", "--all", "--quiet", "--filter=name=podbreak-demo"])).toBe("");
+  });
+
+  /** With an empty cache and no pip, so that only the packaged debugpy can work. */
+  async function runsTheJob(project: string) {
+    const bare = join(project, "bare");
+    mkdirSync(bare);
+    await run(["ln", "-s", process.execPath, bare]);
+    for (const name of ["podbreak", "kubectl-podbreak"]) {
+      const options = { cwd: clone, env: { ...process.env, PATH: bare, XDG_CACHE_HOME: bare } };
+      await using prompt = new Running(
+        spawn(join(project, "node_modules/.bin", name), ["attach", service.target, "--plan"], options),
+      );
+      await prompt.until(/Breakpoint 1/);
+      const reply = service.get(SHOP_BUG.path);
+      expect(await prompt.until(/covered_cents += 0/)).toContain(`pricing.py:${SHOP_BUG.line}`);
+      prompt.type("quit");
+      expect([await prompt.exited, (await reply).status]).toEqual([0, 500]);
+    }
+  }
+
+  function newProject(name: string): string {
+    mkdirSync(join(folder, name));
+    writeFileSync(join(folder, name, "package.json"), '{"private": true, "type": "module"}');
+    return join(folder, name);
+  }
+
+  it("packs a tarball that installs and works offline, as executables and as a typed library", async () => {
+    await inFolder(clone, "npm ci && npm pack");
+    const project = newProject("from-tarball");
+    await inFolder(project, `npm install --offline --cache ./empty-cache ${clone}/podbreak-*.tgz`);
+    const files = readdirSync(join(project, "node_modules/podbreak"), { recursive: true, encoding: "utf8" });
+    for (const wanted of [
+      /^skills\/.*SKILL\.md$/,
+      /debugpy.*LICENSE$/,
+      /^dist\/THIRD-PARTY/,
+      /^src\/python\/loader\.py$/,
+    ]) {
+      expect(files).toContainEqual(expect.stringMatching(wanted));
+    }
+    await runsTheJob(project);
+
+    writeFileSync(
+      join(project, "use.ts"),
+      `import { createPodbreak } from "podbreak";
+      const podbreak = createPodbreak({ source: ${JSON.stringify(clone)} });
+      const result = await podbreak.snapshot({ container: ${JSON.stringify(service.target)}, replay: true });
+      // @ts-expect-error: a misspelt argument
+      const refused = await podbreak.logs({ containr: "api" });
+      if (result.ok && !refused.ok) console.log(result.snapshots[0]?.line, refused.error.code);
+      await podbreak.close();`,
+    );
+    const flags = `--strict --module nodenext --target es2023 --lib es2023,esnext.disposable --types node --typeRoots ${clone}/node_modules/@types`;
+    expect(await inFolder(project, `${clone}/node_modules/.bin/tsc ${flags} use.ts && node use.js`)).toBe(
+      `${SHOP_BUG.line} INVALID_ARGUMENT\n`,
+    );
+  });
+
+  it("installs from its git URL", async () => {
+    const project = newProject("from-git");
+    await inFolder(project, `npm install git+file://${clone}`);
+    await runsTheJob(project);
+  });
+});
