@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from "vitest";
-import { docker, dockerLack } from "../support/docker.js";
+import { docker, dockerLack, image } from "../support/docker.js";
 import { Mcp } from "../support/mcp.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -19,6 +19,12 @@ describeUnless(dockerLack, "the copy of a container", () => {
   it("stops at a lifespan error that uvicorn only logs", async () => {
     const { stop } = await copyOf("--read-only", await crashingImage(), "python", "-m", "uvicorn", "lifespan:app");
     expect(stop).toMatchObject({ ...mark("service/lifespan.py", "crash"), exception: { type: "TimeoutError" } });
+  });
+
+  it("stops at an import error that Celery wraps in its own", async () => {
+    const app = [`--volume=${SERVICE}:/app:ro`, "--workdir=/app", "--env=PYTHONPATH=lib", "--env=DATABASE=db"];
+    const { stop } = await copyOf(...app, await image("servers"), "celery", "-A", "app", "worker");
+    expect(stop).toMatchObject({ ...mark("service/app.py", "crash"), exception: { type: "ValueError" } });
   });
 
   it("follows an entry point that drops root", async () => {

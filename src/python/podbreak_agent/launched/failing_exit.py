@@ -9,6 +9,8 @@ from typing import Any, NoReturn
 from .. import raising
 from ..debugger import Debugger
 
+MAX_WRAPPINGS = 10
+
 _logged: BaseException | None = None  # the last of the application's errors that was being handled as one was logged
 _is_watching = False
 
@@ -40,9 +42,13 @@ def watch() -> None:
 
 
 def _being_handled() -> BaseException | None:
-    """Only one that has passed through the application's code."""
+    """Only one that has passed through the application's code. Celery wraps that in an error of its own."""
     error, debugger = sys.exc_info()[1], Debugger.current
-    if debugger is None or not isinstance(error, Exception):
-        return None
-    frames = (frame for frame, _ in raising.passed_through(error.__traceback__))
-    return error if any(map(debugger.application.owns_frame, frames)) else None
+    for _ in range(MAX_WRAPPINGS):
+        if debugger is None or error is None:
+            break
+        frames = (frame for frame, _ in raising.passed_through(error.__traceback__))
+        if isinstance(error, Exception) and any(map(debugger.application.owns_frame, frames)):
+            return error
+        error = error.__cause__ or error.__context__
+    return None
