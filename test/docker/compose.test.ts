@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { dockerRuntime } from "../../src/runtime/docker/runtime.js";
 import { run } from "../support/command.js";
 import { composeCommand, composeLack, image } from "../support/docker.js";
 import { podbreak, podbreakJson, type RunOptions, start } from "../support/podbreak.js";
@@ -21,9 +22,9 @@ describeUnless(composeLack(), "two Compose projects with a service of one name",
     const definition = { image: await image(), command: IDLE, network_mode: "none" };
     for (const [project, scale] of [[pair, 2] as const, [single, 1] as const]) {
       mkdirSync(join(root, project, "src"), { recursive: true });
-      const services = { [service]: { ...definition, scale } };
+      const services = { [service]: { ...definition, scale, build: "src" } };
       writeFileSync(join(root, project, "compose.yaml"), JSON.stringify({ services }));
-      await compose(project, "up", "--detach");
+      await compose(project, "up", "--detach", "--no-build");
     }
     await write(`${single}-${service}-1`, "alone\n");
   });
@@ -37,6 +38,12 @@ describeUnless(composeLack(), "two Compose projects with a service of one name",
     expect(await logs(service, { cwd: join(root, single, "src") })).toBe("alone\n");
     expect(await logs(service, { cwd: inPair, env: { COMPOSE_PROJECT_NAME: single } })).toBe("alone\n");
     expect(await logs(`compose/${single}/${service}`, { cwd: inPair })).toBe("alone\n");
+  });
+
+  it("tell their build contexts, from their Compose files", async () => {
+    const target = { kind: "compose", project: single, service } as const;
+    const [instance] = await dockerRuntime(root).resolve(target, new AbortController().signal);
+    expect(instance?.config.buildContext).toBe(join(root, single, "src"));
   });
 
   it("are both named when nothing tells them apart", async () => {

@@ -14,7 +14,8 @@ export const UNTITLED = ["RUN rm -r /usr/local/lib/python3.12/site-packages/setp
 /** Longer than any of the time-outs below, and than uvicorn's fixed 5 s. */
 export const LONG_PAUSE_S = 8;
 
-const GEVENT = "gunicorn routes:app --bind {host}:{port} --workers 2 --worker-class gevent --timeout 4";
+/** With --preload, since the time-out also covers a worker's imports. */
+const GEVENT = "gunicorn routes:app --bind {host}:{port} --workers 2 --worker-class gevent --timeout 5 --preload";
 const UWSGI_APP = "--module routes:app --processes 2 --harakiri 3";
 const UWSGI = `uwsgi ${UWSGI_APP}`;
 const VASSAL = "[uwsgi] chdir=/app module=routes:app master=true processes=2 harakiri=3 http-socket=:8000";
@@ -47,7 +48,7 @@ export const SERVERS: Record<string, Server> = {
     command: ["python", "-c", "import uvicorn; uvicorn.run('routes:app', host='{host}', port={port}, reload=True)"],
   }),
   "gunicorn with gevent": current("gunicorn", wsgi(2, GEVENT)),
-  "gunicorn with gevent and --preload, untitled": current("gunicorn", wsgi(2, `${GEVENT} --preload`), {
+  "gunicorn with gevent, untitled": current("gunicorn", wsgi(2, GEVENT), {
     dockerfile: UNTITLED,
   }),
   "gunicorn with gevent on Python 3.11": old("gunicorn", wsgi(2, GEVENT)),

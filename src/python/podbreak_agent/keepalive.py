@@ -31,7 +31,7 @@ class Keepalive:
         """Call on every change and every tick."""
         if paused:
             _disarm_harakiri()
-        if self._relay and paused != self._paused:
+        if self._relay and (paused or self._paused):  # said again, since two threads report and may cross
             self._paused = paused
             try:
                 self._relay.send(PAUSED if paused else RUNNING, _socket.MSG_NOSIGNAL)

@@ -68,7 +68,7 @@ async function readBuildContext(files: string[], service: string): Promise<strin
   for (const file of files.toReversed()) {
     try {
       const text = await readFile(file, "utf8");
-      const { parse } = await import("yaml");
+      const { parse } = (await import("yaml")).default;
       const build = ComposeFile.parse(parse(text, { merge: true, logLevel: "silent" })).services[service]?.build;
       if (build !== undefined) return resolve(dirname(files[0] ?? file), build);
     } catch {
