@@ -4,11 +4,11 @@ import { StartLine } from "../listener/start-line.js";
 import { parseLocation } from "../session/location.js";
 import { Breakpoint, Worker } from "../session/shapes.js";
 import { setBreakpoint } from "./breakpoints.js";
-import { findOpen, openSession } from "./fields/opening.js";
 import { mappedPort } from "./fields/process.js";
 import { addressFields, DEFAULT_PORT, launchConfigurationOf, launchField } from "./fields/session.js";
 import { injectionFields, Mapping, Port, targetFields } from "./fields/target.js";
 import { type Call, operation } from "./pipeline/operation.js";
+import { findOpen, openSession } from "./steps/opening.js";
 
 const Input = z.strictObject({
   ...targetFields,
@@ -67,7 +67,7 @@ async function run(
   if (input.wait_for_client) call.note("wait_for_client has no effect: a live service is never held.");
   const locations = (input.breakpoints ?? []).map(parseLocation);
   if (input.apply_plan || locations.length > 0) await call.authorize(setBreakpoint, {});
-  const plan = input.apply_plan ? await (await import("./fields/planned.js")).planFor(input, call) : undefined;
+  const plan = input.apply_plan ? await (await import("./steps/planned.js")).planFor(input, call) : undefined;
   const existing = findOpen(input, call);
   if (existing) call.note("A session on this target is open already, and keeps its settings.");
   const startLine = new StartLine();

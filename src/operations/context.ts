@@ -8,8 +8,8 @@ import { settleEach } from "../waiting.js";
 import { mappedPort, ProcessRow, processRows } from "./fields/process.js";
 import { DEFAULT_PORT } from "./fields/session.js";
 import { checkoutOf, instancesOf, keyOf, Mapping, Port, pythonBinOf, targetFields } from "./fields/target.js";
-import { wayIn } from "./fields/way-in.js";
 import { operation } from "./pipeline/operation.js";
+import { wayIn } from "./steps/way-in.js";
 
 const SHOWN_VARIABLES =
   /^(PYTHON|UVICORN_|GUNICORN_)|^(HOSTNAME|VIRTUAL_ENV|WEB_CONCURRENCY|DJANGO_SETTINGS_MODULE|FLASK_APP)$/;

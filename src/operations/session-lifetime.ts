@@ -3,11 +3,11 @@ import { hasCode, PodbreakError } from "../errors.js";
 import { StartLine } from "../listener/start-line.js";
 import { addressTarget } from "../runtime/target.js";
 import { attach } from "./attach.js";
-import { openSession } from "./fields/opening.js";
 import { foreignAddress, SessionStatus, sessionFields, sessionOf, statusOf } from "./fields/session.js";
 import { Mapping, type TargetInput, targetFields } from "./fields/target.js";
 import { type Call, operation } from "./pipeline/operation.js";
 import type { Address } from "./pipeline/sessions.js";
+import { openSession } from "./steps/opening.js";
 
 export const sessionStart = operation({
   name: "session_start",

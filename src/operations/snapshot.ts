@@ -4,9 +4,9 @@ import { parseLocation } from "../session/location.js";
 import { type HttpRequest, parseRequest } from "../session/request.js";
 import { Capture, ExceptionName } from "../session/shapes.js";
 import { takeSnapshots } from "../session/snapshot.js";
-import { planFor } from "./fields/planned.js";
 import { fleetOptionsOf, injectionFields, Port, targetFields } from "./fields/target.js";
 import { operation } from "./pipeline/operation.js";
+import { planFor } from "./steps/planned.js";
 
 const MAX_HITS = 100;
 /** Arming and leaving take time too. */

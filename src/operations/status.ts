@@ -6,11 +6,11 @@ import { evaluate } from "./evaluate.js";
 import { mappedPort, ProcessRow, processRows } from "./fields/process.js";
 import { DEFAULT_PORT } from "./fields/session.js";
 import { instancesOf, keyOf, Port, pythonBinOf, targetFields } from "./fields/target.js";
-import { wayIn } from "./fields/way-in.js";
 import { logs } from "./logs.js";
 import { type Call, operation } from "./pipeline/operation.js";
 import { snapshot } from "./snapshot.js";
 import { stacks } from "./stacks.js";
+import { wayIn } from "./steps/way-in.js";
 
 /** What will work on the target, as far as both it and the policy go. */
 const Capabilities = z.object({

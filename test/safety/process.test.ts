@@ -10,32 +10,53 @@ import { Mcp } from "../support/mcp.js";
 import { about, podbreakJson } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { startLocal } from "../support/service.js";
+import { type Service, startLocal } from "../support/service.js";
 import { uniqueName } from "../support/services/shape.js";
 import { answerTo, at, mark, SITUATIONS } from "../support/situations.js";
 
 const any = anyPython();
 
+/** Has native code hold the service's GIL until the returned function is called. */
+async function holdGil(service: Service): Promise<() => Promise<void>> {
+  const fifo = uniqueName();
+  execFileSync("mkfifo", [`/tmp/${fifo}`]);
+  onTestFinished(() => rmSync(`/tmp/${fifo}`));
+  const answer = answerTo(service, `/hold_gil/${fifo}`);
+  const writer = await open(`/tmp/${fifo}`, "w");
+  return async () => {
+    await writer.write("x");
+    await writer.close();
+    expect(await answer).toBe(1);
+  };
+}
+
 describeUnless(any.lack, "a process", () => {
   it("whose GIL is held by native code is left as it is, and the reason is given", async () => {
     await using service = await startLocal({ app: SITUATIONS, python: any.path });
     const threads = () => readdirSync(`/proc/${service.pid}/task`).length;
-    const fifo = uniqueName();
-    execFileSync("mkfifo", [`/tmp/${fifo}`]);
-    onTestFinished(() => rmSync(`/tmp/${fifo}`));
-    const answer = answerTo(service, `/hold_gil/${fifo}`);
-    const writer = await open(`/tmp/${fifo}`, "w");
+    const release = await holdGil(service);
 
     const { error } = await podbreakJson(["stacks", ...about(service)]);
     expect(error).toMatchObject({
       code: "INJECTION_FAILED",
       message: expect.stringContaining("native code is holding the GIL"),
     });
-    await writer.write("x");
-    await writer.close();
-    expect(await answer).toBe(1);
+    await release();
     await expect.poll(threads, { timeout: 30_000 }).toBe(3);
     expect([await answerTo(service, "/agents"), await service.logs()]).toEqual([0, ""]);
+  });
+
+  it("that cannot answer has a call on its session end at the call's deadline, and the session goes on", async () => {
+    await using service = await startLocal({ app: SITUATIONS, python: any.path });
+    await using mcp = await Mcp.on(service, ["--timeout", "8"]);
+    await mcp.call("attach", { container: service.target });
+    const release = await holdGil(service);
+    expect((await mcp.attempt("set_breakpoint", mark("double"))).error).toMatchObject({
+      code: "TIMEOUT",
+      message: expect.stringContaining("in 8 s"),
+    });
+    await release();
+    expect((await mcp.call("threads")).threads).not.toEqual([]);
   });
 
   it("that one release of podbreak has left can be debugged by another", async () => {

@@ -4,7 +4,8 @@ import { OutputEntry } from "../../session/output.js";
 import { Breakpoint } from "../../session/shapes.js";
 import type { Call } from "../pipeline/operation.js";
 import type { Named } from "../pipeline/sessions.js";
-import { launchConfigurationOf, launchField, stopFields, stopOutcome } from "./session.js";
+import { outcomeFields, outcomeOf } from "./outcome.js";
+import { launchConfigurationOf, launchField } from "./session.js";
 
 const LAST_LINES = 30;
 
@@ -18,7 +19,7 @@ export const runFields = {
 export const RunResult = z.object({
   host: z.string().nullable(),
   port: z.int().nullable(),
-  ...stopFields,
+  ...outcomeFields,
   exit_code: z.int().nullable(),
   command: z.array(z.string()),
   cwd: z.string(),
@@ -39,7 +40,7 @@ export async function resultOf(run: Run, named: Named, seconds: number, call: Ca
   return {
     host,
     port,
-    ...stopOutcome(stop),
+    ...outcomeOf(session, stop),
     exit_code: exitCode ?? null,
     command,
     cwd,

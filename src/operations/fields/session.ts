@@ -63,12 +63,6 @@ export function launchConfigurationOf({ session, endpoint }: Named): LaunchConfi
   return endpoint ? launchConfiguration(session.options.target, HOST, endpoint.port) : null;
 }
 
-export const stopFields = { stopped: z.boolean(), stop: Stop.nullable() };
-
-export function stopOutcome(stop: Stop | undefined) {
-  return { stopped: stop !== undefined && !stop.resumed, stop: stop ?? null };
-}
-
 export const SessionStatus = z.object({
   ...addressFields,
   method: z.string(),

@@ -5,7 +5,7 @@ import type { AuditLog } from "../../guard/audit.js";
 import { type Approver, Gate } from "../../guard/policy/gate.js";
 import { OPEN_POLICY, type Policy } from "../../guard/policy/policy.js";
 import { Redactor } from "../../guard/redaction/redactor.js";
-import { withDeadline } from "../../waiting.js";
+import { unlessAborted, withDeadline } from "../../waiting.js";
 import { parseArguments } from "./arguments.js";
 import { Clearance } from "./clearance.js";
 import { requestOf } from "./effects.js";
@@ -63,8 +63,7 @@ export class Toolkit {
     input: z.input<Op["input"]>,
     options: CallOptions = {},
   ): Promise<Result<Op>> {
-    const result = this.run(operation, input, options).finally(() => this.underWay.delete(result));
-    this.underWay.add(result);
+    const result = this.track(this.run(operation, input, options));
     // `run` is typed by the operation's own output, which TypeScript cannot follow through `Op`.
     return result as Promise<Result<Op>>;
   }
@@ -94,6 +93,12 @@ export class Toolkit {
     await this.sessions.closeAll(); // an attach may have finished meanwhile
   }
 
+  private track<T>(work: Promise<T>): Promise<T> {
+    const settled: Promise<unknown> = Promise.allSettled([work]).then(() => this.underWay.delete(settled));
+    this.underWay.add(settled);
+    return work;
+  }
+
   private async run(operation: Operation, input: object, options: CallOptions): Promise<Result> {
     const { timeout = Infinity, maxBytes = Infinity, client, approve } = options;
     const startedAt = Date.now();
@@ -112,7 +117,7 @@ export class Toolkit {
       const hidden = this.gate.refusal(requestOf(operation));
       if (hidden) throw hidden;
       const parsed = parseArguments(operation, input);
-      const fields = await withDeadline(timeout, late, outer, (signal) => {
+      const work = withDeadline(timeout, late, outer, (signal) => {
         setMaxListeners(0, signal);
         // In full and unmasked: the caller wrote them, and a person must see all that would run.
         const approver: Approver | undefined =
@@ -121,6 +126,8 @@ export class Toolkit {
         const call = this.newCall(signal, clearance, { own, carried }, options);
         return this.sessions.using(carried, () => operation.run(parsed, call));
       });
+      // Work that is slow to notice its deadline winds up after the answer.
+      const fields = await withDeadline(timeout, late, undefined, (due) => unlessAborted(this.track(work), due));
       result = { ok: true, ...fields, notes: notes() };
     } catch (thrown) {
       const isCancelled = outer.aborted && thrown === outer.reason && !(thrown instanceof PodbreakError);

@@ -1,6 +1,6 @@
 import { breakpointPlan } from "../breakpoint-plan.js";
+import type { TargetInput } from "../fields/target.js";
 import type { Call } from "../pipeline/operation.js";
-import type { TargetInput } from "./target.js";
 
 export interface Planned {
   /** The plan's first target. */

@@ -5,11 +5,11 @@ import { parseTarget, type TcpTarget } from "../../runtime/target.js";
 import { Fleet } from "../../session/fleet.js";
 import type { Duty } from "../../session/member.js";
 import { Session, type SessionOptions } from "../../session/session.js";
+import { register } from "../fields/session.js";
+import { checkoutOf, fleetOptionsOf, keyOf, type TargetInput } from "../fields/target.js";
 import type { Call } from "../pipeline/operation.js";
 import type { Named } from "../pipeline/sessions.js";
 import { DebuggerLog } from "./debugger-log.js";
-import { register } from "./session.js";
-import { checkoutOf, fleetOptionsOf, keyOf, type TargetInput } from "./target.js";
 
 const NO_AGENT =
   "This is the service's own debugpy, with no agent beside it. Nothing keeps a paused worker's heartbeat going, " +
