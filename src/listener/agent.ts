@@ -149,7 +149,7 @@ export class ListenerAgent extends EventEmitter<{ event: [AgentEvent]; close: []
 
   private receive({ event, body }: Event): void {
     const about = AboutThread.safeParse(body).data;
-    if (event === "terminated") this.client.connection.close();
+    if (event === "terminated") void this.close();
     else if (event === "output") this.log(this.breakpoints.loggedIn(Printed.safeParse(body).data?.output ?? ""));
     else if (event === "stopped" && about) void this.admit(this.holds.add(about.threadId), about.reason);
     else if (event === "continued" && about) this.lose(about.threadId);

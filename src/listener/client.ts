@@ -87,7 +87,7 @@ export class DebugpyClient {
           await client.shakeHands(attachment.pid, signal);
           return client;
         } catch (error) {
-          connection.close();
+          await client.hangUp();
           if (!hasCode(error, "ALREADY_ATTACHED") || tries >= (attachment.tries ?? BUSY_TRIES)) throw error;
           await delay(BUSY_MS, undefined, { signal });
         }
@@ -141,11 +141,16 @@ export class DebugpyClient {
         this.paths.pathMappings.length > 0 && this.run("listener.py", "forget_mappings", [], z.null(), signal),
         this.request("setDebuggerProperty", { multiThreadsSingleNotification: true }, signal),
       ]);
-      await this.request("disconnect", { terminateDebuggee: false }, AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
-      this.connection.close();
+      await this.hangUp();
       await Promise.all(this.children);
     })();
     return this.closing;
+  }
+
+  /** The adapter exits if it finds the stream closed while it owes an answer. It takes requests in order. */
+  private async hangUp(): Promise<void> {
+    await this.request("disconnect", { terminateDebuggee: false }, AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+    this.connection.close();
   }
 
   private async shakeHands(pid: number | undefined, signal: AbortSignal): Promise<void> {

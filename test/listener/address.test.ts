@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
+import { DebugpyClient } from "../../src/listener/client.js";
 import { TestEditor } from "../editor/client.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
@@ -86,6 +88,18 @@ describeUnless(python.lack, "a debugpy that is already listening", () => {
     await attach({ max_pause_s: 0.3, breakpoints: ["double"] });
     expect((await service.get("/sync/1")).status).toBe(200);
     expect((await mcp.call("wait_for_stop")).stop.resumed).toContain("pause limit");
+  });
+
+  it("goes on listening after many clients have left, some of them in the middle of the handshake", async () => {
+    const listener = { name: "debugpy", dial: async () => connect(port, "127.0.0.1") };
+    for (let cycle = 0; cycle < 12; cycle++) {
+      await DebugpyClient.attach(listener, { mappings: [] }, AbortSignal.timeout(1 + cycle * 15)).then(
+        (client) => client.close(),
+        (error) => expect(error.name).toBe("TimeoutError"),
+      );
+      expect((await attach()).workers).toMatchObject([{ pid: service.pid }]);
+      await mcp.call("session_stop");
+    }
   });
 
   it("keeps an agent's and an editor's breakpoints apart on one line, and takes logpoints and exceptions", async () => {

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Callable, Protocol
 from . import native, process
 from .claim import Claim
 from .compiled import compiled_debugpy
-from .failure import fields_of, record_fault
+from .failure import Failure, fields_of, record_fault
 from .keepalive import Keepalive
 from .wire import Wire
 
@@ -115,9 +115,15 @@ class Agent:
 
     def _answer(self, call: dict[str, Any]) -> None:
         try:
-            self._wire.send(id=call["id"], result=self._methods[call["method"]](**call["params"]))
+            self._wire.send(id=call["id"], result=self._method(call["method"])(**call["params"]))
         except Exception as error:
             self._wire.send(id=call["id"], error=fields_of(error))
+
+    def _method(self, name: str) -> Callable[..., object]:
+        """A feature that is off takes no call, since one that was sent just after `off` would switch it on again."""
+        if method := self._methods.get(name) or (self._feature and self._feature.methods.get(name)):
+            return method
+        raise Failure("NO_SESSION", "The session has ended.", "Attach again.")
 
     def _stacks(self) -> object:
         from .stacks import all_stacks
@@ -146,7 +152,6 @@ class Agent:
         except BaseException:
             self._off()
             raise
-        self._methods.update(self._feature.methods)
 
     def _off(self) -> None:
         feature, claim, self._feature, self._claim = self._feature, self._claim, None, None

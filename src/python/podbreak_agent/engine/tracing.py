@@ -44,7 +44,7 @@ class Hooks:
 
     def rearm(self) -> None:
         """Tracing slows all code, so it starts only with the first breakpoint or pause."""
-        if not self._tracing:
+        if not self._tracing and not self._db.pydb_disposed:  # a thread may begin a step as the session ends
             self._tracing = True
             settrace.trace_all_threads(self._db.trace_dispatch)
 
