@@ -13,9 +13,12 @@ import { WirePaths } from "./paths.js";
 const HANDSHAKE_S = 15;
 const ANSWER_S = 60;
 const GOODBYE_MS = 3000;
-/** debugpy takes a moment to let go of its last client. */
+/**
+ * The adapter takes a moment to forget a client, and gives no sign when it has. If the next one connects sooner, it writes
+ * to the closed stream, and the error ends its accepting thread for good.
+ */
+const FORGETTING_MS = 150;
 const BUSY_TRIES = 10;
-const BUSY_MS = 150;
 
 const Child = z.object({ subProcessId: z.int() });
 
@@ -89,7 +92,7 @@ export class DebugpyClient {
         } catch (error) {
           await client.hangUp();
           if (!hasCode(error, "ALREADY_ATTACHED") || tries >= (attachment.tries ?? BUSY_TRIES)) throw error;
-          await delay(BUSY_MS, undefined, { signal });
+          signal.throwIfAborted();
         }
       }
     });
@@ -151,6 +154,7 @@ export class DebugpyClient {
   private async hangUp(): Promise<void> {
     await this.request("disconnect", { terminateDebuggee: false }, AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
     this.connection.close();
+    await delay(FORGETTING_MS);
   }
 
   private async shakeHands(pid: number | undefined, signal: AbortSignal): Promise<void> {
