@@ -1,18 +1,44 @@
 import { chmod } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
 import { PACKAGE_ROOT } from "../src/package-files.js";
 
-/** What dockerode loads for building images and for its own ssh. podbreak uses neither, and they take 150 ms to load. */
-const UNUSED_BY_DOCKERODE = /^(ssh2|tar-fs|protobufjs|@grpc\/.*|@balena\/dockerignore|\.\/(session|buildkit|ssh))$/;
+/** What libraries load at once for features that podbreak does not use. */
+const UNUSED = [
+  // Building images, and dockerode's own ssh.
+  {
+    by: /[\\/]docker(ode|-modem)[\\/]/,
+    modules: /^(ssh2|tar-fs|protobufjs|@grpc\/.*|@balena\/dockerignore|\.\/(session|buildkit|ssh))$/,
+  },
+  // The MCP SDK's default schema validator. The server is given another.
+  { by: /@modelcontextprotocol[\\/]/, modules: /^ajv(-formats)?$/ },
+];
 
 const leaveOutUnused: Plugin = {
   name: "leave out unused",
   setup(plugin) {
-    plugin.onResolve({ filter: UNUSED_BY_DOCKERODE }, ({ path, importer }) =>
-      /[\\/]docker(ode|-modem)[\\/]/.test(importer) ? { path, namespace: "unused" } : undefined,
-    );
+    for (const { by, modules } of UNUSED) {
+      plugin.onResolve({ filter: modules }, ({ path, importer }) =>
+        by.test(importer) ? { path, namespace: "unused" } : undefined,
+      );
+    }
     plugin.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {}" }));
+  },
+};
+
+/** `import` of one of Node's own modules reads every export, and so loads all that Node would load on demand. */
+const requireBuiltins: Plugin = {
+  name: "require builtins",
+  setup(plugin) {
+    // The suffix gives each importer a copy. A shared one would become one more chunk to read.
+    plugin.onResolve({ filter: /^node:/ }, ({ path, kind, importer }) =>
+      kind === "import-statement"
+        ? { path, namespace: "builtin", suffix: `?${relative(PACKAGE_ROOT, importer)}` }
+        : undefined,
+    );
+    plugin.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = require("${path}")`,
+    }));
   },
 };
 
@@ -33,11 +59,12 @@ export async function bundle(outdir: string): Promise<Metafile> {
     target: "node20",
     mainFields: ["module", "main"],
     minifyWhitespace: true,
+    minifySyntax: true,
     // Bundled CommonJS packages call `require` for Node's own modules.
     banner: {
       js: 'import { createRequire as _createRequire } from "node:module"; const require = _createRequire(import.meta.url);',
     },
-    plugins: [leaveOutUnused],
+    plugins: [leaveOutUnused, requireBuiltins],
     metafile: true,
     logLevel: "error",
   });

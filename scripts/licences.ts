@@ -5,7 +5,7 @@ import { PACKAGE_ROOT } from "../src/package-files.js";
 
 /** The licence of each package that went into the bundle. */
 export function licencesOf({ inputs }: Metafile): string {
-  const folders = Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+  const folders = Object.keys(inputs).flatMap((path) => /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
   const notices = [...new Set(folders)].sort().map((relative) => {
     const folder = resolve(PACKAGE_ROOT, relative);
     const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

@@ -1,5 +1,5 @@
 import type { Command, Option } from "commander";
-import { z } from "zod";
+import * as z from "zod";
 import { buildProgram } from "../src/cli/program.js";
 import { COMMANDS as PROMPT_COMMANDS } from "../src/cli/prompt/commands/index.js";
 import { ERROR_CODES, isErrorCode, PodbreakError } from "../src/errors.js";

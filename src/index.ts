@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { z } from "zod";
+import type * as z from "zod";
 import { OPERATIONS } from "./operations/catalogue.js";
 import type { Operation, Settings } from "./operations/pipeline/operation.js";
 import type { Result } from "./operations/pipeline/result.js";

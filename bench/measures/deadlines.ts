@@ -70,11 +70,14 @@ export async function deadlines(): Promise<Row[]> {
   }));
 }
 
-const workerPid = (service: Service) =>
-  service.get("/health").then(
-    ({ headers }) => Number(headers["x-worker-pid"]),
-    () => 0,
-  );
+/** The pid of the first worker to answer. */
+async function workerPid(service: Service): Promise<number> {
+  for (;;) {
+    const reply = await service.get("/health").catch(() => undefined);
+    if (reply) return Number(reply.headers["x-worker-pid"]);
+    await delay(20);
+  }
+}
 
 async function joined(mcp: Mcp, service: Service): Promise<void> {
   const pid = await workerPid(service);

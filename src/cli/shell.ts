@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { inspect } from "node:util";
-import type { z } from "zod";
+import type * as z from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import type { Operation } from "../operations/pipeline/operation.js";
 import { failureOf, type Result, type Success } from "../operations/pipeline/result.js";

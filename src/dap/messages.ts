@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** The envelopes of the protocol. Whoever handles a command or an event parses what is inside. */
 

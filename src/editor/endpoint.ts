@@ -4,8 +4,8 @@ import { DapConnection } from "../dap/connection.js";
 import { messageOf, PodbreakError } from "../errors.js";
 import type { Session } from "../session/session.js";
 import { Editor } from "./editor.js";
+import { HOST } from "./launch-configuration.js";
 
-export const HOST = "127.0.0.1";
 export const MAX_CONNECTIONS = 16;
 /** A connection that has sent no request by then is no editor. */
 const SILENCE_MS = 10_000;

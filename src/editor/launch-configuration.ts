@@ -1,4 +1,7 @@
-import { z } from "zod";
+import * as z from "zod";
+
+/** Where editors connect: the endpoint listens on loopback only. */
+export const HOST = "127.0.0.1";
 
 export const LaunchConfiguration = z.object({
   name: z.string(),

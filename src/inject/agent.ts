@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Duplex } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import { Calls, parseJson, Reply } from "../link/calls.js";
 import { LineDecoder } from "../link/frames.js";

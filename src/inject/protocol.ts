@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RemoteError } from "../link/calls.js";
 
 /** What the agent sends. `src/python/podbreak_agent` is the other end. */

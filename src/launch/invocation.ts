@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { type Program, wordsOf } from "./program.js";

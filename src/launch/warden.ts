@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../link/calls.js";
 import type { Channel } from "../link/channel.js";
 import type { Relay } from "../link/relay.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isErrorCode, PodbreakError } from "../errors.js";
 import { unlessAborted, withDeadline } from "../waiting.js";
 import { malformed } from "./frames.js";

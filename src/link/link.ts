@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import type { ExecStream } from "../runtime/runtime.js";
 import { Calls, parseJson, Reply } from "./calls.js";

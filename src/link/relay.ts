@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import type { Channel } from "./channel.js";
 import type { Link } from "./link.js";
 

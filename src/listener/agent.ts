@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { z } from "zod";
+import * as z from "zod";
 import type { Event } from "../dap/messages.js";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import type { AgentConnection } from "../inject/agent.js";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, PodbreakError } from "../errors.js";
 import { type Hello, PROTOCOL } from "../inject/protocol.js";
 import type { CheckoutOptions } from "../inspect/mapping.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { RawFrame } from "../inject/protocol.js";
 import type { DebugpyClient } from "./client.js";
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { RawCapture, RawFrame } from "../inject/protocol.js";
 import { below, installedPath, isStandardLibrary } from "../inspect/source/paths.js";
 import type { DebugpyClient } from "./client.js";

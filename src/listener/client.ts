@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { DapConnection } from "../dap/connection.js";
 import { notDap } from "../dap/framing.js";
 import type { Response } from "../dap/messages.js";

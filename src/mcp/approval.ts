@@ -1,9 +1,23 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
+import type { JsonSchemaValidator, jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
+import * as z from "zod";
 import type { CallOptions } from "../operations/pipeline/toolkit.js";
 
 /** The call's own deadline ends the wait. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+const Answer = z.object({ approve: z.boolean() });
+
+/** Checks the answer to the one question that the server asks. The SDK's general validator is slow to load. */
+export const answerValidator: jsonSchemaValidator = {
+  getValidator<T>(): JsonSchemaValidator<T> {
+    return (input) =>
+      Answer.safeParse(input).success
+        ? { valid: true, data: input as T, errorMessage: undefined }
+        : { valid: false, data: undefined, errorMessage: "approve must be true or false" };
+  },
+};
 
 /** Asks the client's user, if the client can do that. Anything but a clear yes is a no. */
 export function approverFor(server: Server, relatedRequestId: RequestId): CallOptions["approve"] {

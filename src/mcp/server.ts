@@ -7,7 +7,7 @@ import type { Result } from "../operations/pipeline/result.js";
 import type { Toolkit } from "../operations/pipeline/toolkit.js";
 import { packageVersion } from "../package-files.js";
 import { closest } from "../spelling.js";
-import { approverFor } from "./approval.js";
+import { answerValidator, approverFor } from "./approval.js";
 import { startProgress } from "./progress.js";
 import { servePrompts } from "./prompts.js";
 import { serveResources } from "./resources.js";
@@ -26,7 +26,7 @@ const INSTRUCTIONS =
 export function createServer(toolkit: Toolkit, timeout = LONGEST_CALL_S): Server {
   const server = new Server(
     { name: "podbreak", version: packageVersion() },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS, jsonSchemaValidator: answerValidator },
   );
 
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools(TOOLS, toolkit) }));

@@ -1,8 +1,8 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
-import { z } from "zod";
+import * as z from "zod";
 import { raisingArguments } from "../operations/pipeline/effects.js";
 import type { Operation } from "../operations/pipeline/operation.js";
-import { resultSchema } from "../operations/pipeline/result.js";
+import { Envelope } from "../operations/pipeline/result.js";
 import type { Toolkit } from "../operations/pipeline/toolkit.js";
 
 export const toolName = ({ name }: Operation) => `debugpy_${name}`;
@@ -30,13 +30,28 @@ export function toolOf(operation: Operation, unlisted: readonly string[] = []): 
     name: toolName(operation),
     description: operation.description,
     inputSchema,
-    outputSchema: jsonSchema(resultSchema(operation), "output"),
+    outputSchema: resultSchema(operation.output),
     annotations: {
       readOnlyHint: effects.every((effect) => effect === "read"),
       destructiveHint: effects.includes("execute"),
       openWorldHint: true,
     },
   };
+}
+
+/** Many tools share one output, and converting schemas is a large part of starting up. */
+const converted = new WeakMap<z.ZodObject, Tool["inputSchema"]>();
+
+function outputSchema(schema: z.ZodObject): Tool["inputSchema"] {
+  const result = converted.get(schema) ?? jsonSchema(schema, "output");
+  converted.set(schema, result);
+  return result;
+}
+
+/** A failure has none of the output's fields, so only the envelope's are required. */
+function resultSchema(output: z.ZodObject): Tool["outputSchema"] {
+  const envelope = outputSchema(Envelope);
+  return { ...envelope, properties: { ...envelope.properties, ...outputSchema(output).properties } };
 }
 
 function jsonSchema(schema: z.ZodObject, io: "input" | "output"): Tool["inputSchema"] {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../errors.js";
 import { StartLine } from "../listener/start-line.js";
 import { parseLocation } from "../session/location.js";

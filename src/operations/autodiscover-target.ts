@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listTargets } from "../runtime/runtimes.js";
 import { scopeFields, scopeOf } from "./fields/target.js";
 import { ContainerRow, containerRow } from "./list-containers.js";

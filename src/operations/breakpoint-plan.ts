@@ -1,12 +1,12 @@
 import { createReadStream } from "node:fs";
 import { addAbortSignal } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, messageOf, PodbreakError } from "../errors.js";
 import { withInspection } from "../inspect/inspection.js";
 import { mergedLogs } from "../inspect/logs.js";
 import { mapConfigured, mapInspected } from "../inspect/mapping.js";
 import { SourceMap } from "../inspect/source/source-map.js";
-import { LogReader, type LogSummary, readLog } from "../plan/log/log-reader.js";
+import type { LogSummary } from "../plan/log/log-reader.js";
 import { PlanFailure, PlanTarget } from "../plan/plan.js";
 import type { PlanInputs } from "../plan/planner.js";
 import type { Instance, LogOptions } from "../runtime/runtime.js";
@@ -27,8 +27,9 @@ const Output = z.object({
 });
 export type PlanResult = z.infer<typeof Output>;
 
-/** The planner brings a Python parser with it, which no other operation should have to load. */
+/** These bring a Python parser and every log format with them, which no other operation should have to load. */
 const planner = () => import("../plan/planner.js");
+const logReader = () => import("../plan/log/log-reader.js");
 
 export const breakpointPlan = operation({
   name: "breakpoint_plan",
@@ -107,6 +108,7 @@ export const planFromLog = operation({
 
   async run({ file }, call) {
     const checkout = checkoutOf({}, call);
+    const { readLog } = await logReader();
     const log = await readLog(bytesOf(file, call.signal));
     const source = await SourceMap.derive({
       ...checkout,
@@ -148,6 +150,7 @@ async function read(
   report: (instance: Instance, error: unknown) => void,
   signal: AbortSignal,
 ): Promise<LogSummary> {
+  const { LogReader } = await logReader();
   const reader = new LogReader();
   for await (const { text, instance, time } of mergedLogs(instances, options, report, signal))
     reader.push(text, instance, time);

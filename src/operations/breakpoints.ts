@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { type Location, resolveLocation } from "../session/location.js";
 import { Breakpoint, ExceptionName } from "../session/shapes.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../errors.js";
 import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/runtime.js";

@@ -1,5 +1,4 @@
-import { z } from "zod";
-import { answersAt } from "../listener/at-address.js";
+import * as z from "zod";
 import { addressTarget } from "../runtime/target.js";
 import { addressFields, foreignAddress, sessionFields, sessionOf } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";
@@ -19,6 +18,7 @@ export const connect = operation({
       return { host, port, listening: session.members.length > 0, next_steps };
     }
     await call.admit(addressTarget(foreign.host, foreign.port));
+    const { answersAt } = await import("../listener/at-address.js");
     const listening = await answersAt({ kind: "tcp", ...foreign }, call.signal);
     const next = listening
       ? "Call debugpy_session_start with this address."

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../errors.js";
 import { type Inspection, withInspection } from "../inspect/inspection.js";
 import { mapInspected } from "../inspect/mapping.js";

@@ -1,5 +1,4 @@
-import { z } from "zod";
-import { connectionTo } from "../editor/in-process.js";
+import * as z from "zod";
 import { sessionFields, sessionOf } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";
 
@@ -16,6 +15,7 @@ export const dapRequest = operation({
   output: z.object({ command: z.string(), success: z.boolean(), message: z.string().nullable(), body: z.unknown() }),
 
   async run(input, call) {
+    const { connectionTo } = await import("../editor/in-process.js");
     const connection = connectionTo(sessionOf(input, call).session);
     const { command, success, message, body } = await connection.request(input.command, input.arguments, call.signal);
     return { command, success, message: message ?? null, body: body ?? null };

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Hello } from "../inject/protocol.js";
 import { type Inspection, withInspection } from "../inspect/inspection.js";
 import { optionValues, wordsOf } from "../inspect/processes/command-line.js";

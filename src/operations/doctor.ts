@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { toPodbreakError } from "../errors.js";
 import { findDebugpy } from "../inject/debugpy/find.js";
 import { DEBUGPY_VERSION } from "../inject/debugpy/pin.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { resolveInvocation } from "../launch/invocation.js";
 import { Launched } from "../launch/launched.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../errors.js";
 import { mergedLogs } from "../inspect/logs.js";
 import type { Instance } from "../runtime/runtime.js";

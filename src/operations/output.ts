@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OutputEntry } from "../session/output.js";
 import { sessionFields, sessionOf } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";

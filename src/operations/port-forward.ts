@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
 import { pipeline } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, messageOf, PodbreakError } from "../errors.js";
 import { Tunnel } from "../link/tunnel.js";
 import { instancesOf, Port, pythonBinOf, targetFields } from "./fields/target.js";

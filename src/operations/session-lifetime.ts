@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, PodbreakError } from "../errors.js";
 import { StartLine } from "../listener/start-line.js";
 import { addressTarget } from "../runtime/target.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { parseLocation } from "../session/location.js";
 import { type HttpRequest, parseRequest } from "../session/request.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { excerpt } from "../session/excerpt.js";
 import { sessionFields, sessionOf } from "./fields/session.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { readStacks, WorkerStacks } from "../session/stacks.js";
 import { fleetOptionsOf, injectionFields, targetFields } from "./fields/target.js";
 import { operation } from "./pipeline/operation.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { withInspection } from "../inspect/inspection.js";
 import { attach } from "./attach.js";
 import { breakpointPlan } from "./breakpoint-plan.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { outcomeFields, outcomeOf } from "./fields/outcome.js";
 import { sessionFields, sessionOf } from "./fields/session.js";
 import { operation } from "./pipeline/operation.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Mapping } from "../inspect/source/paths.js";
 
 export const PlanTarget = z.object({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, messageOf } from "../errors.js";
 import { Agent } from "../inject/agent.js";
 import { agentBundle } from "../inject/agent-bundle.js";

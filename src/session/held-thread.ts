@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { type AgentEvent, RawPage, type RawVariable, type Stopped } from "../inject/protocol.js";
 import { unlessAborted } from "../waiting.js";

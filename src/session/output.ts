@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { z } from "zod";
+import * as z from "zod";
 import type { Instance } from "../runtime/runtime.js";
 
 export const MAX_OUTPUT_ENTRIES = 2000;

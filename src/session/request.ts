@@ -1,4 +1,3 @@
-import { request } from "node:http";
 import { messageOf, PodbreakError } from "../errors.js";
 import type { Inspection } from "../inspect/inspection.js";
 import { servingListeners } from "../inspect/processes/serving.js";
@@ -38,6 +37,7 @@ export async function sendRequest(
   what: HttpRequest,
   signal: AbortSignal,
 ): Promise<string> {
+  const { request } = await import("node:http");
   const connection = await inspection.relay.dial(port, signal);
   const headers = { Host: `localhost:${port}`, "User-Agent": "podbreak", Connection: "close" };
   return new Promise((resolve) => {

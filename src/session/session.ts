@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { findDebugpy } from "../inject/debugpy/find.js";
 import { RawThreads } from "../inject/protocol.js";

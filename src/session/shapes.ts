@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** What a session shows its users. Files and lines are the checkout's wherever it has them. */
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { SnapshotReport } from "../inject/protocol.js";
 import { Changes, withDeadline } from "../waiting.js";

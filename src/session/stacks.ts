@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Folded, RawStacks } from "../inject/protocol.js";
 import { localPlace } from "./captures.js";
 import { Fleet, type FleetOptions } from "./fleet.js";

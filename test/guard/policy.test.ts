@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { AuditLog } from "../../src/guard/audit.js";
 import { readPolicy } from "../../src/guard/policy/file.js";
 import { Gate } from "../../src/guard/policy/gate.js";

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_REPLY_BYTES } from "../../src/guard/size.js";
 import { bundle, pythonSource } from "../../src/link/python.js";
 import { startRelay } from "../../src/link/start.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { buffer, text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { WINDOW } from "../../src/link/channel.js";
 import type { Relay } from "../../src/link/relay.js";
 import { startRelay } from "../../src/link/start.js";

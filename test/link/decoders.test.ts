@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { Agent } from "../../src/inject/agent.js";
 import { WINDOW } from "../../src/link/channel.js";
 import { encodeFrame, FrameDecoder, Kind, LineDecoder, MAX_FRAME_BYTES } from "../../src/link/frames.js";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { finderFor } from "../../src/runtime/runtimes.js";
 import { Fleet } from "../../src/session/fleet.js";
 import { Session } from "../../src/session/session.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Operation } from "../../operations/pipeline/operation.js";
 import type { Result, Success } from "../../operations/pipeline/result.js";
 import type { Frame, Stop } from "../../session/shapes.js";

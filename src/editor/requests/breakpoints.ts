@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Trigger } from "../../session/breakpoint.js";
 import { command } from "../command.js";
 import type { Editor } from "../editor.js";

@@ -1,5 +1,5 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
 import { command } from "../command.js";
 import { EXCEPTION_FILTERS } from "../exception-filters.js";

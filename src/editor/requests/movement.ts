@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Resumption } from "../../session/held-thread.js";
 import { command } from "../command.js";
 

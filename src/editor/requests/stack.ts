@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
 import type { HeldThread } from "../../session/held-thread.js";
 import { command } from "../command.js";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import { type Document, isNode, LineCounter, parseDocument, type YAMLError } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { closest } from "../../spelling.js";
 import { EFFECTS } from "./effects.js";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { type Access, type Refusal, refusalOf } from "./access.js";
 import { Clients } from "./clients.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Session } from "../../session/session.js";
 import { Stop } from "../../session/shapes.js";
 

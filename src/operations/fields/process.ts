@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Inspection } from "../../inspect/inspection.js";
 import { kindOf } from "../../inspect/processes/roles.js";
 import type { Instance } from "../../runtime/runtime.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Run } from "../../launch/run.js";
 import { OutputEntry } from "../../session/output.js";
 import { Breakpoint } from "../../session/shapes.js";

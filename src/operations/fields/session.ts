@@ -1,6 +1,5 @@
-import { z } from "zod";
-import { Endpoint, HOST } from "../../editor/endpoint.js";
-import { LaunchConfiguration, launchConfiguration } from "../../editor/launch-configuration.js";
+import * as z from "zod";
+import { HOST, LaunchConfiguration, launchConfiguration } from "../../editor/launch-configuration.js";
 import { messageOf } from "../../errors.js";
 import type { Session } from "../../session/session.js";
 import { Breakpoint, Stop, Worker } from "../../session/shapes.js";
@@ -45,6 +44,7 @@ export async function register(
   call: Call,
   { listen = true, onConfigured }: Registration = {},
 ): Promise<Named> {
+  const { Endpoint } = await import("../../editor/endpoint.js");
   const unused = call.sessions.unusedPort(askedPort);
   const isAllowed = listen && call.allows("execute");
   if (listen && !isAllowed) call.note("No port is open for editors, since the policy does not let them run code.");

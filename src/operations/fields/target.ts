@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
 import type { CheckoutOptions } from "../../inspect/mapping.js";
 import type { Instance } from "../../runtime/runtime.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Effect } from "../../guard/policy/effects.js";
 import type { Approver, Gate } from "../../guard/policy/gate.js";
 import { admitSource } from "../../guard/policy/sources.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Effect } from "../../guard/policy/effects.js";
 import type { Mapping } from "../../inspect/source/source-map.js";
 import type { Sessions } from "./sessions.js";

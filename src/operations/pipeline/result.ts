@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { PodbreakError } from "../../errors.js";
 import { REDACTED } from "../../guard/redaction/marks.js";
 import { cutToFit } from "../../guard/size.js";
@@ -42,14 +42,11 @@ export function fitted(result: Result, maxBytes: number): Result {
   return { ...value, truncated: true, notes: [...value.notes, note] };
 }
 
-/** Fits successes and failures alike. */
-export function resultSchema({ output }: Operation): z.ZodObject {
-  return z.object({
-    ok: z.boolean(),
-    notes: z.array(z.string()),
-    redacted: z.boolean().optional(),
-    truncated: z.boolean().optional(),
-    ...output.partial().shape,
-    error: Failure.optional(),
-  });
-}
+/** What a result has beside its operation's output. It fits successes and failures alike. */
+export const Envelope = z.object({
+  ok: z.boolean(),
+  notes: z.array(z.string()),
+  redacted: z.boolean().optional(),
+  truncated: z.boolean().optional(),
+  error: Failure.optional(),
+});

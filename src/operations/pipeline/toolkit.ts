@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { z } from "zod";
+import type * as z from "zod";
 import { messageOf, PodbreakError, toPodbreakError } from "../../errors.js";
 import type { AuditLog } from "../../guard/audit.js";
 import { type Approver, Gate } from "../../guard/policy/gate.js";

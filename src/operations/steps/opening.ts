@@ -1,5 +1,3 @@
-import { ProcessesAtAddress } from "../../listener/at-address.js";
-import { throughListener } from "../../listener/in-container.js";
 import type { StartLine } from "../../listener/start-line.js";
 import { parseTarget, type TcpTarget } from "../../runtime/target.js";
 import { Fleet } from "../../session/fleet.js";
@@ -62,7 +60,11 @@ export async function openSession(
         return start(member, signal);
       },
     };
-    if (address) return ProcessesAtAddress.attach({ address, checkout, startLine, ...duty }, signal);
+    if (address) {
+      const { ProcessesAtAddress } = await import("../../listener/at-address.js");
+      return ProcessesAtAddress.attach({ address, checkout, startLine, ...duty }, signal);
+    }
+    const { throughListener } = await import("../../listener/in-container.js");
     const fleet = await fleetOptionsOf(input, call);
     return Fleet.following(
       { ...fleet, children: input.configure_subprocess, firstWay: throughListener(checkout, startLine) },

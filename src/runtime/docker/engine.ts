@@ -2,7 +2,7 @@ import { Agent as TlsAgent } from "node:https";
 import { Duplex } from "node:stream";
 import { promisify } from "node:util";
 import Docker from "dockerode";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
 import { type Endpoint, findEndpoint } from "./endpoint.js";

@@ -3,7 +3,7 @@ import http, { type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import WebSocket from "ws";
-import type { z } from "zod";
+import type * as z from "zod";
 import { messageOf, PodbreakError, toPodbreakError } from "../../errors.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
 import type { Cluster } from "./kubeconfig.js";

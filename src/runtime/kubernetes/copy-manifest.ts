@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PACKAGE_ROOT } from "../../package-files.js";
 
 export const COPY_ANNOTATION = "podbreak/copy-of";

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, PodbreakError, toPodbreakError } from "../../errors.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
 import type { Copy } from "../runtime.js";

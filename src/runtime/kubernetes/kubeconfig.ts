@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 
 export interface ClusterChoice {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Api, ApiRequest } from "./api.js";
 
 const list = <Item extends z.ZodType>(item: Item) =>

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
 
 /** What was asked of the cluster, in RBAC's words. */

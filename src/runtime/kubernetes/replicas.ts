@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, PodbreakError } from "../../errors.js";
 import type { KubernetesResource, KubernetesTarget } from "../target.js";
 import type { Api, ApiRequest } from "./api.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Raised } from "./raised.js";
 
 const Place = z.object({

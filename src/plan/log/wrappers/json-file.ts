@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../records/json.js";
 import type { Wrapper } from "./wrapper.js";
 
