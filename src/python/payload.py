@@ -32,7 +32,7 @@ def call_back(address: bytes, token: bytes, relay_uid: int) -> None:
         digest, bundle = read(16).decode(), read(int.from_bytes(read(4), "big"))
         name = "_podbreak_agent_" + digest  # so that releases never mix
         loader: dict[str, object] = {"__name__": "podbreak_loader"}
-        exec(compile(bundle.partition(b"\0")[0], "<podbreak>/loader.py", "exec"), loader)
+        exec(compile(bundle[: bundle.index(0)], "<podbreak>/loader.py", "exec"), loader)
         loader["install"](bundle, {"podbreak_agent": name}, name).start(connection)  # type: ignore[operator]
     except BaseException as error:  # anything uncaught would be printed to the service's log
         try:

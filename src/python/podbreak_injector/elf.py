@@ -93,20 +93,18 @@ class LoadedObject:
             index = self._memory.read_int(table + 8 + 4 * (bucket_count + index), 4)
 
 
-def loaded_objects(memory: Memory, mappings: list[Mapping]) -> list[LoadedObject]:
+def loaded_objects(memory: Memory, mappings: list[Mapping]) -> Iterator[LoadedObject]:
     """Only files that hold code are read: reading a mapped device could have an effect."""
     executable: dict[tuple[str, str], list[Mapping]] = {}
     for mapping in mappings:
         if mapping.file and mapping.permissions == "r-xp":
             executable.setdefault(mapping.file, []).append(mapping)
-    objects = []
     for mapping in mappings:
         if mapping.offset == 0 and mapping.file and mapping.file in executable:
             try:
-                objects.append(LoadedObject(memory, mapping, executable[mapping.file]))
+                yield LoadedObject(memory, mapping, executable[mapping.file])
             except ValueError:
                 continue
             except OSError as error:
                 if error.errno != errno.EIO:  # unloaded since the mappings were listed
                     raise
-    return objects

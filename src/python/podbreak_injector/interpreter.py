@@ -19,7 +19,9 @@ USE_SUPPORTED = f"Run the service on a standard build of CPython 3.9 to 3.{NEWES
 class Interpreter:
     def __init__(self, pid: int, memory: Memory, mappings: list[Mapping]) -> None:
         self._pid = pid
-        self.objects = loaded_objects(memory, mappings)
+        # Reading an object makes its pages resident in the process, so extension modules are read only on demand.
+        self.objects = list(loaded_objects(memory, [m for m in mappings if ".cpython-" not in m.path]))
+        self.extension_modules = loaded_objects(memory, [m for m in mappings if ".cpython-" in m.path])
         self.python = self._find_python()
         self._require_running(memory, self._supported_minor(memory))
 

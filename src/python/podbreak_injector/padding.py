@@ -7,6 +7,7 @@ constant, so injectors can share it, and a thread that still runs it is never di
 from __future__ import annotations
 
 import os
+from itertools import chain
 
 from .interpreter import Interpreter
 from .procfs import Memory
@@ -26,28 +27,29 @@ class Slot:
         self.content = tag + code + bytes(-len(code) % 8)
         page = os.sysconf("SC_PAGE_SIZE")
 
-        unclaimed: list[tuple[bool, int]] = []
+        spare: int | None = None
         # Only objects that are never unloaded.
-        modules = (o for o in interpreter.objects if ".cpython-" in o.path or "/ld-" in o.path or "/libm." in o.path)
-        for text in (t for o in (*interpreter.libc, interpreter.python, *modules) for t in o.text):
+        system = (o for o in interpreter.objects if "/ld-" in o.path or "/libm." in o.path)
+        objects = chain(interpreter.libc, [interpreter.python], system, interpreter.extension_modules)
+        for text in (t for o in objects for t in o.text):
             start = (text.stop + 15) & ~15
             padding = memory.read(start, -start % page)
             if len(padding) < len(self.content):
                 continue
-            if padding.startswith(tag):
+            if padding.startswith(tag) or not any(padding[: len(self.content)]):
                 self.start = start
                 return
             if not padding.startswith(MARK):
                 # Some linkers leave a spare copy of the next segment's bytes here. Zeros are surer to be nobody's.
-                unclaimed.append((any(padding[: len(self.content)]), start))
-        if not unclaimed:
+                spare = spare or start
+        if spare is None:
             raise Refusal(
                 INJECTION_FAILED,
                 "no_padding",
                 f"No library of process {pid} has {len(self.content)} spare bytes for the injected code.",
                 "Start the service with `python -m debugpy --listen`.",
             )
-        self.start = min(unclaimed, key=lambda place: place[0])[1]
+        self.start = spare
 
     @property
     def entry(self) -> int:

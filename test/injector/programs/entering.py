@@ -93,7 +93,7 @@ def symbols(hash_style):
         build = ["gcc", "-shared", f"-Wl,--hash-style={hash_style}", "-xc", "-", "-o", f"{folder}/made.so"]
         subprocess.run(build, input="".join(f"void {name}(void) {{}}" for name in names), text=True, check=True)
         library = ctypes.CDLL(f"{folder}/made.so")
-    objects = elf.loaded_objects(procfs.Memory(os.getpid(), writable=False), procfs.mappings(os.getpid()))
+    objects = list(elf.loaded_objects(procfs.Memory(os.getpid(), writable=False), procfs.mappings(os.getpid())))
     (made,) = (each for each in objects if each.path.endswith("/made.so"))
     wrong = [name for name in names if made.find(name) != ctypes.cast(library[name], ctypes.c_void_p).value]
     return {"wrong": wrong, "absent": made.find("function_with_a_long_name_200")}
