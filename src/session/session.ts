@@ -5,6 +5,7 @@ import { RawThreads } from "../inject/protocol.js";
 import type { CheckoutOptions } from "../inspect/mapping.js";
 import type { Mapping } from "../inspect/source/source-map.js";
 import { Breakpoints } from "./breakpoints.js";
+import { supplyDebugpy } from "./debugpy-supply.js";
 import type { HeldThread, Resumption } from "./held-thread.js";
 import { applicationRoots, type Crew, type Duty, type Member, OWNER } from "./member.js";
 import { Notes } from "./notes.js";
@@ -158,8 +159,8 @@ export class Session {
   private async welcome(member: Member, modules: Record<string, string>, signal: AbortSignal): Promise<void> {
     const probes = member.inspection?.instance.config.probes ?? [];
     const { maxPause, masked = true, justMyCode = true } = this.options;
-    const debugpy = member.hello.has_debugpy ? null : modules;
-    const settings = { owner: OWNER, roots: applicationRoots(member), limits: pauseLimits(probes, maxPause), debugpy };
+    const settings = { owner: OWNER, roots: applicationRoots(member), limits: pauseLimits(probes, maxPause) };
+    await supplyDebugpy(member, modules, signal);
     this.stops.watch(member);
     member.agent.on("event", (event) => {
       if (event.event !== "logged" || !this.breakpoints.recordHit([event.breakpoint])) return;

@@ -8,9 +8,8 @@ import os
 from _queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Callable, Protocol
 
-from . import native, process
+from . import compiled, native, process
 from .claim import Claim
-from .compiled import compiled_debugpy
 from .failure import Failure, fields_of, record_fault
 from .keepalive import Keepalive
 from .wire import Wire
@@ -43,8 +42,10 @@ class Agent:
         self._releases: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
         self._lifeline: int | None = None  # the socket's inode, in a process that must not outlive its session
         self._methods: dict[str, Callable[..., object]] = {
-            "hello": lambda: {"protocol": PROTOCOL, "has_debugpy": bool(compiled_debugpy), **process.describe()},
+            "hello": lambda: {"protocol": PROTOCOL, "has_debugpy": bool(compiled.debugpy), **process.describe()},
             "stacks": self._stacks,
+            "compile_debugpy": compiled.compile_debugpy,
+            "adopt_debugpy": compiled.adopt_debugpy,
             "debug": self._debug,
             "snapshot": self._snapshot,
             "follow_children": self._follow_children,

@@ -33,7 +33,6 @@ class Debugger:
         keepalive: Keepalive,
         roots: list[str],
         limits: dict[str, Any],
-        debugpy: dict[str, str] | None,
         masked: bool,
         just_my_code: bool,
     ) -> None:
@@ -46,7 +45,7 @@ class Debugger:
         self._unwinding: set[int] = set()  # threads that an exception is taking out of a stop
         self._stop_numbers = itertools.count(1)
         self._on = True
-        self._engine = Engine(debugpy, self.application, self._on_line, self._on_stop)
+        self._engine = Engine(self.application, self._on_line, self._on_stop)
         self._exceptions = ExceptionBreakpoints(self._engine, self.application, self._stop_for)
         self._breakpoints = Breakpoints(
             self._engine,

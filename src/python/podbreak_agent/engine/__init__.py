@@ -33,14 +33,13 @@ class Engine:
 
     def __init__(
         self,
-        sources: dict[str, str] | None,
         application: Application,
         on_line: Callable[[FrameType, object], bool],
         on_stop: Callable[[FrameType, str], None],
     ) -> None:
         _refuse_second_debugger()
         self._threads = Threads()
-        self._modules = private.Modules(sources, self._threads)
+        self._modules = private.Modules(self._threads)
         self._pydevd = pydevd = self._modules["pydevd"]
         self._db = db = pydevd.PyDB(set_as_global=False)
         self._modules["_pydevd_bundle.pydevd_constants"].set_global_debugger(db)

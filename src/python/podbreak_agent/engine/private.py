@@ -9,11 +9,10 @@ from __future__ import annotations
 import builtins
 import sys
 from collections.abc import Sequence
-from types import CodeType, ModuleType, SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from .. import native
-from ..compiled import compiled_debugpy
+from .. import compiled
 from ..failure import Failure, record_fault
 from ..process import STANDARD_LIBRARY
 from .absent import ABSENT
@@ -32,11 +31,8 @@ SETTINGS = {
 
 
 class Modules:
-    def __init__(self, sources: dict[str, str] | None, threads: Threads) -> None:
-        """`sources` has pydevd's files by module name. Only the first session in a process needs them."""
-        if sources:
-            compiled_debugpy.update({name: _compile(name, text) for name, text in sources.items()})
-        if not compiled_debugpy:
+    def __init__(self, threads: Threads) -> None:
+        if not compiled.debugpy:
             raise Failure("DEBUGPY_UNAVAILABLE", "debugpy was not sent to the process.", "Attach again.")
         self._builtins = {**vars(builtins), "__import__": self._import}
         self._modules: dict[str, Any] = {}
@@ -54,10 +50,10 @@ class Modules:
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._modules:
-            if name in compiled_debugpy:
+            if name in compiled.debugpy:
                 module = self._modules[name] = ModuleType(name)
-                vars(module).update(__builtins__=self._builtins, __file__=compiled_debugpy[name].co_filename)
-                exec(compiled_debugpy[name], vars(module))
+                vars(module).update(__builtins__=self._builtins, __file__=compiled.debugpy[name].co_filename)
+                exec(compiled.debugpy[name], vars(module))
             else:
                 self._stand_in(name)
         return self._modules[name]
@@ -67,7 +63,7 @@ class Modules:
             if member.startswith("__"):
                 raise AttributeError(member)
             child = f"{name}.{member}"
-            return self[child] if child in compiled_debugpy or child in self._modules else ABSENT
+            return self[child] if child in compiled.debugpy or child in self._modules else ABSENT
 
         module = self._modules[name] = ModuleType(name)
         vars(module).update(members, __getattr__=missing)
@@ -83,7 +79,3 @@ class Modules:
         if name == "sys" and importer == "pydevd":
             return self._sys_copy
         return __import__(name, None, None, fromlist)
-
-
-def _compile(name: str, text: str) -> CodeType:
-    return compile(text, f"{native.OWN_FILES}/debugpy/{name}.py", "exec", dont_inherit=True, optimize=2)
