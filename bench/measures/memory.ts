@@ -14,7 +14,7 @@ export async function memory(): Promise<Row[]> {
       await using mcp = await Mcp.on(service);
       const pid = (await service.get("/health")).headers["x-worker-pid"];
       const megabytes = async () =>
-        Number(/VmRSS:\s*(\d+)/.exec(await service.exec("cat", `/proc/${pid}/status`))?.[1]) / 1024;
+        (Number(/VmRSS:\s*(\d+)/.exec(await service.exec("cat", `/proc/${pid}/status`))?.[1]) * 1024) / 1e6;
       await service.get(PATH);
       const before = await megabytes();
       if (name === "snapshot") {

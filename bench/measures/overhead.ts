@@ -13,15 +13,17 @@ const app: App = {
   workers: 1,
 };
 const file = join(app.folder, "routes.py");
-const PAIRS = 12 * ROUNDS;
+const PAIRS = 40 * ROUNDS;
+/** Two virtual cores can differ in speed by more than what is being measured, and so can two hash seeds. */
+const ALIKE = { runFlags: ["--cpuset-cpus=0"], env: { PYTHONHASHSEED: "0" } };
 
 /** What the service's own code pays, beside a twin that podbreak never touches. */
 export async function overhead(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const version of ["3.11", "3.12", "3.14"] as const) {
     const image = version === "3.12" ? "static" : (`python${version}` as const);
-    await using service = await startContainer({ app, image });
-    await using twin = await startContainer({ app, image });
+    await using service = await startContainer({ app, image, ...ALIKE });
+    await using twin = await startContainer({ app, image, ...ALIKE });
     const goal = version === "3.11" ? undefined : true;
     const speed = async (when: string, hasGoal: boolean | undefined): Promise<Row> => {
       const [ours, theirs, ratio] = await compare(service, twin, "/calls");
@@ -32,6 +34,8 @@ export async function overhead(): Promise<Row[]> {
         goal: hasGoal ? { atLeast: 0.95 } : undefined,
       };
     };
+
+    rows.push(await speed("untouched, which shows the noise", false));
 
     await using snapshot = await start([
       "snapshot",

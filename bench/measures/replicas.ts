@@ -8,7 +8,7 @@ export async function replicas(): Promise<Row[]> {
   const samples = new Samples();
   await using mcp = await Mcp.start(["--source", REPOSITORY]);
   await mcp.call("list_containers");
-  for (let round = 0; round < Math.min(ROUNDS, 3); round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     for (const count of [1, 8]) {
       await using service = await startCompose({ replicas: count });
       await samples.time(String(count), async () => {
