@@ -18,10 +18,14 @@ export class FailureGroups {
     if (isHarmless(incident)) return;
     const key = causeOf(incident, origin);
     const known = this.groups.get(key);
-    const next = { ...incident, origin, count: (known?.count ?? 0) + (known && incident.isEcho ? 0 : 1) };
+    const count = (known?.count ?? 0) + (known && incident.isEcho ? 0 : 1);
+    // Spelt out, because spreading incidents of many shapes took a tenth of the time to read a log.
+    const { kind, at, raised, requests, task, lines } = incident;
+    const next: Failure = { kind, at, raised, requests, task, lines, origin, count };
     const [latest, other] = known && byRecency(known, next) < 0 ? [known, next] : [next, known];
-    const requests = latest.requests.length > 0 ? latest.requests : (other?.requests ?? []);
-    this.groups.set(key, { ...latest, requests, count: next.count });
+    if (other && latest.requests.length === 0) latest.requests = other.requests;
+    latest.count = count;
+    this.groups.set(key, latest);
     if (this.groups.size < 2 * MAX_GROUPS) return;
     for (const [old] of [...this.groups].sort(([, a], [, b]) => byRecency(a, b)).slice(MAX_GROUPS))
       this.groups.delete(old);

@@ -1,10 +1,22 @@
 import { isLibrary } from "../../libraries.js";
 import type { Frame, Piece } from "./raised.js";
 
+/** A frame with what is known of it. Each is compared with many others, so this is worked out once. */
+interface Call {
+  frame: Frame;
+  isLibrary: boolean;
+  package: string;
+  /** The function's and the module's names, as a caller's source would have them. */
+  name: string;
+  module: string;
+  /** Whether its source calls something that it was given. Filled in when first asked. */
+  callsBack: boolean | undefined;
+}
+
 interface Strand {
   id: number;
   level: number;
-  last?: Frame;
+  last: Call | undefined;
 }
 
 interface Guess {
@@ -27,38 +39,47 @@ const MARGIN = 6;
 export function untangle(pieces: readonly Piece[]): number[] {
   let guesses: Guess[] = [{ open: [], score: 0, owner: -1 }];
   for (const [index, piece] of pieces.entries()) {
-    const fits = new Map<Frame | undefined, number>();
-    const next: Guess[] = [];
-    for (const guess of guesses) next.push(...extend(guess, piece, index, fits));
-    guesses = next.length > 1 ? best(next) : next;
+    if (piece.kind === "start") {
+      const strand = { id: index, level: piece.level, last: undefined };
+      guesses = guesses.map((before) => ({
+        open: [...before.open, strand],
+        score: before.score,
+        owner: index,
+        before,
+      }));
+    } else {
+      guesses = best(extend(guesses, piece));
+    }
   }
   const owners: number[] = [];
   for (let guess = guesses[0]; guess?.before; guess = guess.before) owners.push(guess.owner);
   return owners.reverse();
 }
 
-function extend(before: Guess, piece: Piece, index: number, fits: Map<Frame | undefined, number>): Guess[] {
-  const { open, score } = before;
-  if (piece.kind === "start")
-    return [{ open: [...open, { id: index, level: piece.level }], score, owner: index, before }];
-  const strands = open.filter((strand) => strand.level === piece.level);
-  if (strands.length === 0) return [{ open, score, owner: -1, before }];
-  return strands.map((strand) => {
-    const others = open.filter((other) => other !== strand);
-    const { last } = strand;
-    const fit = fits.get(last) ?? (piece.kind === "frame" ? callFit(last, piece.frame) : endFit(last, piece));
-    fits.set(last, fit);
-    return {
-      open: piece.kind === "frame" ? [...others, { ...strand, last: piece.frame }] : others,
-      score: score + fit + (strand.id === before.owner ? 0.25 : 0),
-      owner: strand.id,
-      before,
-    };
-  });
+/** Each way to give the piece to an open traceback. */
+function extend(guesses: readonly Guess[], piece: Exclude<Piece, { kind: "start" }>): Guess[] {
+  const call = piece.kind === "frame" ? callOf(piece.frame) : undefined;
+  const fits = new Map<Call | undefined, number>();
+  const next: Guess[] = [];
+  for (const before of guesses) {
+    const count = next.length;
+    for (const strand of before.open) {
+      const { id, level, last } = strand;
+      if (level !== piece.level) continue;
+      const fit = fits.get(last) ?? (piece.kind === "end" ? endFit(last?.frame, piece) : callFit(last, call));
+      fits.set(last, fit);
+      const open = before.open.filter((other) => other !== strand);
+      if (call) open.push({ id, level, last: call });
+      next.push({ open, score: before.score + fit + (id === before.owner ? 0.25 : 0), owner: id, before });
+    }
+    if (next.length === count) next.push({ open: before.open, score: before.score, owner: -1, before });
+  }
+  return next;
 }
 
 /** Guesses that left their strands at the same frames have the same future, so only the best of them matters. */
 function best(guesses: Guess[]): Guess[] {
+  if (guesses.length < 2) return guesses;
   const kept: Guess[] = [];
   for (const guess of guesses.sort((a, b) => b.score - a.score)) {
     if (guess.score < (kept[0]?.score ?? -Infinity) - MARGIN) break;
@@ -70,22 +91,35 @@ function best(guesses: Guess[]): Guess[] {
   return kept;
 }
 
-function callFit(caller: Frame | undefined, callee: Frame): number {
-  if (caller === undefined) return 0;
-  const source = caller.source ?? "";
-  const name = callee.name?.replace(/^_+/, "") ?? "";
-  if (name !== "" && mentions(source, name)) return isLibrary(callee.file) ? 3 : 4;
-  if (caller.file === callee.file && caller.line === callee.line) return -3;
-  if (source.startsWith("raise ") && !isLibrary(caller.file)) return -4;
-  const module = callee.file.slice(callee.file.lastIndexOf("/") + 1, -".py".length).replace(/^_+/, "");
-  if (module && mentions(source, module)) return 2;
-  if (isLibrary(caller.file)) {
-    if (packageOf(caller.file) === packageOf(callee.file)) return caller.file === callee.file ? 1.5 : 1;
+function callOf(frame: Frame): Call {
+  const { file, name = "" } = frame;
+  const bare = (word: string) => (word.startsWith("_") ? word.replace(/^_+/, "") : word);
+  const module = bare(file.slice(file.lastIndexOf("/") + 1, -".py".length));
+  return {
+    frame,
+    isLibrary: isLibrary(file),
+    package: packageOf(file),
+    name: bare(name),
+    module,
+    callsBack: undefined,
+  };
+}
+
+function callFit(caller: Call | undefined, callee: Call | undefined): number {
+  if (caller === undefined || callee === undefined) return 0;
+  const { source = "", file, line } = caller.frame;
+  if (callee.name !== "" && mentions(source, callee.name)) return callee.isLibrary ? 3 : 4;
+  if (line === callee.frame.line && file === callee.frame.file) return -3;
+  if (!caller.isLibrary && source.startsWith("raise ")) return -4;
+  if (callee.module !== "" && mentions(source, callee.module)) return 2;
+  if (caller.isLibrary) {
+    if (caller.package === callee.package) return file === callee.frame.file ? 1.5 : 1;
     // A library leaves its own code through a callable that it was given.
-    return /\*\w|\b(?:app|\w*handler|func|fn|call\w*|\w*response)\(/.test(source) ? 0 : -2;
+    caller.callsBack ??= /\*\w|\b(?:app|\w*handler|func|fn|call\w*|\w*response)\(/.test(source);
+    return caller.callsBack ? 0 : -2;
   }
   // Application code nearly always names the application code that it calls.
-  return isLibrary(callee.file) ? (source.includes("(") ? -0.5 : -2) : callee.name?.startsWith("<") ? 0 : -2;
+  return callee.isLibrary ? (source.includes("(") ? -0.5 : -2) : callee.name.startsWith("<") ? 0 : -2;
 }
 
 /** Empty for the standard library. Generated code, such as `<sqlalchemy generated ...>`, goes by its first word. */
