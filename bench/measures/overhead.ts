@@ -25,17 +25,19 @@ export async function overhead(): Promise<Row[]> {
     await using service = await startContainer({ app, image, ...ALIKE });
     await using twin = await startContainer({ app, image, ...ALIKE });
     const goal = version === "3.11" ? undefined : true;
+    // Even so, two processes differ by up to a tenth for as long as they live, so each speed is relative to the first.
+    const [, , untouched] = await compare(service, twin, "/calls");
     const speed = async (when: string, hasGoal: boolean | undefined): Promise<Row> => {
       const [ours, theirs, ratio] = await compare(service, twin, "/calls");
       return {
         measure: `${version}: speed ${when}`,
-        detail: `${ms(theirs)} / ${ms(ours)}`,
-        value: ratio,
+        detail: `${ms(theirs)} / ${ms(ours)} / ${untouched.toFixed(2)}`,
+        value: ratio / untouched,
         goal: hasGoal ? { atLeast: 0.95 } : undefined,
       };
     };
 
-    rows.push(await speed("untouched, which shows the noise", false));
+    rows.push(await speed("still untouched, which shows the noise", false));
 
     await using snapshot = await start([
       "snapshot",
