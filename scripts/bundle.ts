@@ -12,6 +12,8 @@ const UNUSED = [
   },
   // The MCP SDK's default schema validator. The server is given another.
   { by: /@modelcontextprotocol[\\/]/, modules: /^ajv(-formats)?$/ },
+  // Subcommands that are programs of their own.
+  { by: /[\\/]commander[\\/]/, modules: /^node:child_process$/ },
 ];
 
 const leaveOutUnused: Plugin = {
