@@ -38,8 +38,7 @@ export class Shell {
     const shell = new Shell(flags);
     // A second signal ends the process at once. The agents then see their streams close, and switch off.
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => shell.interrupt());
-    process.stdout.on("error", () => shell.interruption.abort()); // the reader has left, as `head` does
-    process.stderr.on("error", () => {});
+    process.stdout.on("error", () => shell.interruption.abort()); // the reader has left
     try {
       await work(shell);
     } catch (thrown) {

@@ -7,7 +7,7 @@ import { duration } from "../../src/cli/grammar/values.js";
 import { packageVersion } from "../../src/package-files.js";
 import { parseLocation } from "../../src/session/location.js";
 import { run } from "../support/command.js";
-import { executable, podbreak, podbreakJson, Running } from "../support/podbreak.js";
+import { executable, podbreak, podbreakJson, Running, start } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { startLocal } from "../support/service.js";
@@ -24,6 +24,15 @@ describe("the command line", () => {
       stdout: expect.stringContaining("podbreak snapshot compose/api --replay"),
     });
   });
+
+  it.each(["--help", "plan --help", "--version", "completion bash"])(
+    "ends quietly when the reader of `%s` has left",
+    async (command) => {
+      await using running = await start(command.split(" "));
+      running.child.stdout.destroy();
+      expect({ status: await running.exited, stderr: running.stderr }).toEqual({ status: 0, stderr: "" });
+    },
+  );
 
   it("reads durations and locations, Windows paths among them", () => {
     expect(["30", "500ms", "2m", "1h30m", ".5"].map(duration)).toEqual([30, 0.5, 120, 5400, 0.5]);
