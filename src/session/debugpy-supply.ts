@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Relay } from "../link/relay.js";
 import { unlessAborted, withDeadline } from "../waiting.js";
-import type { Member } from "./member.js";
+import { type Member, OWNER } from "./member.js";
 
 /** After this long a worker stops waiting for its sibling, which native code may be holding up. */
 const PATIENCE_S = 3;
@@ -17,7 +17,8 @@ export async function supplyDebugpy(
 ): Promise<void> {
   const { agent, hello, inspection } = member;
   if (hello.has_debugpy) return;
-  const compile = (share: boolean) => agent.call("compile_debugpy", { sources, share }, z.string().nullable(), signal);
+  const compile = (share: boolean) =>
+    agent.call("compile_debugpy", { owner: OWNER, sources, share }, z.string().nullable(), signal);
   const family = familyOf(member);
   if (!inspection || !family) return void (await compile(false));
 
@@ -33,7 +34,7 @@ export async function supplyDebugpy(
   const shared = await withDeadline(PATIENCE_S, Error, signal, (limited) => unlessAborted(siblings, limited)).catch(
     () => null,
   );
-  await (shared ? agent.call("adopt_debugpy", { shared }, z.null(), signal) : compile(false));
+  await (shared ? agent.call("adopt_debugpy", { owner: OWNER, shared }, z.null(), signal) : compile(false));
 }
 
 /**

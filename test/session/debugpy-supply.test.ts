@@ -1,11 +1,13 @@
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { createPodbreak } from "../../src/index.js";
 import { Agent } from "../../src/inject/agent.js";
 import type { Inspection } from "../../src/inspect/inspection.js";
 import { familyOf } from "../../src/session/debugpy-supply.js";
+import { about, start } from "../support/podbreak.js";
 import { anyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, startLocal } from "../support/service.js";
+import { at, SITUATIONS } from "../support/situations.js";
 
 const python = anyPython(WEB_MODULES);
 
@@ -35,6 +37,23 @@ describeUnless(python.lack, "two workers of one server", () => {
       calls: ["compile_debugpy", "compile_debugpy"],
       workers: 1,
     });
+  });
+});
+
+describeUnless(python.lack, "a process that another podbreak holds", () => {
+  afterEach(() => void vi.restoreAllMocks());
+
+  it("is left without debugpy by an attach that it refuses", async () => {
+    await using service = await startLocal({ app: SITUATIONS, python: python.path });
+    await using holder = await start(["snapshot", ...about(service), "--at", at("double")]);
+    await holder.until(/Armed/, "stderr");
+    const call = vi.spyOn(Agent.prototype, "call");
+    const podbreak = createPodbreak({ source: service.source });
+    onTestFinished(podbreak.close);
+    const attach = () => podbreak.attach({ container: service.target });
+    expect([await attach(), await attach()]).toMatchObject(Array(2).fill({ error: { code: "ALREADY_ATTACHED" } }));
+    const hellos = call.mock.settledResults.filter((_, index) => call.mock.calls[index]?.[0] === "hello");
+    expect(hellos.map(({ value }) => value.has_debugpy)).toEqual([false, false]);
   });
 });
 

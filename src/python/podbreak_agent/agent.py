@@ -44,8 +44,8 @@ class Agent:
         self._methods: dict[str, Callable[..., object]] = {
             "hello": lambda: {"protocol": PROTOCOL, "has_debugpy": bool(compiled.debugpy), **process.describe()},
             "stacks": self._stacks,
-            "compile_debugpy": compiled.compile_debugpy,
-            "adopt_debugpy": compiled.adopt_debugpy,
+            "compile_debugpy": _unless_taken(compiled.compile_debugpy),
+            "adopt_debugpy": _unless_taken(compiled.adopt_debugpy),
             "debug": self._debug,
             "snapshot": self._snapshot,
             "follow_children": self._follow_children,
@@ -169,6 +169,16 @@ class Agent:
 
 
 _running: set[Agent] = set()
+
+
+def _unless_taken(method: Callable[..., object]) -> Callable[..., object]:
+    """A podbreak that will be refused must not cost the process debugpy's time and memory first."""
+
+    def claimed(owner: str, **params: Any) -> object:
+        Claim(owner, "debugger").release()
+        return method(**params)
+
+    return claimed
 
 
 def await_release(or_exit: bool) -> None:
