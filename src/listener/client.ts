@@ -21,6 +21,7 @@ const FORGETTING_MS = 150;
 const BUSY_TRIES = 10;
 
 const Child = z.object({ subProcessId: z.int() });
+const LastTelemetry = z.object({ category: z.literal("telemetry"), output: z.literal("debugpy") });
 
 /** A listening debugpy, which serves one process to each connection. */
 export interface Listener {
@@ -40,6 +41,7 @@ export interface Attachment {
 export class DebugpyClient {
   private starting: Promise<unknown> | undefined;
   private closing: Promise<void> | undefined;
+  private readonly greeted: Promise<void>;
 
   private readonly children = new Set<Promise<void>>();
   /** A process that is forked meanwhile waits until some client has attached to it. By default it is just let run. */
@@ -50,6 +52,7 @@ export class DebugpyClient {
     readonly connection: DapConnection,
     readonly paths: WirePaths,
   ) {
+    this.greeted = endOfGreeting(connection);
     connection.on("event", ({ event, body }) => {
       const pid = event === "debugpyAttach" ? Child.safeParse(body).data?.subProcessId : undefined;
       if (pid === undefined) return;
@@ -152,7 +155,9 @@ export class DebugpyClient {
 
   /** The adapter exits if it finds the stream closed while it owes an answer. It takes requests in order. */
   private async hangUp(): Promise<void> {
-    await this.request("disconnect", { terminateDebuggee: false }, AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+    const signal = AbortSignal.timeout(GOODBYE_MS);
+    await unlessAborted(this.greeted, signal).catch(() => {});
+    await this.request("disconnect", { terminateDebuggee: false }, signal).catch(() => {});
     this.connection.close();
     await delay(FORGETTING_MS);
   }
@@ -198,4 +203,17 @@ export class DebugpyClient {
           hint: "Check that the program is still running.",
         });
   }
+}
+
+/**
+ * The adapter greets a client on its accepting thread, which ends for good if `disconnect` closes the stream meanwhile.
+ * The last event, `debugpySockets`, goes to the oldest client only, so the others allow a moment after the one before it.
+ */
+function endOfGreeting(connection: DapConnection): Promise<void> {
+  return new Promise((resolve) => {
+    connection.once("close", resolve).on("event", ({ event, body }) => {
+      if (event === "debugpySockets") resolve();
+      else if (event === "output" && LastTelemetry.safeParse(body).success) setTimeout(resolve, FORGETTING_MS);
+    });
+  });
 }

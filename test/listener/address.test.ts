@@ -3,14 +3,14 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { DebugpyClient } from "../../src/listener/client.js";
 import { TestEditor } from "../editor/client.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type LocalService, lineOf, startLocal } from "../support/service.js";
+import { APPS, fixture, type LocalService, lineOf, startLocal } from "../support/service.js";
 import { freePort } from "../support/services/local.js";
 import { listening, stockDebugpy } from "./debugpy.js";
 
@@ -100,6 +100,15 @@ describeUnless(python.lack, "a debugpy that is already listening", () => {
       expect((await attach()).workers).toMatchObject([{ pid: service.pid }]);
       await mcp.call("session_stop");
     }
+  });
+
+  it("goes on listening after a client has left before a slow adapter has greeted it", async () => {
+    const port = await freePort();
+    const env = { PYTHONPATH: [fixture("slow-adapter"), await stockDebugpy()].join(delimiter) };
+    await using slow = await startLocal({ app: listening(APPS.stdlib, port), python: python.path, env });
+    const listener = { name: "debugpy", dial: async () => connect(port, "127.0.0.1") };
+    await expect(DebugpyClient.attach(listener, { mappings: [] }, AbortSignal.abort("left"))).rejects.toBe("left");
+    expect((await attach({ container: `tcp/127.0.0.1:${port}` })).workers).toMatchObject([{ pid: slow.pid }]);
   });
 
   it("keeps an agent's and an editor's breakpoints apart on one line, and takes logpoints and exceptions", async () => {
