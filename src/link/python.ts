@@ -13,7 +13,7 @@ export function pythonSource(path: string): string {
 export function bundle(...packages: string[]): string {
   const paths = packages.flatMap((name) =>
     readdirSync(join(FOLDER, name), { recursive: true, encoding: "utf8" })
-      .filter((path) => path.endsWith(".py"))
+      .filter((path) => /\.(py|json)$/.test(path))
       .map((path) => `${name}/${path.replaceAll("\\", "/")}`),
   );
   return [pythonSource("loader.py"), ...paths.sort().flatMap((path) => [path, pythonSource(path)])].join("\0");

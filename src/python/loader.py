@@ -19,7 +19,8 @@ class BundleImporter:
     def __init__(self, bundle: bytes, aliases: dict[str, str]) -> None:
         fields = bundle.split(b"\0")[1:]
         self.modules: dict[str, tuple[str, bytes]] = {}
-        for path, text in zip(map(bytes.decode, fields[::2]), fields[1::2]):
+        self.files = dict(zip(map(bytes.decode, fields[::2]), fields[1::2]))
+        for path, text in self.files.items():
             package, *rest = path.removesuffix(".py").removesuffix("/__init__").split("/")
             self.modules[".".join([aliases.get(package, package), *rest])] = path, text
 
@@ -34,7 +35,11 @@ class BundleImporter:
 
     def exec_module(self, module: ModuleType) -> None:
         path, text = self.modules[module.__name__]
-        exec(compile(text, f"<podbreak>/{path}", "exec", dont_inherit=True), vars(module))
+        module.__file__ = f"<podbreak>/{path}"
+        exec(compile(text, module.__file__, "exec", dont_inherit=True), vars(module))
+
+    def get_data(self, path: str) -> bytes:
+        return self.files[path.removeprefix("<podbreak>/")]
 
 
 def install(bundle: bytes, aliases: dict[str, str], entry: str) -> ModuleType:
