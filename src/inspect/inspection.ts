@@ -1,5 +1,6 @@
 import { PodbreakError } from "../errors.js";
 import type { Listener, ProcessTable, Relay } from "../link/relay.js";
+import { uncheckedLimitNotes } from "../link/room.js";
 import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/runtime.js";
 import { importPathOf, prefixesOf } from "./import-path.js";
@@ -23,6 +24,8 @@ export interface Inspection {
   importPath: string[];
   /** Of a debugpy in the image. podbreak does not use it. */
   debugpyVersion?: string;
+  /** What the user must be told, such as a limit that could not be checked. */
+  notes: string[];
 }
 
 /** Starts a relay in the instance, and closes it when the work is done. */
@@ -58,7 +61,15 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
 
   const prefixes = commands.flatMap((words) => prefixesOf(words, exe, workingDir, env));
   const series = (pythonVersion ?? table.relay.version).split(".", 2).join(".");
-  const sites = await relay.sitePackages([...new Set(prefixes)], series, signal);
+  const [sites, notes] = await Promise.all([
+    relay.sitePackages([...new Set(prefixes)], series, signal),
+    uncheckedLimitNotes(
+      relay,
+      instance.name,
+      workers.map(({ pid }) => pid),
+      signal,
+    ),
+  ]);
   const importPath = [
     ...new Set([...commands.flatMap((words) => importPathOf(words, workingDir, env)), ...sites.folders]),
   ];
@@ -75,6 +86,7 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
     pythonVersion,
     importPath,
     debugpyVersion: sites.debugpy_version ?? undefined,
+    notes,
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Duplex } from "node:stream";
 import * as z from "zod";
+import type { Limit } from "../runtime/runtime.js";
 import type { Channel } from "./channel.js";
 import type { Link } from "./link.js";
 
@@ -47,6 +48,11 @@ export class Relay {
   /** Changes whenever the process table does. */
   fingerprint(rootPid: number | undefined, signal?: AbortSignal): Promise<string> {
     return this.link.call("fingerprint", { root_pid: rootPid ?? null }, z.string(), signal);
+  }
+
+  /** The limits that may apply to the relay or to these processes, and whose room it can neither read nor refuse. */
+  uncheckedLimits(pids: number[], signal?: AbortSignal): Promise<Limit[]> {
+    return this.link.call("unchecked_limits", { pids }, z.array(z.enum(["memory", "pids"])), signal);
   }
 
   sitePackages(prefixes: string[], version: string, signal?: AbortSignal): Promise<z.infer<typeof Sites>> {

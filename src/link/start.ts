@@ -6,6 +6,7 @@ import { interpreterGuesses } from "./interpreters.js";
 import { Link } from "./link.js";
 import { bundle, pythonSource } from "./python.js";
 import { Relay } from "./relay.js";
+import { declaredIn, type Place, requireRoomToLoad } from "./room.js";
 
 const GREETING = /^podbreak-relay (3\.(\d+)\S*)\n$/;
 const OLDEST_MINOR = 9;
@@ -22,9 +23,10 @@ export async function startRelay(
 ): Promise<Relay> {
   requireRunning(instance);
   const failures: Exclude<Attempt, { relay: Relay }>[] = [];
-  for await (const guesses of interpreterGuesses(instance, pythonBin, signal)) {
+  const place = { name: instance.name, runtime: instance.runtime, limits: instance.config.limits ?? [] };
+  for await (const guesses of inBatches(interpreterGuesses(instance, pythonBin, signal), place)) {
     const attempts = await Promise.allSettled(
-      guesses.map((python) => attempt((...args) => instance.exec(...args), python, instance.name, signal)),
+      guesses.map((python) => attempt((...args) => instance.exec(...args), python, place, signal)),
     );
     const outcomes = attempts.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
     const [relay, ...spare] = outcomes.flatMap((outcome) => ("relay" in outcome ? [outcome.relay] : []));
@@ -53,7 +55,7 @@ export async function startRelay(
 
 /** Starts a relay in a helper container, with an interpreter that is known to be in the image. */
 export async function startHelperRelay(start: Exec, python: string, name: string, signal: AbortSignal): Promise<Relay> {
-  const outcome = await attempt(start, python, `the helper of ${name}`, signal);
+  const outcome = await attempt(start, python, { name: `the helper of ${name}`, limits: [] }, signal);
   if ("relay" in outcome) return outcome.relay;
   throw new PodbreakError("INJECTION_FAILED", `The helper container did not start: ${outcome.complaint}`, {
     hint: `It needs ${python} to be in the image itself.`,
@@ -70,19 +72,28 @@ export function requireRunning({ name, state, status, runtime }: Instance): void
   });
 }
 
-async function attempt(exec: Exec, python: string, name: string, signal: AbortSignal): Promise<Attempt> {
-  const bootstrap = pythonSource("bootstrap.py").replace(/ *#.*/g, "").trim();
+/** Under a limit the guesses go one by one, since the room that is found is room for one relay. */
+async function* inBatches(batches: AsyncIterable<string[]>, { limits }: Place): AsyncGenerator<string[]> {
+  for await (const batch of batches) yield* limits.length > 0 ? batch.map((guess) => [guess]) : [batch];
+}
+
+async function attempt(exec: Exec, python: string, place: Place, signal: AbortSignal): Promise<Attempt> {
+  const { name } = place;
+  const bootstrap = pythonSource("bootstrap.py").replace(/ *#.*/g, "").replace(/\n+/g, "\n").trim();
   const stream = await exec([python, "-I", "-S", "-B", "-c", bootstrap], signal);
+  const silent = () =>
+    new PodbreakError("TIMEOUT", `${python} did not start in ${name}.`, { hint: "It may be overloaded." });
+  const hear = () =>
+    withDeadline(GREETING_S, silent, signal, (limited) => unlessAborted(nextLine(stream.stdout), limited));
+  const send = (text: string) => stream.stdin.write(`${Buffer.byteLength(text)}\n${text}`);
   try {
-    const silent = () =>
-      new PodbreakError("TIMEOUT", `${python} did not start in ${name}.`, { hint: "It may be overloaded." });
-    const line = await withDeadline(GREETING_S, silent, signal, (limited) =>
-      unlessAborted(firstLine(stream.stdout), limited),
-    );
+    const line = await hear();
     const [, version, minor] = GREETING.exec(line) ?? [];
     if (Number(minor) >= OLDEST_MINOR) {
-      const program = Buffer.from(bundle("podbreak_relay", "podbreak_injector"));
-      stream.stdin.write(Buffer.concat([Buffer.from(`${program.length}\n`), program]));
+      send(pythonSource("podbreak_relay/cgroups.py"));
+      requireRoomToLoad(await hear(), place, stream);
+      send(declaredIn(place));
+      send(bundle("podbreak_relay", "podbreak_injector"));
       return { relay: new Relay(new Link(stream, name)) };
     }
     await stream.close();
@@ -96,8 +107,9 @@ async function attempt(exec: Exec, python: string, name: string, signal: AbortSi
   }
 }
 
-/** A relay sends nothing after its greeting until it is called, so no frame is lost with it. */
-function firstLine(stdout: Readable): Promise<string> {
+/** After each of its lines the bootstrap waits to be written to, so nothing is lost with one. */
+function nextLine(stdout: Readable): Promise<string> {
+  if (stdout.readableEnded || stdout.destroyed) return Promise.resolve("");
   return new Promise((resolve) => {
     let text = "";
     const finish = () => {
@@ -108,6 +120,6 @@ function firstLine(stdout: Readable): Promise<string> {
       text += chunk.toString();
       if (text.includes("\n") || text.length > 1000) finish();
     };
-    stdout.on("data", collect).once("end", finish).once("close", finish);
+    stdout.on("data", collect).once("end", finish).once("close", finish).resume();
   });
 }

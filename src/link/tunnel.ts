@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import { hasCode } from "../errors.js";
 import type { Instance } from "../runtime/runtime.js";
 import type { Relay } from "./relay.js";
+import { uncheckedLimitNotes } from "./room.js";
 import { requireRunning, startRelay } from "./start.js";
 
 /** Connects to TCP ports in one instance: through its runtime where that can, else through a relay. */
@@ -15,9 +16,10 @@ export class Tunnel {
     requireRunning(instance);
   }
 
-  /** Finds out now whether connections can be made at all. */
-  async prepare(signal: AbortSignal): Promise<void> {
-    if (!this.instance.dial) await this.openRelay(signal);
+  /** Finds out now whether connections can be made at all. Returns notes for the user. */
+  async prepare(signal: AbortSignal): Promise<string[]> {
+    if (this.instance.dial) return [];
+    return uncheckedLimitNotes(await this.openRelay(signal), this.instance.name, [], signal);
   }
 
   async dial(port: number, signal: AbortSignal): Promise<Duplex> {

@@ -64,6 +64,7 @@ export const breakpointPlan = operation({
     try {
       if (instance.state === "running") {
         return await withInspection(instance, pythonBinOf(input, call), call.signal, async (inspection) => {
+          for (const note of inspection.notes) call.note(note);
           const source = await mapInspected(inspection, checkout, { runningFiles: filesInLog(log) });
           const commands = [
             ...inspection.processes.filter(({ isPython }) => isPython).map(({ argv }) => argv),

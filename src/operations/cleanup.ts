@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { messageOf } from "../errors.js";
+import { uncheckedLimitNotes } from "../link/room.js";
 import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/runtime.js";
 import { instancesOf, keyOf, pythonBinOf, type TargetInput, targetFields } from "./fields/target.js";
@@ -47,6 +48,7 @@ async function sweepRelays(instance: Instance, input: TargetInput, report: Repor
   if (instance.runtime === "local") return; // there, nothing ties a relay to this target
   const relay = await startRelay(instance, pythonBinOf(input, call), call.signal);
   try {
+    for (const note of await uncheckedLimitNotes(relay, instance.name, [], call.signal)) call.note(note);
     for (const { pid, ended } of await relay.sweep(call.signal)) {
       if (ended) report.removed.push(`A frozen relay, process ${pid} of ${instance.name}.`);
       else

@@ -62,6 +62,7 @@ export const context = operation({
     const { inspection, sources } = seen[0];
     const { instance, workers, listeners } = inspection;
     for (const note of [...sources.notes, ...probeWarnings(instance.config.probes, undefined)]) call.note(note);
+    for (const note of seen.flatMap((each) => each.inspection.notes)) call.note(note);
     const env = Object.entries({ ...instance.config.env, ...workers[0]?.env });
     return {
       container: input.container,

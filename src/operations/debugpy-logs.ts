@@ -34,6 +34,7 @@ export const debugpyLogs = operation({
     const running = instances.filter(({ state }) => state === "running");
     for (const instance of running.length > 0 ? running : instances) {
       await withInspection(instance, pythonBinOf({}, call), call.signal, async (inspection) => {
+        for (const note of inspection.notes) call.note(note);
         folder = input.log_dir ?? folderOf(inspection);
         const logs = await inspection.relay.link.call("debugpy_logs", { folder, tail }, LogFiles, call.signal);
         files.push(...logs.map(({ path }) => path));

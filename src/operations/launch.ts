@@ -5,6 +5,7 @@ import { Launched } from "../launch/launched.js";
 import { chooseProgram, type Program, titleOf, wordsOf } from "../launch/program.js";
 import type { Prepared } from "../launch/run.js";
 import { inCopyOf, inInstance, onThisMachine, requireCopyable } from "../launch/site.js";
+import { uncheckedLimitNotes } from "../link/room.js";
 import type { Instance } from "../runtime/runtime.js";
 import { finderFor } from "../runtime/runtimes.js";
 import { type Location, parseLocation, resolveLocation } from "../session/location.js";
@@ -136,6 +137,7 @@ async function prepare(input: Input, program: Program, call: Call, signal: Abort
     : onThisMachine(program, checkout, signal));
   try {
     call.conceal(site.own?.env ?? {});
+    if (instance) for (const note of await uncheckedLimitNotes(site.relay, site.name, [], signal)) call.note(note);
     return { program, site, invocation: await resolveInvocation(program, site, signal) };
   } catch (error) {
     await site.relay.close();

@@ -22,7 +22,8 @@ export const portForward = operation({
     const tunnel = new Tunnel(instance, pythonBinOf(input, call));
     const servers: Server[] = [];
     try {
-      await tunnel.prepare(call.signal);
+      // The result comes only at the end, which is too late for a warning.
+      for (const note of await tunnel.prepare(call.signal)) call.emit(note);
       for (const { local, remote } of pairs) {
         // A cluster checks the permission only when a connection is made.
         await instance.dial?.(remote, call.signal).then(

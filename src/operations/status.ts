@@ -73,6 +73,7 @@ export const status = operation({
         entry: await wayIn(inspection, call),
       })));
     if (!seen) call.note(`${input.container} is ${instances[0]?.status}.`);
+    for (const note of seen?.inspection.notes ?? []) call.note(note);
     if (seen?.entry.refusal) call.note(seen.entry.refusal);
     const isAttached = call.sessions.all.some(({ key }) => key === keyOf(input, call));
     return {

@@ -65,6 +65,9 @@ export interface Instance {
   dial?(port: number, signal: AbortSignal): Promise<Duplex>;
 }
 
+/** A cgroup limit that podbreak's own processes count against. */
+export type Limit = "memory" | "pids";
+
 /** A throwaway container, in which the original's command has yet to run. */
 export interface Copy {
   name: string;
@@ -86,6 +89,8 @@ export interface InstanceConfig {
   buildContext?: string;
   ports: readonly { container: number; published?: number }[];
   probes: readonly Probe[];
+  /** The limits that the runtime is known to have set. Others may apply from above. */
+  limits?: readonly Limit[];
   /** Only this process and its descendants belong to the instance. Unset, all visible processes do. */
   rootPid?: number;
   /** Whether PID 1 is the instance's own process. In a shared PID namespace it is not; unset, it is not known to be. */
@@ -122,6 +127,8 @@ export interface ExecStream {
   readonly stdin: Writable;
   /** Ends when the program exits or the connection is lost. It emits no `error`. */
   readonly stdout: Readable;
+  /** The limits under which the runtime found room for a relay before it started the program. */
+  readonly roomFound?: readonly Limit[];
   /** The last few KiB of stderr, with the runtime's own complaint if the program could not be started. */
   diagnostics(): string;
   /** Once stdout has ended: why the instance could not run any program, where the runtime says so only then. */

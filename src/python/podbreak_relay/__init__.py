@@ -5,12 +5,12 @@ Slim images ship no bytecode for the standard library, so this package imports o
 
 from __future__ import annotations
 
-from . import agents, files, launch, memory, network, processes, ptrace, sites
+from . import agents, files, launch, limits, network, processes, ptrace, sites
 from .link import Link
 
 
-def main() -> None:
-    memory.volunteer()
+def main(declared_limits: list[str]) -> None:
+    limits.declared.update(declared_limits)
     link = Link()
     invitations = agents.Invitations(link)
     link.serve(
@@ -18,6 +18,7 @@ def main() -> None:
             "processes": processes.snapshot,
             "fingerprint": processes.fingerprint,
             "sweep": processes.sweep,
+            "unchecked_limits": limits.unchecked,
             "site_packages": sites.site_packages,
             "hash": files.hash_files,
             "read": files.read_file,

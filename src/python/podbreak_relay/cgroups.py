@@ -1,46 +1,120 @@
-"""What a process's cgroups, of version 1 or 2, still have room for. None means that no limit can be seen."""
+"""What a process's cgroups, of version 1 or 2, still have room for. None means that their files cannot be read.
+
+The bootstrap runs this file alone, before the relay is loaded, so it imports nothing: not even `os`, which a slim
+image of Python 3.10 would have to compile.
+"""
 
 from __future__ import annotations
 
-import os
-
-from . import procfs
+UNLIMITED = 1 << 62  # version 1 states no limit as a number above this
 
 
-def free_bytes(pid: int, proc: str = "/proc") -> int | None:
+def free_bytes(pid: int | str, proc: str = "/proc") -> int | None:
     """File cache counts as free."""
-    rooms = []
-    for folder in _folders("memory", pid, proc):
-        stat = {name: int(value) for name, value in map(str.split, procfs.read(f"{folder}/memory.stat").splitlines())}
-        limit = procfs.read(f"{folder}/memory.max").strip() or str(stat.get("hierarchical_memory_limit"))
-        used = procfs.read(f"{folder}/memory.current") or procfs.read(f"{folder}/memory.usage_in_bytes")
-        if limit.isdigit() and used:
+    rooms = [UNLIMITED]
+    folders = _folders("memory", pid, proc)
+    for folder in folders:
+        rows = map(str.split, _read(f"{folder}/memory.stat").splitlines())
+        stat = {row[0]: int(row[1]) for row in rows if len(row) == 2 and row[1].isdigit()}
+        own = _read(f"{folder}/memory.max") or _read(f"{folder}/memory.limit_in_bytes")
+        limit = str(stat.get("hierarchical_memory_limit", own))
+        used = _read(f"{folder}/memory.current") or _read(f"{folder}/memory.usage_in_bytes")
+        if limit.isdigit() and int(limit) < UNLIMITED:
+            if not used.isdigit():
+                return None
             # Not `file` or `cache`: they include tmpfs, which cannot be dropped.
             cache = sum(stat.get(f"total_{name}", stat.get(name, 0)) for name in ("active_file", "inactive_file"))
             rooms.append(int(limit) - int(used) + cache)
-    return min(rooms, default=None)
+        elif not limit and folder == folders[-1] and not _lacks_controller(folder, "memory.max"):
+            return None
+    return min(rooms) if folders else None
 
 
-def free_threads(pid: int) -> int | None:
-    rooms = []
-    for folder in _folders("pids", pid, "/proc"):
-        limit, used = procfs.read(f"{folder}/pids.max").strip(), procfs.read(f"{folder}/pids.current")
-        if limit.isdigit() and used:
+def free_threads(pid: int | str, proc: str = "/proc") -> int | None:
+    rooms = [UNLIMITED]
+    folders = _folders("pids", pid, proc)
+    for folder in folders:
+        limit, used = _read(f"{folder}/pids.max"), _read(f"{folder}/pids.current")
+        if limit.isdigit():
+            if not used.isdigit():
+                return None
             rooms.append(int(limit) - int(used))
-    return min(rooms, default=None)
+        elif not limit and folder == folders[-1] and not _lacks_controller(folder, "pids.max"):
+            return None
+    return min(rooms) if folders else None
 
 
-def _folders(controller: str, pid: int, proc: str) -> list[str]:
-    """Of the process's cgroup, and of those of its ancestors that are mounted here."""
-    paths = {}
-    for row in procfs.read(f"{proc}/{pid}/cgroup").splitlines():
-        _, controllers, path = row.split(":", 2)
-        paths.update(dict.fromkeys(controllers.split(","), path))
+def report() -> str:
+    """The line that `src/link/room.ts` reads: the bytes and threads that were free before this process started."""
+
+    def figure(free: int | None, own: int) -> str:
+        return "unknown" if free is None else "unlimited" if free == UNLIMITED else str(free + own)
+
+    size = _read("/proc/self/status").partition("RssAnon:")[2].split()
+    memory = figure(free_bytes("self"), int(size[0]) * 1024 if size else 0)
+    return f"podbreak-room {memory} {figure(free_threads('self'), 1)}"
+
+
+def volunteer(proc: str = "/proc") -> None:
+    """If the kernel must kill one process here, let it be this one. Raising the score needs no privilege."""
+    if not _is_killed_alone(proc):
+        return
+    try:
+        with open(f"{proc}/self/oom_score_adj", "wb", buffering=0) as score:
+            score.write(b"1000")
+    except OSError:
+        pass  # a sandbox may have no such file
+
+
+def _is_killed_alone(proc: str) -> bool:
+    """With `memory.oom.group`, which Kubernetes sets and only version 2 has, a victim takes its whole cgroup along.
+
+    The kernel looks for that setting from the victim up to the cgroup that ran out. Cgroups above a container's are
+    hidden from it, so the setting can be ruled out only up to a limit that is in sight.
+    """
+    if "memory" in _memberships("self", proc):
+        return True
+    folders = _folders("memory", "self", proc)
+    settings = {_read(f"{folder}/memory.oom.group") for folder in folders}
+    limited = [folder for folder in folders if _read(f"{folder}/memory.max").isdigit()]
+    return "1" not in settings and bool(limited) and all(_read(f"{each}/memory.oom.group") == "0" for each in limited)
+
+
+def _memberships(pid: int | str, proc: str) -> dict[str, str]:
+    """The process's cgroup for each controller of version 1. That of version 2 has the empty name."""
+    rows = [row.split(":", 2) for row in _read(f"{proc}/{pid}/cgroup").splitlines()]
+    return {name: row[2] for row in rows if len(row) == 3 for name in row[1].split(",")}
+
+
+def _folders(controller: str, pid: int | str, proc: str) -> list[str]:
+    """Of those ancestors of the process's cgroup that are mounted here, and last of that cgroup itself."""
+    paths = _memberships(pid, proc)
+    is_v1 = controller in paths
+    own = paths.get(controller if is_v1 else "")
+    if not own or ".." in own.split("/"):
+        return []
     folders = []
-    for fields in map(str.split, procfs.read(f"{proc}/self/mountinfo").splitlines()):
-        root, mount, kind, options = fields[3], fields[4], fields[-3], fields[-1].split(",")
-        own = paths.get("") if kind == "cgroup2" else paths.get(controller) if controller in options else None
-        if own and ".." not in own.split("/") and os.path.commonpath([root, own]) == root:
-            steps = own[len(root) :].strip("/").split("/")
-            folders += [os.path.join(mount, *steps[:depth]) for depth in range(len(steps) + 1)]
+    for fields in map(str.split, _read(f"{proc}/self/mountinfo").splitlines()):
+        root, mount, kind, options = fields[3].rstrip("/"), fields[4], fields[-3], fields[-1].split(",")
+        fits = kind == "cgroup" and controller in options if is_v1 else kind == "cgroup2"
+        if fits and f"{own}/".startswith(f"{root}/"):
+            steps = [*filter(None, own[len(root) :].split("/"))]
+            folders += ["/".join([mount, *steps[:depth]]) for depth in range(len(steps) + 1)]
     return folders
+
+
+def _lacks_controller(folder: str, limit_file: str) -> bool:
+    """As a root cgroup does. A folder that is masked or closed has no list of processes either."""
+    try:
+        open(f"{folder}/{limit_file}", "rb").close()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError) and bool(_read(f"{folder}/cgroup.procs"))
+    return False
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode(errors="surrogateescape").strip()
+    except OSError:
+        return ""

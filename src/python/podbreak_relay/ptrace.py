@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import child, memory, procfs, threads
+from . import child, limits, memory, procfs, threads
 from .failure import Failure
 
 TYPE_CHECKING = False
@@ -38,7 +38,14 @@ def _as_tracer(pid: int, action: Callable[[], None]) -> None:
             raise Failure(refusal.code, refusal.message, refusal.hint, refusal.blocker) from None
 
     owner = procfs.owner(pid)
-    child.run(translated, owner if owner and child.can_become(owner) and not _may_trace_anyone() else None)
+    try:
+        child.run(translated, owner if owner and child.can_become(owner) and not _may_trace_anyone() else None)
+    except Failure as failure:
+        # The host turns to a helper next, and from there the worker's cgroup cannot be seen.
+        needs_helper = failure.fields["code"] == "PTRACE_DENIED" and failure.fields["blocker"] != "tracer"
+        if needs_helper and "helper" in limits.declared:
+            memory.require_room(pid, reserve=False, with_helper=True)
+        raise
 
 
 def _may_trace_anyone() -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 import time
 
-from . import cgroups
+from . import limits
 from .failure import Failure
 
 WORKER_THREADS = 8  # the agent keeps two and the relay three; the rest soon end
@@ -17,7 +17,7 @@ _entering: dict[int, float] = {}  # by pid: until when its threads may not be co
 
 def require_room(pid: int, reserve: bool) -> None:
     with _lock:
-        free = cgroups.free_threads(pid)
+        free = limits.free("pids", pid)
         if free is None:
             return
         now = time.monotonic()

@@ -23,13 +23,15 @@ export class Engine {
   private constructor(
     private readonly client: Docker,
     private readonly endpoint: Endpoint,
+    /** Podman answers Docker's API, but leaves parts of it out. */
+    readonly isPodman = false,
   ) {}
 
   static async connect(signal: AbortSignal): Promise<Engine> {
     const endpoint = findEndpoint();
     const seconds = endpoint.url.startsWith("ssh:") ? SSH_GREETING_S : GREETING_S;
     const probe = new Engine(clientFor(endpoint), endpoint);
-    const { ApiVersion, MinAPIVersion } = await withDeadline(
+    const { ApiVersion, MinAPIVersion, Components } = await withDeadline(
       seconds,
       () => unreachable(endpoint, `no answer in ${seconds} s`),
       signal,
@@ -39,7 +41,8 @@ export class Engine {
     const [, agreed] = [MinAPIVersion ?? "1.0", KNOWN_API, ApiVersion].sort((a, b) =>
       a.localeCompare(b, "en", { numeric: true }),
     );
-    return new Engine(clientFor(endpoint, `v${agreed}`), endpoint);
+    const isPodman = Array.isArray(Components) && Components.some(({ Name }) => Name === "Podman Engine");
+    return new Engine(clientFor(endpoint, `v${agreed}`), endpoint, isPodman);
   }
 
   /** Whether the engine's host paths are this machine's. */

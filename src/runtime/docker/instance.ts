@@ -5,7 +5,7 @@ import { startCopy } from "./copy.js";
 import type { Engine } from "./engine.js";
 import { startHelper, sweepHelpers } from "./helper.js";
 import { containerLogs } from "./logs.js";
-import { requireRoomToExec } from "./room.js";
+import { limitsOf, requireRoomToExec } from "./room.js";
 import { execStream } from "./stream.js";
 
 export async function containerInstance(engine: Engine, info: ContainerInspectInfo): Promise<Instance> {
@@ -26,13 +26,13 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
     sweepHelpers: (signal) => sweepHelpers(engine, id, signal),
 
     async exec(command, signal) {
-      if (info.HostConfig.Memory || info.HostConfig.PidsLimit) await requireRoomToExec(engine, id, name, signal);
+      const roomFound = await requireRoomToExec(engine, info, name, signal);
       const attached = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
       const exec = await engine.ask(
         (docker) => docker.getContainer(id).exec({ Cmd: [...command], ...attached }),
         signal,
       );
-      return execStream(await engine.ask(() => exec.start({ hijack: true, stdin: true }), signal));
+      return { ...execStream(await engine.ask(() => exec.start({ hijack: true, stdin: true }), signal)), roomFound };
     },
 
     async commandLines(signal) {
@@ -66,6 +66,7 @@ async function configOf(info: ContainerInspectInfo, isLocal: boolean): Promise<I
         published: Number(info.NetworkSettings.Ports?.[name]?.[0]?.HostPort) || undefined,
       })),
     ownsPid1: ["", "private"].includes(info.HostConfig.PidMode ?? ""),
+    limits: limitsOf(info),
     probes: healthCheckOf(config.Healthcheck),
   };
 }

@@ -1,5 +1,5 @@
-import type { InstanceConfig, Probe } from "../runtime.js";
-import type { Container } from "./pod.js";
+import type { InstanceConfig, Limit, Probe } from "../runtime.js";
+import type { Container, Pod } from "./pod.js";
 
 /** A pod's spec holds only what overrides the image, so the command and environment are often empty. */
 export function configOf(container: Container): InstanceConfig {
@@ -14,6 +14,14 @@ export function configOf(container: Container): InstanceConfig {
       .map((port) => ({ container: port.containerPort })),
     probes: [probeOf("liveness", container.livenessProbe), probeOf("readiness", container.readinessProbe)].flat(),
   };
+}
+
+/** A pids limit is the kubelet's setting, which no pod shows. A limit of zero is no limit. */
+export function limitsOf(pod: Pod, container: Container): Limit[] {
+  const isLimited = [container, pod.spec].some(
+    ({ resources }) => Number.parseFloat(resources?.limits.memory ?? "") > 0,
+  );
+  return isLimited ? ["memory"] : [];
 }
 
 function probeOf(kind: Probe["kind"], probe: Container["livenessProbe"]): Probe[] {

@@ -1,7 +1,7 @@
 import { PodbreakError } from "../../errors.js";
 import type { Instance } from "../runtime.js";
 import type { Api } from "./api.js";
-import { configOf } from "./config.js";
+import { configOf, limitsOf } from "./config.js";
 import type { Choice } from "./container-choice.js";
 import { startCopy, sweepCopies } from "./copy.js";
 import { execInPod } from "./exec.js";
@@ -33,7 +33,11 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
     name,
     state,
     status,
-    config: { ...configOf(container), ownsPid1: !pod.spec.shareProcessNamespace && !pod.spec.hostPID },
+    config: {
+      ...configOf(container),
+      limits: limitsOf(pod, container),
+      ownsPid1: !pod.spec.shareProcessNamespace && !pod.spec.hostPID,
+    },
     notes: note ? [note] : [],
     async *logs(options, signal) {
       // For a pod with no node, the API server would answer with an empty log.

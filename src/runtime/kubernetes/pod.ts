@@ -21,6 +21,8 @@ const Probe = z.object({
   failureThreshold: z.number().default(3),
 });
 
+const Resources = z.object({ limits: Strings }).optional();
+
 const Container = z.object({
   name: z.string(),
   image: z.string().default(""),
@@ -29,6 +31,7 @@ const Container = z.object({
   workingDir: z.string().optional(),
   env: list(z.object({ name: z.string(), value: z.string().optional() })),
   ports: list(z.object({ containerPort: z.number(), protocol: z.string() })),
+  resources: Resources,
   livenessProbe: Probe.optional(),
   readinessProbe: Probe.optional(),
   /** `Always` makes an init container a sidecar. */
@@ -66,6 +69,7 @@ export const Pod = z.object({
     initContainers: list(Container),
     ephemeralContainers: list(Container),
     restartPolicy: z.string().default("Always"),
+    resources: Resources,
     shareProcessNamespace: z.boolean().optional(),
     hostPID: z.boolean().optional(),
     securityContext: z.object({ runAsNonRoot: z.boolean().optional() }).default({}),
