@@ -59,6 +59,15 @@ export interface Instance {
   startCopy?(command: readonly string[], signal: AbortSignal): Promise<Copy | undefined>;
   /** Removes the instance's helper containers that no session is using. Each is named in a sentence. */
   sweepHelpers?(signal: AbortSignal): Promise<{ removed: string[]; remaining: string[] }>;
+  /**
+   * Resolves once the runtime has begun to stop this run of the instance, even if it began before the call, or once
+   * the run is found to be gone. Rejects when the signal aborts or the runtime cannot be watched. Once settled it holds
+   * nothing open.
+   *
+   * Docker tells at once of the stop signal or SIGTERM. Podman is asked twice a second, and shows `stop` and `restart`
+   * but not `kill`. Kubernetes is asked once a second, and shows a pod's deletion but not the restart of a container.
+   */
+  whenStopping?(signal: AbortSignal): Promise<void>;
   /** The command lines of the instance's processes, where the runtime can see them from outside. */
   commandLines?(signal: AbortSignal): Promise<string[]>;
   /** Connects to a TCP port on the instance's loopback, where the runtime can do that without an exec. */

@@ -6,6 +6,7 @@ import type { Engine } from "./engine.js";
 import { startHelper, sweepHelpers } from "./helper.js";
 import { containerLogs } from "./logs.js";
 import { limitsOf, requireRoomToExec } from "./room.js";
+import { whenStopping } from "./stopping.js";
 import { execStream } from "./stream.js";
 
 export async function containerInstance(engine: Engine, info: ContainerInspectInfo): Promise<Instance> {
@@ -23,6 +24,7 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
       containerLogs(engine, { id, tty: info.Config.Tty, startedAt: state.StartedAt }, options, signal),
     startHelper: (command, signal) => startHelper(engine, { id, imageId: info.Image }, command, signal),
     startCopy: (command, signal) => startCopy(engine, info, command, signal),
+    whenStopping: (signal) => whenStopping(engine, info, signal),
     sweepHelpers: (signal) => sweepHelpers(engine, id, signal),
 
     async exec(command, signal) {

@@ -18,6 +18,8 @@ export interface ApiRequest {
   name?: string;
   subresource?: string;
   query?: Record<string, string | number | boolean | readonly string[] | undefined>;
+  /** Asks for the object's metadata alone. */
+  metadataOnly?: boolean;
   /** Makes the request a strategic merge patch. */
   patch?: object;
   /** Makes the request create this object. */
@@ -32,6 +34,7 @@ const READ_LIMIT_S = 6;
 const RELAYED_LIMIT_S = 30;
 /** Load balancers drop a connection that is silent for a minute. */
 const PING_INTERVAL_MS = 20_000;
+const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 function verbOf({ patch, create, remove, name }: ApiRequest): string {
   return patch ? "patch" : create ? "create" : remove ? "delete" : name ? "get" : "list";
@@ -60,10 +63,11 @@ export class Api {
   /** The body of a successful answer. The signal covers all of it. */
   stream(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
     return this.begin(request, signal, async (url, options, patience) => {
-      const { patch, create, remove } = request;
+      const { patch, create, remove, metadataOnly } = request;
       const body = patch ?? create;
       const headers = {
         ...options.headers,
+        ...(metadataOnly && { accept: METADATA_ONLY }),
         ...(body && { "content-type": patch ? "application/strategic-merge-patch+json" : "application/json" }),
       };
       const method = patch ? "PATCH" : create ? "POST" : remove ? "DELETE" : "GET";

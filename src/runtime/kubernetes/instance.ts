@@ -10,6 +10,7 @@ import { podLogs } from "./logs.js";
 import { type Pod, statusOf } from "./pod.js";
 import { dialPod } from "./port-forward.js";
 import { stateOf } from "./state.js";
+import { whenStopping } from "./stopping.js";
 
 export function podInstance(api: Api, pod: Pod, { container, note }: Choice): Instance {
   const { name, namespace, uid } = pod.metadata;
@@ -52,6 +53,7 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
       const { removed, remaining } = await sweepCopies(api, pod, signal);
       return { removed, remaining: [...remaining, ...lastingHelpers(pod)] };
     },
+    whenStopping: (signal) => whenStopping(api, pod, signal),
     helperRefusal: (signal) => helperRefusal(api, pod, container, signal),
   };
 }

@@ -1,0 +1,18 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { PodbreakError, toPodbreakError } from "../errors.js";
+
+/** After the first answer, this many passing failures in a row are borne. */
+const FAILURES = 5;
+
+/** Asks until the answer is yes. It rejects when the signal aborts, or when no answer can be had. */
+export async function pollUntil(ask: () => Promise<boolean>, milliseconds: number, signal: AbortSignal): Promise<void> {
+  for (let patience = 0; ; ) {
+    try {
+      if (await ask()) return;
+      patience = FAILURES;
+    } catch (error) {
+      if (signal.aborted || !(error instanceof PodbreakError && error.retryable) || patience-- === 0) throw error;
+    }
+    await delay(milliseconds, undefined, { signal }).catch(() => Promise.reject(toPodbreakError(signal.reason)));
+  }
+}
