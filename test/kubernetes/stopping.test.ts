@@ -15,9 +15,10 @@ describeUnless(clusterLack, "watching for a pod's stop", () => {
   });
   afterAll(() => namespace?.remove());
 
-  /** As PID 1, `sleep` ignores SIGTERM. */
+  /** As PID 1, the shell ignores SIGTERM. */
   async function running(name: string, options = { kubeconfig }) {
-    await namespace.apply(pod(name, [withoutPython("main")], { terminationGracePeriodSeconds: 120 }));
+    const main = withoutPython("main", "until [ -e /tmp/end ]; do sleep 0.2; done");
+    await namespace.apply(pod(name, [main], { terminationGracePeriodSeconds: 120 }));
     await namespace.until(`pod/${name}`, ".status.phase", "Running");
     return eventually(() => instanceOf(namespace, `pod/${name}`, options));
   }
@@ -33,7 +34,7 @@ describeUnless(clusterLack, "watching for a pod's stop", () => {
     await namespace.kubectl("delete", "pod/going", "--wait=false");
     await watching.done;
     expect(await namespace.kubectl("exec", "going", "--", "echo", "alive")).toBe("alive\n");
-    await remove("going");
+    await namespace.kubectl("exec", "going", "--", "touch", "/tmp/end");
   });
 
   it("tells of a pod that is gone, also when another has taken its name", async () => {
