@@ -14,9 +14,10 @@ export interface Place {
 }
 
 /** Judges the bootstrap's report of the room in its cgroups, before the relay's code is sent. */
-export function requireRoomToLoad(line: string, { name, runtime, limits }: Place, stream: ExecStream): void {
+export function requireRoomToLoad(line: string, place: Place, stream: ExecStream): void {
+  const { name, runtime, limits } = place;
   const [, memory, pids] = REPORT.exec(line) ?? [];
-  if (!memory || !pids) throw line ? malformed("a report of its limits that cannot be read") : ended(name, stream);
+  if (!memory || !pids) throw line ? malformed("a report of its limits that cannot be read") : ended(place, stream);
   for (const [limit, free] of [
     ["memory", memory],
     ["pids", pids],
@@ -57,10 +58,12 @@ export async function uncheckedLimitNotes(
   ];
 }
 
-function ended(name: string, stream: ExecStream): PodbreakError {
+function ended({ name, limits }: Place, stream: ExecStream): Error {
   const diagnostics = stream.diagnostics().trim();
-  return new PodbreakError("RUNTIME_UNREACHABLE", `The stream to ${name} ended.`, {
-    hint: "Check that it is still running, and try again.",
-    details: diagnostics ? { relay_diagnostics: diagnostics } : {},
-  });
+  const hint = limits.includes("memory")
+    ? "It may have run out of memory. Check how near it is to its limit before you try again."
+    : "Check that it is still running, and try again.";
+  const details = diagnostics ? { relay_diagnostics: diagnostics } : {};
+  const message = `The stream to ${name} ended while its limits were being read.`;
+  return stream.failure?.() ?? new PodbreakError("RUNTIME_UNREACHABLE", message, { hint, details });
 }
