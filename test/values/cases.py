@@ -1,23 +1,28 @@
 """Runs the agent's renderer on awkward values, and prints what it gave as JSON: `cases.py SRC_PYTHON NAMES_JSON`."""
 
+import base64
 import collections
 import dataclasses
 import datetime
 import decimal
 import enum
 import fractions
+import gc
 import json
 import os
 import pathlib
 import sys
 import tracemalloc
+import types
+import urllib.parse
 import uuid
+import weakref
 
 os.environ["PAYMENT_SECRET"] = "env-S3CRET-value"
 sys.path.insert(0, sys.argv[1])
 
 from podbreak_agent.values.names import is_secret_name
-from podbreak_agent.values.render import describe_exception
+from podbreak_agent.values.render import describe_exception, render
 from podbreak_agent.values.variables import Handles, describe_result, list_children, list_scope
 
 ran = []
@@ -41,7 +46,7 @@ def trapped(name, base=object, **more):
     return Meta(name, (base,), {**namespace, **more})
 
 
-def holding(value, **attributes):
+def holding(value, /, **attributes):
     for name, item in attributes.items():
         object.__setattr__(value, name, item)
     return value
@@ -219,9 +224,83 @@ def results():
     return {source: describe_result(source, value, Handles())["value"] for source, value in cases.items()}
 
 
+def neighbours():
+    request = types.SimpleNamespace(COOKIES={"visitor": "S3CRET0001", "theme": "dark"})
+    scope = {
+        "jar": request.COOKIES,
+        "visitor": "S3CRET0001",
+        "theme": "dark",
+        "request": request,
+        "credentials": {"region": "eu-west-1"},
+        "region": "eu-west-1",
+        "header": (b"X-Api-Key", b"x-api-key", b"S3"),
+        "row": ("db", "password", "S3CRET-02", "port"),
+        "columns": ("name", "password", "password1", "address1"),
+        "record": {"value": "S3", "name": "DB_PASSWORD"},
+        "variable": types.SimpleNamespace(_name="TOKEN", _value="S3"),
+        "wrapped": holding(type("Secret", (), {})(), _value="S3"),
+        "lexeme": holding(type("Token", (), {})(), value="else"),
+        "netloc": urllib.parse.urlsplit("pg://ann:plain@db").netloc,
+        "word": "plain",
+        "form": {"pwd": ["S3"], "first_pass": "done"},
+        "command": ["docker", "exec", "db", "mysql", "-pS3", "shop"],
+        "mkdir": ["mkdir", "-p", "out"],
+    }
+    local = {"password": "hunter2", "request": request}
+    return {
+        "shown": shown(scope),
+        "paged": values_of(expanded(scope, "header", start=2)),
+        "message": describe_exception(ValueError("refused hunter2"), scopes=[{}, local]),
+        "arguments": describe_exception(OSError(13, "refused hunter2"), scopes=[local]),
+        "logged": render(request.COOKIES, 100, name="jar", scopes=[local]).text,
+    }
+
+
+def expressions():
+    names = {"path": "/a", "token": "S3", "user": types.SimpleNamespace(otp=493817)}
+    sources = ["(path, token)", "path, [token, ','], len(token)", "{'a': path, 'b': token}", "dict(a=path, b=token)"]
+    sources += ["(path, token)[::-1]", "(path,) + (token,)", "[b for a, b in [(1, token), (2, token)]]"]
+    sources += ["(*[], path, *[token, token])", "(x := token, x)", "(path, user.otp)"]
+    return {source: describe_result(source, eval(source, dict(names)), Handles())["value"] for source in sources}
+
+
+def reprs():
+    def shown_by(method, password="alice-S3CRET"):
+        user = holding(type("User", (), {"__repr__": method})(), name="alice", password=password)
+        return describe_result("user", user, Handles())["value"]
+
+    def stored(user):
+        return vars(user)["pass" + "word"]
+
+    return {
+        "harmless": shown_by(lambda user: f"<User: {user.name}>"),
+        "withheld": [
+            shown_by(lambda user: f"<User {stored(user)}>"),
+            shown_by(lambda user: f"<User {stored(user)}>", "ab"),
+            shown_by(lambda user: f"<User ...{stored(user)[-4:].lower()}>"),
+            shown_by(lambda user: f"<User {stored(user)}>", 493817),
+            shown_by(lambda user: f"<User {base64.b64encode(user.password.encode())}>"),
+        ],
+    }
+
+
+def lifetimes():
+    gc.disable()
+    user = User("ann", "local-S3CRET-1")
+    alive, scope, handles = weakref.ref(user), {"user": user, "credentials": [user]}, Handles()
+    list_scope(scope, handles)
+    describe_result("(user, token)", (user, user), handles)
+    render(user, 10, scopes=[scope])
+    del user, scope, handles
+    freed = alive() is None
+    gc.enable()
+    return {"freed": freed}
+
+
 def misjudged_names():
     names = json.loads(pathlib.Path(sys.argv[2]).read_text())
     return [name for kind in names for name in names[kind] if is_secret_name(name) != (kind == "secret")]
 
 
-print(json.dumps({case.__name__: case() for case in (ordinary, hostile, huge, secrets, results, misjudged_names)}))
+CASES = (ordinary, hostile, huge, secrets, results, neighbours, expressions, reprs, lifetimes, misjudged_names)
+print(json.dumps({case.__name__: case() for case in CASES}))

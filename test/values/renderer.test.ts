@@ -10,6 +10,8 @@ const ARGUMENTS = ["test/values/cases.py", "src/python", "test/guard/samples/nam
   join(REPOSITORY, path),
 );
 
+const WITHHELD = "  # __repr__ withheld, as it could show a secret";
+
 const valuesOf = (variables: Answer[]) => Object.fromEntries(variables.map(({ name, value }) => [name, value]));
 
 for (const python of everyPython()) {
@@ -115,11 +117,66 @@ for (const python of everyPython()) {
       expect(shared).toEqual({ "'user'": "[redacted]", "[redacted]": "True" });
     });
 
+    it("masks by a value's neighbours and by where else it is stored", () => {
+      expect(seen.neighbours).toEqual({
+        shown: {
+          jar: "{'visitor': [redacted], 'theme': [redacted]}",
+          visitor: "'[redacted]'",
+          theme: "'dark'",
+          request: "SimpleNamespace(COOKIES={'visitor': [redacted], 'theme': [redacted]})",
+          credentials: "{'region': [redacted]}",
+          region: "'eu-west-1'",
+          header: "(b'X-Api-Key', b'x-api-key', [redacted])",
+          row: "('db', 'password', [redacted], 'port')",
+          columns: "('name', 'password', 'password1', 'address1')",
+          record: "{'value': [redacted], 'name': 'DB_PASSWORD'}",
+          variable: "SimpleNamespace(_name='TOKEN', _value=[redacted])",
+          wrapped: "Secret(_value=[redacted])",
+          lexeme: "Token(value='else')",
+          netloc: "'ann:[redacted]@db'",
+          word: "'plain'",
+          form: "{'pwd': [[redacted]], 'first_pass': 'done'}",
+          command: "['docker', 'exec', 'db', 'mysql', [redacted], 'shop']",
+          mkdir: "['mkdir', '-p', 'out']",
+        },
+        paged: { 2: "[redacted]" },
+        message: "ValueError: refused [redacted]",
+        arguments: "PermissionError: 13, 'refused [redacted]'",
+        logged: "{'visitor': [redacted], 'theme': [redacted]}",
+      });
+    });
+
+    it("masks only the secret elements of a result, where the expression shows which they are", () => {
+      expect(seen.expressions).toEqual({
+        "(path, token)": "('/a', [redacted])",
+        "path, [token, ','], len(token)": "('/a', [[redacted], ','], 2)",
+        "{'a': path, 'b': token}": "{'a': '/a', 'b': [redacted]}",
+        "dict(a=path, b=token)": "{'a': '/a', 'b': [redacted]}",
+        "(path, user.otp)": "('/a', [redacted])",
+        "(path, token)[::-1]": "([redacted], [redacted])",
+        "(path,) + (token,)": "([redacted], [redacted])",
+        "[b for a, b in [(1, token), (2, token)]]": "[[redacted], [redacted]]",
+        "(*[], path, *[token, token])": "([redacted], [redacted], [redacted])",
+        "(x := token, x)": "([redacted], [redacted])",
+      });
+    });
+
+    it("withholds a repr that shows a secret whole, in part or encoded, and no other", () => {
+      expect(seen.reprs).toEqual({
+        harmless: "<User: alice>",
+        withheld: Array(5).fill(`User(name='alice', password=[redacted])${WITHHELD}`),
+      });
+    });
+
+    it("keeps no object alive", () => {
+      expect(seen.lifetimes).toEqual({ freed: true });
+    });
+
     it("lets an evaluated object show itself, unless that raises or could show a secret", () => {
       expect(seen.results).toEqual({
         money: "$5",
         broken: "Broken(size=1)",
-        user: "User(name='ann', password=[redacted])",
+        user: `User(name='ann', password=[redacted])${WITHHELD}`,
         "len(password)": "1024",
         "password[:4]": "[redacted]",
         'headers.get("Authorization")': "[redacted]",

@@ -29,7 +29,10 @@ def capture(
     error: BaseException | None = None,
     lines: dict[FrameType, int] | None = None,
 ) -> dict[str, object]:
-    exception = None if error is None else {"type": type_name(error), "message": exception_message(error, masked)}
+    scopes = (frames[index].f_locals for index in sorted({0, focus}))
+    exception = (
+        None if error is None else {"type": type_name(error), "message": exception_message(error, masked, scopes)}
+    )
     return {
         "frames": [
             {**describe_frame(frame, lines.get(frame) if lines else None), "library": not application.owns_frame(frame)}

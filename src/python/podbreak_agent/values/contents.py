@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections import OrderedDict, deque
-from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from typing import Any
 
 SEQUENCES: tuple[Any, ...] = (list, tuple, set, frozenset, deque)
+TEXTS: tuple[Any, ...] = (str, bytes, bytearray)
 MAX_REORDERED = 1000
 _TYPE = vars(type)
 
@@ -41,6 +45,17 @@ def base_of(value: object, bases: Iterable[Any]) -> Any:
         if issubclass(type(value), base):
             return base
     return None
+
+
+def text_of(value: Any, length: int) -> str | None:
+    """The start of a string, or of bytes read as Latin-1."""
+    cls = type(value)
+    if cls is str:
+        return value[:length]  # type: ignore[no-any-return]
+    if not issubclass(cls, TEXTS):
+        return None
+    start = base_of(value, TEXTS).__getitem__(value, slice(length))
+    return start if isinstance(start, str) else str(start, "latin-1")
 
 
 def fields_of_tuple(value: Any) -> tuple[str, ...]:
@@ -76,7 +91,7 @@ def attributes(value: object) -> Iterator[tuple[str, object]]:
     for cls in ancestry(type(value)):
         namespace = class_namespace(cls)
         storage = namespace.get("__dict__")
-        if not seen_dictionary and base_of(storage, (GetSetDescriptorType, MemberDescriptorType)):
+        if not seen_dictionary and (type(storage) is GetSetDescriptorType or type(storage) is MemberDescriptorType):
             seen_dictionary = True
             yield from _named(_read(storage, value))
         if "__slots__" in namespace:
@@ -99,7 +114,9 @@ def _named(dictionary: Any) -> Iterator[tuple[str, object]]:
     if type(dictionary) is MappingProxyType or issubclass(type(dictionary), dict):
         stored: Mapping[object, object] = dictionary
         pairs = dict.items(stored) if isinstance(stored, dict) else stored.items()
-        yield from ((name, item) for name, item in pairs if type(name) is str and not is_special(name))
+        for name, item in pairs:
+            if type(name) is str and not (name[:1] in "_@" and is_special(name)):
+                yield name, item
 
 
 def is_special(name: str) -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
-from enum import Enum
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
-from typing import Any
 
 from . import contents
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_INT_BITS = 4096
 MAX_LEAF_BYTES = 4096
@@ -19,12 +21,17 @@ SIMPLE: tuple[Any, ...] = (type(None), bool, float, complex, type(...), type(Not
 
 def leaf_text(value: Any) -> str | None:
     cls = type(value)
-    if issubclass(cls, Enum):
+    if cls is str or cls is dict or cls is list or cls is tuple:
+        return None
+    if cls is int:
+        return _int_text(value)
+    if value is None or cls is bool or cls is float:
+        return repr(value)
+    if _is_enum(cls):
         name = dict(contents.attributes(value)).get("_name_")
         return f"{contents.class_name(cls)}.{name}" if type(name) is str else None
-    for base in SIMPLE:
-        if issubclass(cls, base):
-            return str(base.__repr__(value))
+    if issubclass(cls, SIMPLE):
+        return str(contents.base_of(value, SIMPLE).__repr__(value))
     if issubclass(cls, int):
         return _int_text(value)
     if cls is range:
@@ -42,6 +49,13 @@ def leaf_text(value: Any) -> str | None:
         name = ModuleType.__getattribute__(value, "__dict__").get("__name__")
         return f"<module {name if type(name) is str else '?'}>"
     return _standard_text(value) if _is_standard(cls) else None
+
+
+def _is_enum(cls: type) -> bool:
+    """A service that has not imported `enum` has no such class."""
+    module = sys.modules.get("enum")
+    base = vars(module).get("Enum") if type(module) is ModuleType else None
+    return base is not None and issubclass(type(base), type) and type.__subclasscheck__(base, cls)
 
 
 def _int_text(value: int) -> str:

@@ -1,80 +1,123 @@
-"""Hides secrets before text is cut, while their names can still be seen. The host adds what their shapes give away."""
+"""Hides secrets under any name, before text is cut. The host adds what their shapes give away."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+import sys
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
+from types import ModuleType
 
-from .names import is_secret_name
+from . import contents
+from .names import is_distinctive
+from .parts import holds_secret, is_scalar, meaning_of_label
+from .search import Search, first_parts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+
+    from .parts import Part
 
 REDACTED = "[redacted]"
 MAX_KNOWN = 64
 MAX_KNOWN_CHARS = 4096
 MAX_NAMES = 500
+MAX_SCOPES = 8
+MAX_CONTEXT_VARIABLES = 16
+SCOPE_BUDGET = 300
+CONTEXT_BUDGET = 150
 
-# A value such as "postgres" or "changeme" is also a word, and hiding it everywhere would hide much else.
-_DISTINCTIVE = re.compile(r"(?=.{8})(?=.*[0-9]|.*[a-z].*[A-Z]|.{20})(?!/)", re.DOTALL)
-_PLAIN_KEY = re.compile(r"[A-Za-z_-]{1,24}")
-_NAME = re.compile(r"[^\W\d][\w-]*")
+_AFTER_A_NAME = re.compile(r'[ =]"?([^\s;"]{8,})')  # a cookie in its header, or a token after its scheme
+_RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _BLANK = "\uf8ff"
 _BLANKS = re.compile(_BLANK + "+")
 
 
 class Mask:
-    """Knows the secrets of the environment and of one scope, so it finds them under other names too."""
+    """Knows the secrets of the environment and of one scope. It holds texts and ids, so it keeps no object alive."""
 
-    def __init__(self, scope: Iterable[tuple[str, object]] = ()) -> None:
-        known = {*_secrets_in_environment(len(os.environ)), *_secrets_in(scope)}
-        self._known = sorted(known, key=len, reverse=True)
-        self.reach = len(self._known[0]) if known else 0
+    __slots__ = ("_containers", "_known", "reach")
+
+    def __init__(self, scope: Iterable[tuple[str, object]] = (), budget: int = SCOPE_BUDGET) -> None:
+        search = Search()
+        roots = _roots(islice(scope, MAX_NAMES))
+        if roots:
+            search.through(roots, budget)
+            search.through(_context(), CONTEXT_BUDGET)
+        self._containers = {id(secret) for secret in search.secrets if issubclass(type(secret), (dict, list))}
+        known = {**_known_in_environment(len(os.environ)), **_known_from(search)}
+        self._known = sorted(known.items(), key=lambda each: len(each[0]), reverse=True)
+        self.reach = len(self._known[0][0]) if known else 0
+
+    @staticmethod
+    def of_scopes(scopes: Iterable[Mapping[str, object]]) -> Mask:
+        return Mask(chain.from_iterable(list(scope.items()) for scope in islice(scopes, MAX_SCOPES)))
+
+    def knows(self, value: object) -> bool:
+        """Whether this very dictionary or list is stored under a secret's name, as `request.COOKIES` is."""
+        return id(value) in self._containers
 
     def cover(self, text: str, length: int) -> str:
         """The first `length` characters, masked. `text` goes on for `reach` more, so that no secret is seen in part."""
         blanked = text
-        for secret in self._known:
-            blanked = blanked.replace(secret, _BLANK * len(secret))
-        return text[:length] if blanked == text else _BLANKS.sub(REDACTED, blanked[:length])
+        for secret, blanks in self._known:
+            if secret in blanked:
+                blanked = blanked.replace(secret, blanks)
+        return text[:length] if blanked is text else _BLANKS.sub(REDACTED, blanked[:length])
 
 
-def labels_secret(label: object) -> bool:
-    """Whether a name, key or option announces a secret."""
-    text = text_of(label, 101)
-    return text is not None and is_secret_name(text)
+def _roots(named: Iterable[tuple[str, object]]) -> list[Part]:
+    return [
+        (name, "=", value, holds_secret(name, value))
+        for name, value in named
+        if type(name) is str and not contents.is_special(name)
+    ]
 
 
-def announces_secret(item: object, size: int) -> bool:
-    """Whether the next item of a sequence is a secret, as in a header's pair or after `--password`."""
-    return labels_secret(item) and (size == 2 or text_of(item, 1) == "-")
+def _context() -> list[Part]:
+    """The values of this thread's context variables. Flask keeps the request there, and not in a local."""
+    module = sys.modules.get("_contextvars")
+    values = module.copy_context().values() if type(module) is ModuleType else ()
+    return [("", "", value, False) for value in islice(values, MAX_CONTEXT_VARIABLES)]
 
 
-def mentions_secret(expression: str) -> bool:
-    return any(map(is_secret_name, _NAME.findall(expression[:1000])))
+def _known_from(search: Search) -> dict[str, str]:
+    """Each text to look for, with the blanks that replace it."""
+    passwords = search.url_passwords[:MAX_KNOWN]
+    texts = chain(filter(is_distinctive, passwords), *map(_texts_in, search.secrets[: 2 * MAX_KNOWN]))
+    known = {text: _BLANK * len(text) for text in islice(texts, 2 * MAX_KNOWN)}
+    # Between these two marks even a plain word is the password.
+    known.update((f":{password}@", f":{_BLANK * len(password)}@") for password in passwords)
+    return known
 
 
-def is_plain_key(key: object) -> bool:
-    """Inside a secret, a key is shown if it reads as a field's name. Any other may be a token itself."""
-    return _PLAIN_KEY.fullmatch(text_of(key, 25) or "") is not None
+def _texts_in(secret: object) -> Iterator[str]:
+    text = contents.text_of(secret, MAX_KNOWN_CHARS)
+    if text is not None:
+        if is_distinctive(text):
+            yield text
+            yield from filter(_looks_random, _AFTER_A_NAME.findall(text)[:16])
+    elif not is_scalar(secret):
+        # Credentials also hold a user's name or a region, which must stay readable elsewhere.
+        for label, separator, item, is_secret in first_parts(secret, 16):
+            # A dictionary that allows a key twice keeps its values in lists.
+            text = contents.text_of(next(iter(item), None) if type(item) is list else item, MAX_KNOWN_CHARS)
+            if not text or (separator and meaning_of_label(label).is_harmless):
+                continue
+            is_the_secret = is_secret or type(secret) is list  # a form's field is a list of its values
+            if is_distinctive(text) if is_the_secret else _looks_random(text):
+                yield text
 
 
-def text_of(value: object, length: int) -> str | None:
-    """The start of a string, or of bytes read as Latin-1."""
-    cls = type(value)
-    for base in (str, bytes, bytearray):
-        if issubclass(cls, base):
-            start = base.__getitem__(value, slice(length))  # type: ignore[arg-type, call-overload, index, unused-ignore]
-            return start if isinstance(start, str) else start.decode("latin-1")
-    return None
-
-
-def _secrets_in(named: Iterable[tuple[str, object]]) -> list[str]:
-    texts = (text_of(value, MAX_KNOWN_CHARS) for name, value in islice(named, MAX_NAMES) if is_secret_name(name))
-    return [text for text in texts if text and _DISTINCTIVE.match(text[:40])][:MAX_KNOWN]
+def _looks_random(text: str) -> bool:
+    return any(not run.isalpha() and not run.isdigit() for run in _RUN.findall(text[:100]))
 
 
 @lru_cache(maxsize=1)
-def _secrets_in_environment(_size: int) -> list[str]:
+def _known_in_environment(_size: int) -> dict[str, str]:
     """Read again only when the number of variables changes."""
-    return _secrets_in(list(os.environ.items()))
+    search = Search()
+    search.through(_roots(list(os.environ.items())[:MAX_NAMES]), 0)
+    return _known_from(search)

@@ -1,34 +1,59 @@
-"""Which names hold secrets. `src/guard/redaction/names.ts` has the same rule, and one list of cases tests both."""
+"""Which names hold secrets. The rules are in `names.json`, which the host reads too."""
 
 from __future__ import annotations
 
+import json
+import os
 import re
 from functools import lru_cache
 
 MAX_NAME_CHARS = 100
 
+_PATH = os.path.join(os.path.dirname(__file__), "names.json")
+_RULES = json.loads(__spec__.loader.get_data(_PATH))  # type: ignore[union-attr, name-defined, unused-ignore]
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_SECRET = re.compile(
-    r"(pass(word|wd|phrase|code)s?|secrets?|token|cookies?|credentials?|authorization|sessionid)_"
-    r"|_(creds|jwt|bearer|otp|totp|cvv)_"
-    r"|(api|secret|private|priv|access|account|signing|encryption|master|license|auth|session|hmac|ssh)_?keys?_"
-    r"|_(api|access|refresh|auth)_tokens_"
-    r"|_(db|database|smtp|mail|email|user|admin|root|mysql|pg|postgres|redis|default)_?(pass|pwd|pw)_"
-    r"|_auth_(header_)?$"
-    r"|_(amz|goog)_signature_"
-)
-_ABOUT_A_SECRET = re.compile(
-    r"_(count|len|length|size|limit|usage|index|id|ids|name|names|type|kind|field|fields|file|path|dir|url|uri|endpoint"
-    r"|ttl|age|at|in|expiry|expires|lifetime|timeout|seconds|minutes|days|enabled|required|policy|validators|domain"
-    r"|error|exception|class|service|client|provider|form|view)_$"
-)
+_SECRET = re.compile("|".join(_RULES["secret"]))
+_HARMLESS = re.compile("|".join(_RULES["harmless"]))
+_DOUBTFUL = [(re.compile(rule["name"]), re.compile(rule["text"])) for rule in _RULES["doubtful"]]
+_LABEL, _VALUE, _CLASS = (re.compile(_RULES["record"][part]) for part in ("label", "value", "class"))
+_COMMANDS = {program: rule for rule in _RULES["commands"] for program in rule["programs"]}
+_DISTINCTIVE = re.compile(_RULES["distinctive"], re.DOTALL)
+
+
+class Meaning:
+    """What a name says about the value under it."""
+
+    __slots__ = ("is_harmless", "is_label", "is_secret", "is_secret_class", "is_value", "secret_if")
+
+    def __init__(self, name: str) -> None:
+        words = f"_{'_'.join(_WORD.findall(name)).lower()}_"
+        self.is_harmless = _HARMLESS.search(words) is not None
+        self.is_secret = not self.is_harmless and _SECRET.search(words) is not None
+        self.secret_if = next((text for doubtful, text in _DOUBTFUL if doubtful.search(words)), None)
+        self.is_label = _LABEL.search(words) is not None
+        self.is_value = _VALUE.search(words) is not None
+        self.is_secret_class = _CLASS.search(words) is not None
+
+
+_remembered = lru_cache(maxsize=2048)(Meaning)
+NO_MEANING = Meaning("")
+
+
+def meaning_of(name: str) -> Meaning:
+    return _remembered(name) if len(name) <= MAX_NAME_CHARS else NO_MEANING
 
 
 def is_secret_name(name: str) -> bool:
-    return len(name) <= MAX_NAME_CHARS and _is_secret(name)
+    return meaning_of(name).is_secret
 
 
-@lru_cache(maxsize=1024)
-def _is_secret(name: str) -> bool:
-    words = f"_{'_'.join(_WORD.findall(name)).lower()}_"
-    return bool(_SECRET.search(words)) and not _ABOUT_A_SECRET.search(words)
+def is_distinctive(secret: str) -> bool:
+    """A value such as "postgres" or "changeme" is also a word, and hiding it everywhere would hide much else."""
+    return _DISTINCTIVE.match(secret[:40]) is not None
+
+
+def gives_password(program: str, previous: str, word: str) -> bool:
+    """Whether a word of the program's command line is its password, as in `mysql -pWORD` or `redis-cli -a WORD`."""
+    rule = _COMMANDS.get(program.rpartition("/")[2])
+    return rule is not None and (previous in rule["before"] or (len(word) > 2 and word[:2] in rule["joined"]))

@@ -2,66 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any, NamedTuple
-
 from . import contents
+from .contents import text_of
+from .expressions import secrecy_of, secrecy_of_part
 from .leaves import leaf_text
-from .mask import MAX_NAMES, REDACTED, Mask, announces_secret, is_plain_key, labels_secret, mentions_secret, text_of
+from .mask import REDACTED, Mask
+from .parts import is_plain_key, items_of, parts_of
+from .reprs import has_own_repr, reads_secret, shows_secret
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from typing import Any, Literal
+
+    from .expressions import Secrecy
+
+    Scopes = Iterable[Mapping[str, object]]
 
 MAX_DEPTH = 3
 MESSAGE_CHARS = 1000
 CUT = "..."
+WITHHELD = "  # __repr__ withheld, as it could show a secret"
 BRACKETS = {tuple: ("(", ")"), set: ("{", "}"), frozenset: ("{", "}")}
 
 
-class Rendering(NamedTuple):
-    text: str
-    truncated: bool
+class Rendering:
+    """`rendering[0]` is its text too."""
+
+    __slots__ = ("text", "truncated")
+
+    def __init__(self, text: str, truncated: bool) -> None:
+        self.text, self.truncated = text, truncated
+
+    def __getitem__(self, index: Literal[0]) -> str:
+        return (self.text,)[index]
 
 
 def type_name(value: object) -> str:
     return contents.class_name(type(value))
 
 
-def render(value: object, limit: int, use_repr: bool = False, masked: bool = True, name: str = "") -> Rendering:
-    """`use_repr` allows the user's own `__repr__`. `name` is the variable or expression that gave the value."""
-    return Renderer(limit, Mask() if masked else None, use_repr).render(value, is_secret_result(name, value))
+def render(
+    value: object, limit: int, use_repr: bool = False, masked: bool = True, name: str = "", scopes: Scopes = ()
+) -> Rendering:
+    """`use_repr` allows the user's own `__repr__`. `name` is the variable or expression that gave the value.
+
+    The secrets of `scopes`, which are frames' locals with the nearest first, are masked under any name.
+    """
+    is_number = type(value) is int or type(value) is float or type(value) is bool
+    mask = Mask.of_scopes(() if is_number else scopes) if masked else None
+    return Renderer(limit, mask, use_repr).render(value, secrecy_of(name, value))
 
 
-def is_secret_result(expression: str, value: object) -> bool:
-    """`password[:4]` and `headers["Cookie"]` give secrets; `len(password)` does not."""
-    return mentions_secret(expression) and (type(value) is not int or expression.isidentifier())
-
-
-def exception_message(error: BaseException, masked: bool = True) -> str:
-    """What `str(error)` usually gives, without calling it."""
+def exception_message(error: BaseException, masked: bool = True, scopes: Scopes = ()) -> str:
+    """What `str(error)` usually gives, without calling it. The secrets of `scopes` are masked in it."""
     arguments = _arguments(error)
+    mask = Mask.of_scopes(scopes) if masked else None
     if len(arguments) == 1 and type(arguments[0]) is str and not issubclass(type(error), KeyError):
         message = arguments[0]
-        start = Mask().cover(message[: 10 * MESSAGE_CHARS], MESSAGE_CHARS) if masked else message[:MESSAGE_CHARS]
+        start = mask.cover(message[: MESSAGE_CHARS + mask.reach], MESSAGE_CHARS) if mask else message[:MESSAGE_CHARS]
         return start + CUT if len(message) > MESSAGE_CHARS else start
-    return ", ".join(render(argument, 300, masked=masked).text for argument in arguments[:5])
+    return ", ".join(Renderer(300, mask).render(argument, False).text for argument in arguments[:5])
 
 
-def describe_exception(error: BaseException, masked: bool = True) -> str:
-    message = exception_message(error, masked)
+def describe_exception(error: BaseException, masked: bool = True, scopes: Scopes = ()) -> str:
+    message = exception_message(error, masked, scopes)
     return f"{type_name(error)}: {message}" if message else type_name(error)
 
 
 def _arguments(error: BaseException) -> tuple[Any, ...]:
     arguments: tuple[Any, ...] = vars(BaseException)["args"].__get__(error)
     return arguments
-
-
-class Part(NamedTuple):
-    """A key, a field or an item. `separator` is ": " after a key, "=" after a name, and empty for an item."""
-
-    label: object
-    separator: str
-    value: object
-    is_secret: bool
 
 
 class Renderer:
@@ -71,20 +82,22 @@ class Renderer:
         self._limit, self._mask, self._use_repr = limit, mask, use_repr
         self._open: set[int] = set()
         self._shortened = False
+        self._remark = ""
 
-    def render(self, value: object, secret: bool) -> Rendering:
+    def render(self, value: object, secret: Secrecy) -> Rendering:
         text = ""
         try:
-            for piece in self._pieces(value, MAX_DEPTH, secret and self._mask is not None):
+            for piece in self._pieces(value, MAX_DEPTH, secret):
                 text += piece
                 if len(text) > self._limit:
-                    return Rendering(_cut(text, self._limit), True)
+                    return Rendering(_cut(text, self._limit) + self._remark, True)
         except RuntimeError:  # another thread changed a container under us
             return Rendering(text + CUT, True)
-        return Rendering(text, self._shortened)
+        return Rendering(text + self._remark, self._shortened)
 
-    def _pieces(self, value: Any, depth: int, secret: bool) -> Iterator[str]:
-        leaf = self._leaf(value, secret)
+    def _pieces(self, value: Any, depth: int, secret: Secrecy) -> Iterator[str]:
+        secret = self._mask is not None and (self._mask.knows(value) or secret)
+        leaf = self._leaf(value, secret is True)
         if leaf is not None:
             yield leaf
             return
@@ -98,21 +111,22 @@ class Renderer:
             self._open.discard(id(value))
         yield closing
 
-    def _parts(self, value: object, depth: int, secret: bool) -> Iterator[str]:
-        parts = _exception_parts(value) if issubclass(type(value), BaseException) else parts_of(value)
+    def _parts(self, value: Any, depth: int, secret: Secrecy) -> Iterator[str]:
+        parts = items_of(_arguments(value), tuple) if issubclass(type(value), BaseException) else parts_of(value)
         for index, (label, separator, item, is_secret) in enumerate(parts):
             if depth == 0:
                 self._shortened = True
                 yield CUT
                 return
+            inherited = secret and secrecy_of_part(secret, value, index)
             if index:
                 yield ", "
             if separator == ": ":
-                yield from self._pieces(label, depth - 1, secret and not is_plain_key(label))
+                yield from self._pieces(label, depth - 1, inherited is True and not is_plain_key(label))
+                yield separator
             elif separator:
-                yield str(label)[: self._limit + 1]
-            yield separator
-            yield from self._pieces(item, depth - 1, secret or (is_secret and self._mask is not None))
+                yield str(label)[: self._limit + 1] + separator
+            yield from self._pieces(item, depth - 1, is_secret or inherited)
 
     def _leaf(self, value: Any, secret: bool) -> str | None:
         text = leaf_text(value)
@@ -121,11 +135,18 @@ class Renderer:
         string = text_of(value, self._limit + 1 + (self._mask.reach if self._mask else 0))
         if string is not None:
             return REDACTED if secret and string else self._quoted(value, string)
-        if self._use_repr and not secret and _has_own_repr(value) and not (self._mask and _holds_secret(value)):
+        return self._own_repr(value, secret) if self._use_repr and has_own_repr(value) else None
+
+    def _own_repr(self, value: object, secret: bool) -> str | None:
+        """None if the value's stored attributes are to be shown instead."""
+        if self._mask is None or not (secret or reads_secret(value)):
             try:
-                return self._covered(str.__str__(repr(value)))
+                text = str.__str__(repr(value))
             except Exception:
-                return None  # its stored attributes will do
+                return None
+            if self._mask is None or not shows_secret(text[: self._limit + 1], value):
+                return self._covered(text)
+        self._remark = WITHHELD
         return None
 
     def _quoted(self, value: object, string: str) -> str:
@@ -142,27 +163,6 @@ class Renderer:
             return start
         self._shortened = True  # masking may have brought the cut within the limit
         return start + CUT
-
-
-def parts_of(value: Any, start: int = 0) -> Iterator[Part]:
-    if issubclass(type(value), dict):
-        return (Part(key, ": ", item, labels_secret(key)) for key, item in contents.items(value, start))
-    if not contents.fields_of_tuple(value) and (base := contents.base_of(value, contents.SEQUENCES)):
-        return _items(value, base, start)
-    return (Part(name, "=", item, labels_secret(name)) for name, item in contents.fields(value, start))
-
-
-def _items(value: object, base: Any, start: int) -> Iterator[Part]:
-    size, first = base.__len__(value), max(0, start - 1)
-    is_announced = False
-    for index, item in enumerate(contents.elements(value, base, first), first):
-        if index >= start:
-            yield Part(index, "", item, is_announced)
-        is_announced = announces_secret(item, size)
-
-
-def _exception_parts(error: Any) -> Iterator[Part]:
-    return _items(_arguments(error), tuple, 0)
 
 
 def _brackets(value: Any) -> tuple[str, str]:
@@ -192,13 +192,3 @@ def _cut(text: str, limit: int) -> str:
 
 def _may_be_secret(leaf: Any) -> bool:
     return abs(leaf) >= 1000 if type(leaf) is int else contents.class_module(type(leaf)) == "uuid"
-
-
-def _holds_secret(value: object) -> bool:
-    """Its own `__repr__` might show that secret without the name."""
-    return any(part.is_secret for part in islice(parts_of(value), MAX_NAMES))
-
-
-def _has_own_repr(value: object) -> bool:
-    owner = next(cls for cls in contents.ancestry(type(value)) if "__repr__" in contents.class_namespace(cls))
-    return contents.class_module(owner) not in ("builtins", "collections", "os")

@@ -3,33 +3,43 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
 
 from . import contents
-from .mask import REDACTED, Mask, is_plain_key, labels_secret
-from .render import CUT, Renderer, is_secret_result, parts_of, type_name
+from .expressions import secrecy_of, secrecy_of_part
+from .mask import REDACTED, Mask
+from .parts import holds_secret, is_plain_key, is_scalar, parts_of
+from .render import CUT, Renderer, type_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from typing import Any
+
+    from .expressions import Secrecy
 
 VALUE_CHARS = 200
 RESULT_CHARS = 4000
+RESULT_BUDGET = 3000  # an expression reaches further than a listing, and its thread is stopped already
 NAME_CHARS = 100
 PAGE_SIZE = 50
 PAGE_BYTES = 8000
 PAGE_SECONDS = 0.1
 
 
-class Named(NamedTuple):
-    name: str
-    value: object
-    is_secret: bool
+class Named:
+    __slots__ = ("is_secret", "name", "value")
+
+    def __init__(self, name: str, value: object, is_secret: Secrecy) -> None:
+        self.name, self.value, self.is_secret = name, value, is_secret
 
 
-class Expandable(NamedTuple):
+class Expandable:
     """It remembers what masks it even if it was listed unmasked, since an editor and an agent can share a stop."""
 
-    value: object
-    is_secret: bool
-    mask: Mask
+    __slots__ = ("is_secret", "mask", "value")
+
+    def __init__(self, value: object, is_secret: Secrecy, mask: Mask) -> None:
+        self.value, self.is_secret, self.mask = value, is_secret, mask
 
 
 class Handles:
@@ -37,7 +47,7 @@ class Handles:
 
     def __init__(self) -> None:
         self._values: list[Expandable] = []
-        self.mask: Mask | None = None  # of the scope that was listed first: the stopped frame's
+        self.scope: list[tuple[str, object]] | None = None  # the one that was listed first: the stopped frame's
 
     def add(self, value: Expandable) -> int:
         self._values.append(value)
@@ -49,9 +59,14 @@ class Handles:
 
 def describe_result(source: str, value: object, handles: Handles, masked: bool = True) -> dict[str, Any]:
     """What an expression gave. Only here may the user's own `__repr__` run."""
-    mask = handles.mask or Mask()
+    mask = Mask(handles.scope or (), RESULT_BUDGET)
     renderer = Renderer(RESULT_CHARS, mask if masked else None, use_repr=True)
-    return _describe(Named("", value, is_secret_result(source.strip(), value)), renderer, handles, mask)
+    secrecy = secrecy_of(source, value)
+    variable = _describe(Named("", value, secrecy), renderer, handles, mask)
+    if masked and isinstance(secrecy, tuple) and any(secrecy):
+        # Without this field the host would judge the whole result by the names in the expression.
+        variable.setdefault("redacted", False)
+    return variable
 
 
 def list_scope(
@@ -61,9 +76,9 @@ def list_scope(
         (name, value) for name, value in list(scope.items()) if type(name) is str and not contents.is_special(name)
     ]
     mask = Mask(pairs)
-    if handles and handles.mask is None:
-        handles.mask = mask
-    named = (Named(name, value, labels_secret(name)) for name, value in pairs[start:])
+    if handles and handles.scope is None:
+        handles.scope = pairs
+    named = (Named(name, value, holds_secret(name, value)) for name, value in pairs[start:])
     return _page(named, handles, start, count, mask, masked)
 
 
@@ -74,10 +89,12 @@ def list_children(
 
 
 def _describe(named: Named, renderer: Renderer, handles: Handles | None, mask: Mask) -> dict[str, Any]:
-    name, value, is_secret = named
-    text, truncated = renderer.render(value, is_secret)
-    variable: dict[str, Any] = {"name": _short(name), "value": text, "type": _short(type_name(value))}
-    if truncated:
+    value = named.value
+    is_secret = mask.knows(value) or named.is_secret
+    rendering = renderer.render(value, is_secret)
+    text = rendering.text
+    variable: dict[str, Any] = {"name": _short(named.name), "value": text, "type": _short(type_name(value))}
+    if rendering.truncated:
         variable["truncated"] = True
     if REDACTED in text:
         variable["redacted"] = True
@@ -107,14 +124,17 @@ def _page(
 
 
 def _children(parent: Expandable, start: int, masked: bool) -> Iterator[Named]:
-    for label, separator, item, is_secret in parts_of(parent.value, start):
+    for index, (label, separator, item, is_secret) in enumerate(parts_of(parent.value, start), start):
+        inherited = secrecy_of_part(parent.is_secret, parent.value, index)
         if separator == ": ":
             renderer = Renderer(NAME_CHARS, parent.mask if masked else None)
-            label = renderer.render(label, parent.is_secret and not is_plain_key(label)).text
-        yield Named(str(label), item, parent.is_secret or is_secret)
+            label = renderer.render(label, inherited is True and not is_plain_key(label)).text
+        yield Named(str(label), item, is_secret or inherited)
 
 
 def _has_children(value: object) -> bool:
+    if is_scalar(value):
+        return False
     try:
         return next(parts_of(value), None) is not None
     except RuntimeError:
