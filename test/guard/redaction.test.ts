@@ -24,6 +24,27 @@ const SHAPES = {
   "a Stripe key": `sk_live_${BODY.slice(0, 24)}`,
   "an OpenAI key": `sk-proj-${BODY}`,
   "a Hugging Face token": `hf_${BODY.slice(0, 34)}`,
+  "a Groq key": `gsk_${BODY}Zq7X`,
+  "a Linear key": `lin_api_${BODY.slice(0, 40)}`,
+  "a Notion token": `ntn_12345678901${BODY.slice(0, 35)}`,
+  "a Grafana token": `glsa_${BODY.slice(0, 32)}_0a1b2c3d`,
+  "a Grafana Cloud token": `glc_Zq7+${BODY}/${BODY}==`,
+  "a 1Password token": `ops_ey${BODY.repeat(3)}fQ==`,
+  "a Vault recovery token": `hvr.${BODY}${BODY}`,
+  "a Vercel token": `vcp_${BODY}`,
+  "a Figma token": `figd_${BODY}`,
+  "a Docker Hub token": `dckr_pat_Zq7-${BODY.slice(0, 23)}`,
+  "an npm token": `npm_${BODY.slice(0, 36)}`,
+  "a Shopify secret": `shpss_${BODY.slice(0, 32)}`,
+  "a SendGrid key": `SG.Zq7-${BODY.slice(0, 18)}.${BODY.slice(0, 43)}`,
+  "a fine-grained GitHub token": `github_pat_${BODY.slice(0, 22)}_${BODY}${BODY.slice(0, 11)}`,
+  "a Sentry DSN": `https://${BODY.slice(0, 14)}@o1.ingest.sentry.io/1`,
+  "a URL's parts": `netloc='ann:${BODY}@db'`,
+  "an ODBC password": `Server=db;Pwd=${BODY};`,
+  "an XML element": `<password>${BODY}</password>`,
+  "a multipart field": `form-data; name="password"\\r\\n\\r\\n${BODY}\\r\\n--b`,
+  "a record": `{"name": "DB_PASSWORD", "value": "${BODY}"}`,
+  "a short option": `mysql -u ann -p${BODY}`,
   "a bearer token": `Bearer ${BODY}`,
   "a URL's password": `postgresql+asyncpg://shop:${BODY}@db:5432/shop`,
   "a URL's password with no user": `redis://:${BODY}@cache`,
@@ -69,6 +90,44 @@ describe("text", () => {
     [`https://${BODY}@example.com/x.git`, "https://[redacted]@example.com/x.git"],
     ["│ │ password = 'hunter2'      │ │", "│ │ password = '[redacted]'      │ │"],
     ["\u001b[36mpassword\u001b[0m=\u001b[35mabc\u001b[0m n=1", "password=[redacted] n=1"],
+    ["Server=db;Uid=ann;Pwd=two words;Database=x", "Server=db;Uid=ann;Pwd=[redacted];Database=x"],
+    ["User ID=ann; Password=a b; Encrypt=1", "User ID=ann; Password=[redacted]; Encrypt=1"],
+    [String.raw`password='a\\' token='b' n='c'`, "password='[redacted]' token='[redacted]' n='c'"],
+    ["Driver={ODBC 18};PWD={a;b}}1};Port=1", "Driver={ODBC 18};PWD=[redacted];Port=1"],
+    ["'a=1\\npwd=abc'", "'a=1\\npwd=[redacted]'"],
+    ["user=ann&pass=abc&pw=def", "user=ann&pass=[redacted]&pw=[redacted]"],
+    ["/blob?sv=2024&sig=a1B2c3D4e5%3D", "/blob?sv=2024&sig=[redacted]"],
+    ["sent Basic YW5uOmh1bnRlcjI= twice", "sent Basic [redacted] twice"],
+    ["sent Basic YW5u...", "sent Basic [redacted]..."],
+    ["sent Token 9944b09199c62bcf9418 twice", "sent Token [redacted] twice"],
+    [`dapi${"0a".repeat(16)} and dapi0a1...`, "[redacted] and [redacted]..."],
+    [`'x\\nhf_${"aB".repeat(17)}'`, "'x\\n[redacted]'"],
+    ["https://abc@errors.example.com/42", "https://[redacted]@errors.example.com/42"],
+    ["ann:abc@tcp(db:3306)/shop", "ann:[redacted]@tcp(db:3306)/shop"],
+    ["[(b'X-Api-Key', b'x-api-key', b'abc')]", "[(b'X-Api-Key', b'x-api-key', b'[redacted]')]"],
+    [String.raw`'{"password": "a\\"b\'c", "n": "1"}'`, `'{"password": "[redacted]", "n": "1"}'`],
+    ['<w:Password Type="text">a b</w:Password>', '<w:Password Type="text">[redacted]</w:Password>'],
+    ["<apiKey><![CDATA[a<b]]></apiKey>", "<apiKey><![CDATA[[redacted]]]></apiKey>"],
+    ['<entry key="db.password">abc</entry>', '<entry key="db.password">[redacted]</entry>'],
+    ['<add key="ApiKey" value="abc"/>', '<add key="ApiKey" value="[redacted]"/>'],
+    ['<input name="password" type="text" value="abc">', '<input name="password" type="text" value="[redacted]">'],
+    ["<name>password</name>\n <value>abc</value>", "<name>password</name>\n <value>[redacted]</value>"],
+    [
+      'form-data; name="user"\r\n\r\nann\r\n--b\r\nContent-Disposition: form-data; name="token"\r\nContent-Type: text/plain\r\n\r\nabc\r\n--b--',
+      'form-data; name="user"\r\n\r\nann\r\n--b\r\nContent-Disposition: form-data; name="token"\r\nContent-Type: text/plain\r\n\r\n[redacted]\r\n--b--',
+    ],
+    [
+      "- name: A\n  value: b\n- name: API_KEY\n  value: abc\n- name: C\n  value: d",
+      "- name: A\n  value: b\n- name: API_KEY\n  value: [redacted]\n- name: C\n  value: d",
+    ],
+    [
+      '{"Name":"/db/password","Type":"SecureString","Value":"abc"}',
+      '{"Name":"/db/password","Type":"SecureString","Value":"[redacted]"}',
+    ],
+    ['{"value": "abc", "key": "token"}', '{"value": "[redacted]", "key": "token"}'],
+    ["Var(name='TOKEN', value='abc')", "Var(name='TOKEN', value='[redacted]')"],
+    ["curl -s -u ann:abc http://x", "curl -s -u [redacted] http://x"],
+    ["['redis-cli', '-a', 'a b', 'ping']", "['redis-cli', '-a', '[redacted]', 'ping']"],
   ])("masks %s", (text, masked) => {
     expect(redactor.text(text)).toBe(masked);
     expect(redactor.text(masked)).toBe(masked);
@@ -90,6 +149,17 @@ describe("text", () => {
     "sk-learn task-3f9a8b7c6d5e4f3a2b1c0d9e hf_download_the_model_from_the_hub_now",
     "sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
     "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+    "Basic plan, Basic authentication, Basic Auth, Basic settings... and Token expired",
+    `GET /reset/<token>/ ${"and so on ".repeat(30)}`,
+    "usage: login <user> <password> <host>",
+    "<token_count>12</token_count><password></password><credentials>\n  <user>ann</user>\n</credentials>",
+    '[{"name": "TOKEN", "valueFrom": {"secretKeyRef": {}}}, {"name": "REGION", "value": "eu"}]',
+    '[{"value": "eu", "name": "REGION"}, {"name": "TOKEN"}]',
+    "ssh://git@example.com/x.git https://ann@example.com/shop mailto:ann@example.com https://exam...",
+    "mysql -u ann -p shop; docker run -p 80:80 mysql; mkdir -p /tmp/x",
+    "['mysql', '-p', 'shop']",
+    "PWD=/app pwd=. first_pass=done pass=2 session=default next_page_token=abc",
+    "npm_package_devDependencies_typescript ops_dashboard_for_the_night_shift",
   ])("leaves %s", (text) => {
     expect(redactor.text(text)).toBe(text);
   });
@@ -113,6 +183,12 @@ describe("text", () => {
     );
   });
 
+  it("finds the password of a URL in the environment by itself", () => {
+    const knowing = new Redactor();
+    knowing.known.learn({ DATABASE_URL: "postgres://ann:tr0ub4dor@db/shop", PWD: "/srv/app2024" });
+    expect(knowing.text("refused tr0ub4dor in /srv/app2024")).toBe("refused [redacted] in /srv/app2024");
+  });
+
   it("changes nothing the second time, and never throws", () => {
     const words = [
       "password",
@@ -131,6 +207,11 @@ describe("text", () => {
       "\n",
       "x1",
       "...",
+      "<password>",
+      "</password>",
+      ";Pwd=",
+      "name=",
+      " value=",
     ];
     const texts = fc.array(fc.constantFrom(...words, "://", "@", "eyJ", BODY)).map((parts) => parts.join(""));
     fc.assert(
@@ -186,6 +267,8 @@ describe("source", () => {
     ['os.environ["API_KEY"] = "abc"', 'os.environ["API_KEY"] = "[redacted]"'],
     ['if token == "abc":', 'if token == "[redacted]":'],
     ['key = os.getenv("SECRET_KEY", "abc")', 'key = os.getenv("SECRET_KEY", "[redacted]")'],
+    ['dsn = "host=db password=abc port=1"', 'dsn = "host=db password=[redacted] port=1"'],
+    ['hidden = SecretStr("abc")', 'hidden = SecretStr("[redacted]")'],
   ])("loses only the literal in %s", (statement, masked) => {
     expect(redactor.data({ statement }).statement).toBe(masked);
   });
@@ -198,6 +281,9 @@ describe("source", () => {
     'if "-----BEGIN PRIVATE KEY-----" in data: return load(data)',
     'headers = {"Authorization": "Bearer %s" % token}',
     "if not token: raise Denied",
+    'raise Denied("Bad token: expired")',
+    'url = f"/reset?token={token}&pwd=%s" + "&password=" + other',
+    'value = secret("db-main")',
   ])("keeps %s", (source) => {
     expect(redactor.data({ file: "/app/main.py", source }).source).toBe(source);
   });

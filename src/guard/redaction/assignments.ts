@@ -1,31 +1,43 @@
 import { REDACTED } from "./marks.js";
-import { isSecretName } from "./names.js";
+import { secretTestOf } from "./names.js";
 
 /** In `code` only a literal can be a secret. In `text`, such as a log or a command line, so can a bare word. */
 export type Dialect = "code" | "text";
 
-const QUOTE = String.raw`\\{0,3}["']`;
+const QUOTE = String.raw`\\{0,7}["']`;
 const SEPARATORS = [
   // name=, "name":, ["name"] =, name: str =
   String.raw`(?:${QUOTE}\]?)? {0,40}(?:: ?[\w.[\]| ]{1,40} = |==? {0,40}|=> ?|!= |:(?: {1,40}|(?<=["']:)|(?=${QUOTE})))`,
   // ("name", "value") and "--name", "value"
   String.raw`(?<=[([]b?["'][\w-]+)["'], ?(?=b?["'][^"'\n]*(?:["'](?:[)\]]|\.\.\.|$)|\.\.\.|$))`,
+  // ("Name", "name", "value"), as httpx keeps a header
+  String.raw`(?<=[([]b?["']\1["'], ?b?["'][\w-]+)["'], ?(?=b?["'])`,
+  // SecretStr("value")
+  String.raw`(?<=\bSecret(?:Str|Bytes)?)\((?=b?${QUOTE})`,
   String.raw`(?<=["']--?[\w-]+)["'], ?(?=["'])`,
   // --name value
   String.raw`(?<=(?:^|\s)--[\w-]+) (?!-)`,
 ];
-const NAMED = new RegExp(String.raw`(?<![\w-])([\w-]{3,100})(?![\w-])(${SEPARATORS.join("|")})`, "g");
+const NAMED = new RegExp(String.raw`(?<![\w-])([\w-]{2,100})(?![\w-])(${SEPARATORS.join("|")})`, "gi");
 
 const LITERAL_START = new RegExp(`(?:[bBrRuU]{1,2})?("""|'''|${QUOTE})`, "y");
+const ESCAPE = /\\+["'\n]?/y;
+const AFTER_LITERAL = /[,:;)}\]\n]| [\w-]{1,40}=|$/y;
 const OPENING = /(?:[A-Z]\w*)?[([{]/y;
 const HEADER = /authorization$|cookie$/i;
 const REST_OF_HEADER = /(?:(?!\\[rn"'])[^\r\n"']|(?<==)"[^"\s]*")+/y;
 const BARE_VALUE = /(?:(?:Bearer|Basic|Token|Digest) +)?(?:[^\s&;,"'\\]|[&;,](?![\w-]+=|[\s"']|$))+/y;
+/** In a connection string a value may be in braces, or have spaces and end at a semicolon. */
+const CONNECTION_VALUE = /\{(?![A-Za-z_.]*\})(?:[^}\n]|\}\}){1,200}\}?|[^\s;="'\\{][^;="'\\\n]{0,200}(?=;)/y;
+const STRING_IN_CODE = /"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?/g;
+const END_OF_STRING = /["'] ?[+%,)]/y;
 const REFERENCE = /[A-Za-z_]\w*(?:\.\w+)*/y;
 const NO_SECRET = /^(None|null|nil|[Tt]rue|[Ff]alse|str|bytes|await|lambda|not|\d{1,3}|\*+|\.\.\.|<\w+>?)[)\]}:.]*$/;
 const PLACEHOLDER = /^(?:\w+ )?(?:\$?\{[\w.]*\}|%s|%\(\w+\)s|\*+|\[redacted\])?$/;
 const PROSE = /[A-Za-z][a-z]* [a-z]/y;
 const MAX_STRUCTURE_CHARS = 4000;
+/** Stands for the unseen rest of a value that was cut, when the value decides whether it is a secret. */
+const UNSEEN = "a1".repeat(16);
 
 interface Span {
   start: number;
@@ -36,13 +48,23 @@ interface Span {
 export function maskAssignments(text: string, dialect: Dialect): string {
   const spans: Span[] = [];
   let searchedTo = 0; // brackets within brackets are not searched again, which keeps the work linear
-  for (const { 0: match, 1: name = "", 2: separator = "", index } of text.matchAll(NAMED)) {
+  const isInString = dialect === "code" ? stringsOf(text) : () => false;
+  for (const { 0: match, 1: word = "", 2: separator = "", index } of text.matchAll(NAMED)) {
     const at = index + match.length;
-    if (at <= (spans.at(-1)?.end ?? 0) || !isSecretName(name) || text.startsWith(REDACTED, at)) continue;
+    const name = text[index - 1] === "\\" ? word.replace(/^[nrt](?=..)/, "") : word;
+    const isSecret = secretTestOf(name) ?? (name === word ? undefined : secretTestOf(word));
+    if (at <= (spans.at(-1)?.end ?? 0) || !isSecret || text.startsWith(REDACTED, at)) continue;
+    if (separator === "(" && !name.startsWith("Secret")) continue; // a function takes a secret's name, not its value
     if (at < searchedTo && matchAt(OPENING, text, at)) continue;
-    const literals = literalsAt(text, at, dialect);
+    const [startsInString, endsInString] = [isInString(index), isInString(at)];
+    if (startsInString && !endsInString && !/["']/.test(separator) && matchAt(END_OF_STRING, text, at)) continue;
+    const takesBare = dialect === "text" || (startsInString && endsInString && isSetting(text, at, separator));
+    const inConnection = takesBare && separator === "=" ? connectionValueAt(text, index, at) : undefined;
+    const literals = inConnection ? undefined : literalsAt(text, at, dialect);
     searchedTo = Math.max(searchedTo, literals?.after ?? 0);
-    spans.push(...(literals?.spans ?? (dialect === "text" ? bareAt(text, at, name, separator) : [])));
+    const found = inConnection ?? literals?.spans ?? (takesBare ? bareAt(text, at, name, separator) : []);
+    const textOf = ({ start, end }: Span) => text.slice(start, end) + (text.startsWith("...", end) ? UNSEEN : "");
+    spans.push(...found.filter((span) => isSecret(textOf(span))));
   }
   return masked(text, spans);
 }
@@ -50,6 +72,30 @@ export function maskAssignments(text: string, dialect: Dialect): string {
 /** Masks the repr of a value that is known to be a secret. Its structure and its keys stay. */
 export function maskRepr(repr: string): string {
   return /^\d{4,}$/.test(repr) ? REDACTED : masked(repr, literalsAt(repr, 0, "text")?.spans ?? []);
+}
+
+/** Tells whether a place in source is inside a string literal. It must be asked about places in rising order. */
+function stringsOf(source: string): (at: number) => boolean {
+  const strings = source.matchAll(STRING_IN_CODE);
+  let current = strings.next().value;
+  return (at) => {
+    while (current && current.index + current[0].length - 1 <= at) current = strings.next().value;
+    return current !== undefined && current.index < at;
+  };
+}
+
+/** Inside a string in source, `password=abc` is a setting, and `Bad token: expired` is a message. */
+function isSetting(text: string, at: number, separator: string): boolean {
+  return (
+    separator === "=" || (separator === ": " && matchAt(/(?:[\w-]{1,40}=|[^\s"'\\{%]{0,40}\d)/y, text, at) !== null)
+  );
+}
+
+function connectionValueAt(text: string, nameAt: number, at: number): Span[] | undefined {
+  const value = /; ?$/.test(text.slice(Math.max(0, nameAt - 2), nameAt))
+    ? matchAt(CONNECTION_VALUE, text, at)?.[0]
+    : undefined;
+  return value === undefined || PLACEHOLDER.test(value) ? undefined : [{ start: at, end: at + value.length }];
 }
 
 function masked(text: string, spans: readonly Span[]): string {
@@ -87,7 +133,10 @@ function literalsAt(text: string, at: number, dialect: Dialect): { spans: Span[]
   return { spans, after: index };
 }
 
-/** One that is cut short runs to the end of its line. */
+/**
+ * One that is cut short runs to the end of its line. Each level of quoting around it adds backslashes, so it ends
+ * at a quote that has just as many as its first, or after whole escapes where a delimiter follows.
+ */
 function literalAt(text: string, at: number): (Span & { after: number }) | undefined {
   const [opening, quote] = matchAt(LITERAL_START, text, at) ?? [];
   if (opening === undefined || quote === undefined) return undefined;
@@ -96,7 +145,10 @@ function literalAt(text: string, at: number): (Span & { after: number }) | undef
   let end = start;
   while (end < text.length && (isLong || text[end] !== "\n")) {
     if (text.startsWith(quote, end)) return { start, end, after: end + quote.length };
-    end += text[end] === "\\" ? 2 : 1;
+    const escaped = matchAt(ESCAPE, text, end)?.[0] ?? " ";
+    const endsInBackslash = escaped.length % 2 === 1 && escaped.endsWith(quote);
+    end += escaped.length;
+    if (endsInBackslash && matchAt(AFTER_LITERAL, text, end)) return { start, end: end - quote.length, after: end };
   }
   end = Math.min(end, text.length);
   return { start, end: text.endsWith("...", end) ? Math.max(start, end - 3) : end, after: end };

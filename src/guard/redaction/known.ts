@@ -1,10 +1,9 @@
 import { CUT, REDACTED } from "./marks.js";
-import { isSecretName } from "./names.js";
+import { holdsSecret, isDistinctive } from "./names.js";
+import { passwordInUrl } from "./urls.js";
 
 const MAX_KNOWN = 256;
 const SHORTEST_START = 3;
-/** A value such as "postgres" or "changeme" is also a word, and hiding it everywhere would hide much else. */
-const DISTINCTIVE = /^(?=.{8})(?=.*[0-9]|.*[a-z].*[A-Z]|.{20})(?!\/)/s;
 const CUTS = new RegExp(CUT, "g");
 
 /** Secrets that were seen in a target's environment. They are found wherever they turn up, with or without a name. */
@@ -13,9 +12,9 @@ export class KnownSecrets {
   private values: string[] = [];
 
   learn(environment: Readonly<Record<string, string | undefined>>): void {
-    const found = Object.entries(environment).flatMap(([name, value = ""]) =>
-      isSecretName(name) && DISTINCTIVE.test(value.slice(0, 40)) ? [value] : [],
-    );
+    const found = Object.entries(environment)
+      .map(([name, value = ""]) => (holdsSecret(name, value) ? value : (passwordInUrl(value) ?? "")))
+      .filter(isDistinctive);
     this.values = [...new Set([...found, ...this.values])].slice(0, MAX_KNOWN).sort((a, b) => b.length - a.length);
   }
 

@@ -1,32 +1,46 @@
-/** Which names hold secrets. The agent's `values/names.py` has the same rule, and one list of cases tests both. */
+import rules from "../../python/podbreak_agent/values/names.json" with { type: "json" };
+
+/** Which names hold secrets. The agent reads the same rules, and their file says what each part means. */
 
 const MAX_NAME_CHARS = 100;
 const WORD = /[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
 
-const SECRET = anyOf(
-  /(pass(word|wd|phrase|code)s?|secrets?|token|cookies?|credentials?|authorization|sessionid)_/,
-  /_(creds|jwt|bearer|otp|totp|cvv)_/,
-  /(api|secret|private|priv|access|account|signing|encryption|master|license|auth|session|hmac|ssh)_?keys?_/,
-  /_(api|access|refresh|auth)_tokens_/,
-  /_(db|database|smtp|mail|email|user|admin|root|mysql|pg|postgres|redis|default)_?(pass|pwd|pw)_/,
-  /_auth_(header_)?$/,
-  /_(amz|goog)_signature_/,
-);
+const SECRET = new RegExp(rules.secret.join("|"));
+const HARMLESS = new RegExp(rules.harmless.join("|"));
+const DOUBTFUL = rules.doubtful.map(({ name, text }) => ({ name: new RegExp(name), text: new RegExp(text) }));
+const [LABEL, VALUE] = [new RegExp(rules.record.label), new RegExp(rules.record.value)];
+const DISTINCTIVE = new RegExp(rules.distinctive, "s");
 
-/** A name that ends so, such as `token_count`, tells about a secret without holding it. */
-const ABOUT_A_SECRET = anyOf(
-  /_(count|len|length|size|limit|usage|index|id|ids|name|names|type|kind|field|fields|file|path|dir|url|uri|endpoint)_$/,
-  /_(ttl|age|at|in|expiry|expires|lifetime|timeout|seconds|minutes|days|enabled|required|policy|validators|domain)_$/,
-  /_(error|exception|class|service|client|provider|form|view)_$/,
-);
+/** The options by which well-known programs take a password. */
+export const COMMANDS: readonly { programs: string[]; joined: string[]; before: string[] }[] = rules.commands;
 
 /** Takes snake case, camel case, headers and options alike. */
 export function isSecretName(name: string): boolean {
-  if (name.length > MAX_NAME_CHARS) return false;
-  const words = `_${(name.match(WORD) ?? []).join("_").toLowerCase()}_`;
-  return SECRET.test(words) && !ABOUT_A_SECRET.test(words);
+  const words = wordsOf(name);
+  return SECRET.test(words) && !HARMLESS.test(words);
 }
 
-function anyOf(...patterns: RegExp[]): RegExp {
-  return new RegExp(patterns.map(({ source }) => source).join("|"));
+/** Tells which texts are secrets under this name: all for `password`, some for `pwd`. Undefined if none is. */
+export function secretTestOf(name: string): ((text: string) => boolean) | undefined {
+  const words = wordsOf(name);
+  if (SECRET.test(words) && !HARMLESS.test(words)) return () => true;
+  const rule = DOUBTFUL.find((each) => each.name.test(words));
+  return rule && ((text) => rule.text.test(text.slice(0, MAX_NAME_CHARS)));
+}
+
+export function holdsSecret(name: string, text: string): boolean {
+  return secretTestOf(name)?.(text) ?? false;
+}
+
+/** The two fields of a record such as `{name, value}`. */
+export const isLabelField = (name: string) => LABEL.test(wordsOf(name));
+export const isValueField = (name: string) => VALUE.test(wordsOf(name));
+
+/** A value such as "postgres" or "changeme" is also a word, and hiding it everywhere would hide much else. */
+export function isDistinctive(secret: string): boolean {
+  return DISTINCTIVE.test(secret.slice(0, 40));
+}
+
+function wordsOf(name: string): string {
+  return name.length > MAX_NAME_CHARS ? "" : `_${(name.match(WORD) ?? []).join("_").toLowerCase()}_`;
 }

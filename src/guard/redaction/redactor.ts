@@ -1,9 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
 import { type Dialect, maskAssignments, maskRepr } from "./assignments.js";
+import { maskCommands } from "./commands.js";
+import { maskFields } from "./fields.js";
 import { KnownSecrets } from "./known.js";
 import { REDACTED } from "./marks.js";
-import { isSecretName } from "./names.js";
+import { holdsSecret, isSecretName } from "./names.js";
 import { maskShapes } from "./shapes.js";
+import { maskNetloc } from "./urls.js";
 
 /** Fields that hold Python, unless the `file` beside them is of another kind. */
 const CODE_FIELDS = new Set(["source", "statement", "condition", "expression", "code", "expected_content"]);
@@ -26,7 +29,7 @@ export class Redactor {
 
   private plainText(text: string, dialect: Dialect): string {
     const mark = text.length >= MAYBE_CUT_CHARS && !/(:\d+|\.\.\.)$/.test(text) ? "…" : "";
-    const masked = maskShapes(this.known.mask(text + mark));
+    const masked = maskCommands(maskFields(maskShapes(this.known.mask(text + mark))));
     return maskAssignments(mark && masked.endsWith(mark) ? masked.slice(0, -1) : masked, dialect);
   }
 
@@ -59,7 +62,7 @@ export class Redactor {
     const holdsPython = PYTHON_FILE.test(file);
     const copy = Object.fromEntries(
       Object.entries(record).map(([key, value]) => {
-        if (isSecretName(key)) return [key, hidden(value)];
+        if (typeof value === "string" ? holdsSecret(key, value) : isSecretName(key)) return [key, hidden(value)];
         if (key === "source" && !holdsPython && isSecretFile(file)) return [key, hidden(value)];
         if (ADDRESS_FIELDS.has(key) && typeof value === "string") return [key, maskShapes(value)];
         return [key, this.walk(value, holdsPython && CODE_FIELDS.has(key) ? "code" : "text")];
@@ -72,11 +75,20 @@ export class Redactor {
     ] as const) {
       const [name, repr] = [record[label], copy[shown]];
       if (typeof name !== "string" || typeof repr !== "string") continue;
-      const masked = name.match(/[\w-]+/g)?.some(isSecretName) ? maskRepr(repr) : repr;
+      // The agent sets this field on a result once it has told the secret parts from the others.
+      const isJudged = label === "expression" && record.redacted !== undefined;
+      const masked = isJudged ? repr : maskNamed(name, repr);
       Object.assign(copy, { [shown]: masked }, masked.includes(REDACTED) && { redacted: true });
     }
     return copy;
   }
+}
+
+/** `name` is a variable's name or an expression. */
+function maskNamed(name: string, repr: string): string {
+  const text = /^b?["'](.*?)["']?$/s.exec(repr)?.[1] ?? "";
+  if (name.match(/[\w-]+/g)?.some((word) => holdsSecret(word, text))) return maskRepr(repr);
+  return /netloc["']?$/.test(name) ? maskNetloc(repr) : repr;
 }
 
 function hidden(value: unknown): unknown {

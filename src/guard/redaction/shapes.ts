@@ -1,44 +1,20 @@
-import { CUT, REDACTED } from "./marks.js";
+import { CUT, REDACTED, START } from "./marks.js";
+import { maskUrls } from "./urls.js";
+import { maskVendorKeys } from "./vendors.js";
 
 /** Secrets that are known by their look. Each is known by its start too, so a cut leaves no part of one. */
 
-/** A vendor's prefix, the characters that follow it, and how many of them a whole key has at least. */
-const KEYS: readonly [prefix: string, characters: string, length: number][] = [
-  ["AKIA|ASIA", "A-Z0-9", 16], // AWS
-  ["AIza|ya29\\.|GOCSPX-", "\\w-", 24], // Google
-  ["gh[pousr]_|github_pat_", "\\w", 30], // GitHub
-  ["gl(?:pat|rt|dt|ptt)-", "\\w-", 20], // GitLab
-  ["xox[abeprs]-|xapp-", "\\w-", 10], // Slack
-  ["hooks\\.slack\\.com/services/", "\\w/", 20],
-  ["[sr]k_(?:live|test)_|whsec_", "A-Za-z0-9", 16], // Stripe
-  ["sk-", "\\w-", 20], // OpenAI, Anthropic
-  ["SG\\.", "\\w.-", 40], // SendGrid
-  ["hf_|npm_|dop_v1_|shpat_", "A-Za-z0-9", 30], // Hugging Face, npm, DigitalOcean, Shopify
-  ["pypi-|hv[sb]\\.|dckr_pat_", "\\w-", 24], // PyPI, Vault, Docker Hub
-];
-
-/** Not inside a word, though it may follow an escape such as `\n` or `%20`. */
-const START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})`;
-
-const KEY = new RegExp(
-  KEYS.map(([prefix, characters, length]) => {
-    const [one, likeNoWord] = [`[${characters}]`, `(?=[${characters}]{0,${length}}?[A-Z0-9])`];
-    return `(?:${prefix})(?<=${START}(?:${prefix}))(?:${likeNoWord}${one}{${length},}|${one}{1,${length}}(?=${CUT}))`;
-  }).join("|"),
-  "g",
-);
 const JWT = new RegExp(String.raw`eyJ(?<=${START}eyJ)(?:[\w-]{10,}(?:\.[\w-]+){0,4}|[\w-]+(?=${CUT}))`, "g");
 const BEARER = new RegExp(
   String.raw`\b([Bb]earer +)(?:(?=[\w.~+/-]{0,40}?[A-Z\d])[\w.~+/-]{8,}?=*(?=${CUT}|[^\w.~+/=-]|$)|[\w~+/-]+(?=${CUT}))`,
   "g",
 );
-
-const IN_URL = String.raw`[^\s/"'\\]`;
-const URL_PASSWORD = new RegExp(
-  String.raw`(://[^\s/"'\\:]{0,200}:)(?![{$%][{(s\w]*[})]?s?@)(?:${IN_URL}{1,500}(?=@)|(?!\d+[/?])[^\s@"'\\]{1,200}(?=@[\w.-]+[:/])|${IN_URL}{1,500}?(?=${CUT}))`,
+const BASIC = new RegExp(String.raw`\b([Bb]asic +)([A-Za-z0-9+/]{2,}[A-Za-z0-9+/=]*)(?=(${CUT})?)`, "g");
+/** These schemes are also words, so what follows must have both letters and digits. */
+const OTHER_SCHEME = new RegExp(
+  String.raw`\b((?:Token|Api-?Key|Bot|SSWS) +)(?=[\w.-]{0,40}?\d)(?=[\w.-]{0,40}?[A-Za-z])(?:[\w-]{16,}(?:\.[\w-]+)*|[\w-]+(?=${CUT}))`,
   "g",
 );
-const URL_TOKEN = /(:\/\/)[\w-]{20,200}(?=@)/g;
 
 const BASE64 = "[A-Za-z0-9+/=]";
 const LINE_END = String.raw`["',]{0,2}(?:\r?\n|(?:\\{1,4}[rn]){1,2}["']?\n?)`;
@@ -60,12 +36,16 @@ const PEM = new RegExp(
 const PEM_LINE = new RegExp(`((?:^|\\n|\\\\[rn]| )${LINE_START})${BASE64}+(?=$|[\\s"',\\\\])(?! *\\|)`, "g");
 
 export function maskShapes(text: string): string {
-  return maskPrivateKeys(text)
-    .replace(JWT, REDACTED)
-    .replace(KEY, REDACTED)
-    .replace(BEARER, `$1${REDACTED}`)
-    .replace(URL_PASSWORD, `$1${REDACTED}`)
-    .replace(URL_TOKEN, `$1${REDACTED}`);
+  const withoutKeys = maskVendorKeys(maskPrivateKeys(text).replace(JWT, REDACTED));
+  return maskUrls(
+    withoutKeys.replace(BEARER, `$1${REDACTED}`).replace(OTHER_SCHEME, `$1${REDACTED}`).replace(BASIC, maskBasic),
+  );
+}
+
+/** `Basic` is also a word, so what follows must decode to `user:password`, or to text that was cut before its colon. */
+function maskBasic(match: string, scheme: string, encoded: string, cut?: string): string {
+  const decoded = Buffer.from(encoded.slice(0, 400), "base64").toString("latin1");
+  return (cut ? /^[ -~]+$|^[ -~]+:/ : /^[ -~]{2,}:|^[ -~]?:[ -~]{2,}$/).test(decoded) ? scheme + REDACTED : match;
 }
 
 /** Line by line, so that an excerpt keeps its numbers. */
