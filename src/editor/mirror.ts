@@ -10,6 +10,7 @@ const CATEGORIES = { stdout: "stdout", stderr: "stderr", log: "stdout", logpoint
 /** Keeps an editor's picture of the session true, whoever changes it, by sending events for what differs. */
 export class Mirror {
   private shown = new Set<HeldThread>();
+  private readonly switchedOff = new Set<string>();
   private isOn = false;
   private mutes = 0;
   private lastOutput = 0;
@@ -55,6 +56,7 @@ export class Mirror {
       this.lastOutput = seq;
       this.connection.sendEvent("output", { category: CATEGORIES[stream], output: `${text}\n` });
     }
+    this.showSwitchedOff();
     const held = new Set(this.session.stops.held);
     for (const old of this.shown) {
       if (held.has(old)) continue;
@@ -70,6 +72,15 @@ export class Mirror {
       this.connection.sendEvent("exited", { exitCode });
     }
     this.exitCode = exitCode;
+  }
+
+  private showSwitchedOff(): void {
+    for (const { id, dap_id, owner, switched_off: message } of this.session.breakpoints.list()) {
+      if (!message || !owner || this.switchedOff.has(id)) continue;
+      this.switchedOff.add(id);
+      const breakpoint = { id: dap_id, verified: false, message };
+      this.connection.sendEvent("breakpoint", { reason: "changed", breakpoint });
+    }
   }
 
   private show(held: HeldThread): void {

@@ -42,7 +42,8 @@ export class OwnBreakpoints {
           const breakpoint = kept ?? (await add(this.owner));
           own.set(key, breakpoint);
           this.everHad.add(breakpoint.id);
-          answers.push({ id: breakpoint.dap_id, verified: true, line: breakpoint.line || undefined });
+          const { dap_id: id, verified, line, switched_off: message } = breakpoint;
+          answers.push({ id, verified, line: line || undefined, ...(message && { message }) });
         } catch (error) {
           answers.push({ verified: false, reason: "failed", message: explanation(toPodbreakError(error)) });
         }

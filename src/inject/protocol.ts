@@ -51,6 +51,8 @@ export const AgentEvent = z.discriminatedUnion("event", [
     thread: z.number(),
     reason: z.enum(["breakpoint", "step", "pause", "entry", "exception"]),
     breakpoints: z.array(z.string()),
+    /** Which hit of each this is in the worker. A debugpy that podbreak did not start does not count. */
+    hits: z.record(z.string(), z.int()).optional(),
     /** Whether a step or a pause ends here, so that the stop stands whatever the breakpoints say. */
     stepped: z.boolean(),
     capture: RawCapture,
@@ -59,8 +61,10 @@ export const AgentEvent = z.discriminatedUnion("event", [
     overridden: PauseCause.nullable(),
     blocks_worker: z.boolean(),
   }),
-  /** The deadline passed, or one of the service's signal handlers `raised` on the held thread. */
-  z.object({ event: z.literal("expired"), stop: z.int(), raised: z.boolean().optional() }),
+  /** The deadline passed, one of the service's signal handlers `raised` on the held thread, or the service is stopping. */
+  z.object({ event: z.literal("expired"), stop: z.int(), why: z.enum(["expired", "raised", "shutdown"]) }),
+  /** The service has been told to stop, so no thread is held any more. */
+  z.object({ event: z.literal("draining") }),
   /** A thread did not stop: its step left the application, or the liveness probe has yet to recover. */
   z.object({ event: z.literal("ran_on"), thread: z.number(), why: z.enum(["left", "probe"]) }),
   z.object({
@@ -69,7 +73,13 @@ export const AgentEvent = z.discriminatedUnion("event", [
     result: RawVariable.nullish(),
     error: RemoteError.optional(),
   }),
-  z.object({ event: z.literal("logged"), breakpoint: z.string(), text: z.string() }),
+  z.object({ event: z.literal("logged"), breakpoint: z.string(), text: z.string(), hit: z.int().optional() }),
+  /** The latest hit that was not reported, and how many lines a logpoint has dropped since the last such event. */
+  z.object({ event: z.literal("counted"), breakpoint: z.string(), hits: z.int(), dropped: z.int() }),
+  /** A breakpoint, or else the snapshot, went past its budget. */
+  z.object({ event: z.literal("switched_off"), breakpoint: z.string().optional(), reason: z.string() }),
+  /** The agent's own code raised, and the guard kept that from the service. */
+  z.object({ event: z.literal("faulted"), diagnostic: z.string() }),
   z.object({ event: z.literal("captured"), capture: RawCapture }),
 ]);
 export type AgentEvent = z.infer<typeof AgentEvent>;
@@ -87,11 +97,16 @@ export type Tally = z.infer<typeof Tally>;
 const LineReport = Tally.extend({ loaded: z.boolean().default(true), copies: z.array(z.string()).default([]) });
 export type LineReport = z.infer<typeof LineReport>;
 
-export const BreakpointReports = z.array(LineReport.extend({ id: z.string() }));
+/** A sentence for each reason why the agent may have missed an event. */
+const BlindSpots = z.array(z.string());
+
+export const BreakpointReports = z.array(LineReport.extend({ id: z.string(), blind_spots: BlindSpots }));
+export type BreakpointReport = z.infer<typeof BreakpointReports>[number];
 export const SnapshotReport = z.object({
   lines: z.array(LineReport.extend({ line: z.int() })),
   raises: Tally,
   traces: z.boolean(),
+  blind_spots: BlindSpots,
 });
 
 const Folded = z.object({
@@ -99,4 +114,4 @@ const Folded = z.object({
   omitted: z.int(),
 });
 export type Folded = z.infer<typeof Folded>;
-export const RawStacks = z.object({ threads: Folded, tasks: Folded });
+export const RawStacks = z.object({ threads: Folded, tasks: Folded, has_all_greenlets: z.boolean() });

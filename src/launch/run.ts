@@ -77,6 +77,10 @@ export class Run {
     this.changes.changed();
   }
 
+  async catchUpOnOutput(): Promise<void> {
+    await this.warden?.catchUp();
+  }
+
   /** The program is killed first, so that a stopped thread does not run on. */
   async close(): Promise<void> {
     this.closing.abort();

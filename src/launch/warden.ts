@@ -7,7 +7,11 @@ import { MAX_OUTPUT_CHARS } from "../session/output.js";
 
 const Stream = z.enum(["stdout", "stderr"]);
 type Stream = z.infer<typeof Stream>;
-const Message = z.union([z.object({ stream: Stream, text: z.string() }), z.object({ exit_code: z.int() })]);
+const Message = z.union([
+  z.object({ stream: Stream, text: z.string() }),
+  z.object({ exit_code: z.int() }),
+  z.object({ caught_up: z.boolean() }),
+]);
 
 /** As a shell reports SIGKILL. */
 const KILLED = 137;
@@ -33,6 +37,7 @@ export interface Reports {
 export class Warden {
   private readonly streams = { stdout: new Lines(), stderr: new Lines() };
   private readonly gone: Promise<void>;
+  private readonly catchingUp: (() => void)[] = [];
   private partial = "";
   private hasExited = false;
 
@@ -53,6 +58,12 @@ export class Warden {
     return new Warden(channel, reports);
   }
 
+  /** Resolves once all that the program has written so far is reported. A stop comes by another way, and may be first. */
+  catchUp(): Promise<void> {
+    if (this.channel.writable) this.channel.write("?");
+    return Promise.race([this.gone, new Promise<void>((resolve) => this.catchingUp.push(resolve))]);
+  }
+
   /** Kills the program and all that it has started. */
   async end(): Promise<void> {
     const timer = setTimeout(() => this.channel.destroy(), ENDING_MS);
@@ -68,6 +79,7 @@ export class Warden {
       if (this.partial.length > LONGEST_MESSAGE) throw new RangeError("A message has no end.");
       for (const message of lines.map((line) => parseJson(line, Message))) {
         if ("exit_code" in message) this.exit(message.exit_code);
+        else if ("caught_up" in message) this.catchingUp.shift()?.();
         else
           for (const line of this.streams[message.stream].push(message.text)) this.reports.line(message.stream, line);
       }

@@ -9,12 +9,12 @@ export function pythonSource(path: string): string {
   return readFileSync(join(FOLDER, path), "utf8").replaceAll("\r\n", "\n");
 }
 
-/** Packs whole packages in the form that `loader.py` reads. */
-export function bundle(...packages: string[]): string {
+/** Packs whole packages behind the file that imports them: `loader.py` for the relay, `importer.py` for the agent. */
+export function bundle(importer: string, ...packages: string[]): string {
   const paths = packages.flatMap((name) =>
     readdirSync(join(FOLDER, name), { recursive: true, encoding: "utf8" })
       .filter((path) => /\.(py|json)$/.test(path))
       .map((path) => `${name}/${path.replaceAll("\\", "/")}`),
   );
-  return [pythonSource("loader.py"), ...paths.sort().flatMap((path) => [path, pythonSource(path)])].join("\0");
+  return [pythonSource(importer), ...paths.sort().flatMap((path) => [path, pythonSource(path)])].join("\0");
 }

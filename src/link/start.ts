@@ -93,7 +93,7 @@ async function attempt(exec: Exec, python: string, place: Place, signal: AbortSi
       send(pythonSource("podbreak_relay/cgroups.py"));
       requireRoomToLoad(await hear(), place, stream);
       send(declaredIn(place));
-      send(bundle("podbreak_relay", "podbreak_injector"));
+      send(bundle("loader.py", "podbreak_relay", "podbreak_injector"));
       return { relay: new Relay(new Link(stream, name)) };
     }
     await stream.close();

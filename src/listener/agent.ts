@@ -77,6 +77,10 @@ export class ListenerAgent extends EventEmitter<{ event: [AgentEvent]; close: []
         return this.setBreakpoints(z.object({ breakpoints: z.array(WantedBreakpoint) }).parse(params).breakpoints);
       case "report":
         return [];
+      case "allow":
+        return 0; // every hit is reported
+      case "drain":
+        return this.drain();
       case "threads":
         return this.threads(signal);
       case "pause":
@@ -110,6 +114,12 @@ export class ListenerAgent extends EventEmitter<{ event: [AgentEvent]; close: []
       await this.options.startLine.join(() => this.client.start());
     }
     return bindings;
+  }
+
+  /** Leaving resumes every thread. */
+  private drain(): Promise<void> {
+    this.emit("event", { event: "draining" });
+    return this.close();
   }
 
   private async threads(signal?: AbortSignal) {
@@ -164,7 +174,7 @@ export class ListenerAgent extends EventEmitter<{ event: [AgentEvent]; close: []
 
   private lose(thread: number): void {
     const hold = this.holds.forget(thread);
-    if (hold?.deadline) this.emit("event", { event: "expired", stop: hold.number });
+    if (hold?.deadline) this.emit("event", { event: "expired", stop: hold.number, why: "expired" });
   }
 
   private async admit(hold: Hold, reason: string): Promise<void> {
@@ -175,7 +185,7 @@ export class ListenerAgent extends EventEmitter<{ event: [AgentEvent]; close: []
     }
     hold.deadline = setTimeout(() => {
       this.holds.resume(hold, "continue").catch(() => {});
-      this.emit("event", { event: "expired", stop: hold.number });
+      this.emit("event", { event: "expired", stop: hold.number, why: "expired" });
     }, stop.resumes_in * 1000);
     this.emit("event", stop);
   }

@@ -110,5 +110,5 @@ export const listBreakpoints = operation({
   effect: "read",
   input: z.strictObject(sessionFields),
   output: z.object({ breakpoints: z.array(Breakpoint) }),
-  run: async (input, call) => ({ breakpoints: sessionOf(input, call).session.breakpoints.list() }),
+  run: async (input, call) => ({ breakpoints: await sessionOf(input, call).session.breakpoints.recount(call.signal) }),
 });

@@ -1,4 +1,4 @@
-"""Imports packages from memory, so that neither the relay nor the agent needs a writable disk.
+"""Imports packages from memory, so that the relay needs no writable disk.
 
 A bundle is this file's text, then a path and a text for each module, all separated by NUL bytes.
 """
@@ -19,8 +19,7 @@ class BundleImporter:
     def __init__(self, bundle: bytes, aliases: dict[str, str]) -> None:
         fields = bundle.split(b"\0")[1:]
         self.modules: dict[str, tuple[str, bytes]] = {}
-        self.files = dict(zip(map(bytes.decode, fields[::2]), fields[1::2]))
-        for path, text in self.files.items():
+        for path, text in zip(map(bytes.decode, fields[::2]), fields[1::2]):
             package, *rest = path.removesuffix(".py").removesuffix("/__init__").split("/")
             self.modules[".".join([aliases.get(package, package), *rest])] = path, text
 
@@ -35,11 +34,7 @@ class BundleImporter:
 
     def exec_module(self, module: ModuleType) -> None:
         path, text = self.modules[module.__name__]
-        module.__file__ = f"<podbreak>/{path}"
-        exec(compile(text, module.__file__, "exec", dont_inherit=True), vars(module))
-
-    def get_data(self, path: str) -> bytes:
-        return self.files[path.removeprefix("<podbreak>/")]
+        exec(compile(text, f"<podbreak>/{path}", "exec", dont_inherit=True), vars(module))
 
 
 def install(bundle: bytes, aliases: dict[str, str], entry: str) -> ModuleType:

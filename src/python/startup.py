@@ -20,8 +20,9 @@ def join(summons: str, digest: str, hook: str, launched: bool) -> None:
             import threading  # noqa: F401  # new threads are traced through it, and the main thread must load it
 
             exec(compile(summons, "<podbreak>/payload.py", "exec"), {})
-            if agent := sys.modules.get(f"_podbreak_agent_{digest}"):
-                agent.agent.await_release(or_exit=launched)
+            importer = vars(sys).get("_podbreak_loaded", {}).get(digest)
+            if agent := importer and importer.modules.get("podbreak_agent.agent"):
+                agent.await_release(or_exit=launched)
 
 
 def _cover_tracks(hooks: list[str]) -> None:

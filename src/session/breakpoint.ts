@@ -1,8 +1,10 @@
+import * as z from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
-import type { LineReport } from "../inject/protocol.js";
+import type { BreakpointReport } from "../inject/protocol.js";
 import { splitLines } from "../syntax/lines.js";
 import { driftNote } from "./captures.js";
 import { parseHitCondition } from "./hit-condition.js";
+import { HitCount } from "./hit-count.js";
 import { type Location, resolveLocation } from "./location.js";
 import type { Member } from "./member.js";
 import type { Breakpoint } from "./shapes.js";
@@ -20,6 +22,9 @@ export interface BreakpointOptions {
   owner?: string;
 }
 
+/** A worker that native code holds up must not keep another's thread waiting for longer. */
+const ALLOW_MS = 1000;
+
 type Placement = { file: string; line: number } | { exception: string };
 
 /** One breakpoint, and where it is in each worker. Replicas differ during a rollout, and code changes on a reload. */
@@ -27,8 +32,8 @@ export class SessionBreakpoint {
   readonly shown: Breakpoint;
   /** The place that was named, before binding. It may be a container path. */
   asked = { file: "", line: 0 };
+  readonly count: HitCount<Member>;
   private drifted = false;
-  private readonly isDue: (hits: number) => boolean;
   private readonly placements = new WeakMap<Member, Placement | PodbreakError>();
   private readonly bound = new WeakSet<Member>();
 
@@ -37,7 +42,11 @@ export class SessionBreakpoint {
     private readonly trigger: Trigger,
     private readonly options: BreakpointOptions,
   ) {
-    this.isDue = parseHitCondition(options.hitCondition);
+    this.count = new HitCount(parseHitCondition(options.hitCondition), ({ agent }, until, period) =>
+      agent
+        .call("allow", { breakpoint: this.shown.id, until, period }, z.int(), AbortSignal.timeout(ALLOW_MS))
+        .catch(() => 0),
+    );
     this.shown = {
       id: String(number),
       ...this.asked,
@@ -52,9 +61,8 @@ export class SessionBreakpoint {
     };
   }
 
-  /** Counts a hit, and says whether it is one to act on. */
-  hit(): boolean {
-    return this.isDue(++this.shown.hits);
+  describe(): Breakpoint {
+    return { ...this.shown, hits: this.count.total };
   }
 
   refusalBy(member: Member): PodbreakError | undefined {
@@ -64,6 +72,7 @@ export class SessionBreakpoint {
 
   /** What to send to the member's agent, unless it cannot be set there. */
   async requestFor(member: Member): Promise<object | undefined> {
+    if (this.shown.switched_off) return undefined;
     const placement = this.placements.get(member) ?? (await this.place(member).catch(toPodbreakError));
     this.placements.set(member, placement);
     const { id, condition, log_message } = this.shown;
@@ -85,14 +94,19 @@ export class SessionBreakpoint {
       Object.assign(this.shown, { file, line });
       if (this.drifted) note(driftNote(file, placement.file));
     }
-    this.shown.verified = true;
+    this.shown.verified = !this.shown.switched_off;
+    await this.count.join(member);
   }
 
-  explainSilence(reports: readonly LineReport[]): string {
-    const { id, file, line, exception, hits, hit_condition, log_message } = this.shown;
+  explainSilence(reports: readonly BreakpointReport[]): string {
+    const { id, file, line, exception, hits, hit_condition, log_message, switched_off } = this.describe();
+    if (switched_off) return `Breakpoint ${id} is switched off: ${switched_off}.`;
     if (log_message) return `Breakpoint ${id} only logs: see debugpy_output.`;
     if (hit_condition && hits > 0) return `Breakpoint ${id} has had ${hits} hits, and stops at ${hit_condition}.`;
-    return exception ? explainRaises(exception, reports) : explainLine(`${file}:${line}`, reports, this.drifted);
+    const blindSpots = reports.flatMap((report) => report.blind_spots);
+    return exception
+      ? explainRaises(exception, reports, blindSpots)
+      : explainLine(`${file}:${line}`, reports, this.drifted, blindSpots);
   }
 
   private async place({ sources }: Member): Promise<Placement> {

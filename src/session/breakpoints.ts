@@ -1,10 +1,19 @@
 import { PodbreakError } from "../errors.js";
-import { Bindings, BreakpointReports } from "../inject/protocol.js";
+import {
+  type AgentEvent,
+  Bindings,
+  type BreakpointReport,
+  BreakpointReports,
+  type Stopped,
+} from "../inject/protocol.js";
 import { type BreakpointOptions, SessionBreakpoint, type Trigger } from "./breakpoint.js";
 import { type Member, nameOf } from "./member.js";
+import type { Output } from "./output.js";
 import type { Breakpoint } from "./shapes.js";
 
 export const MAX_BREAKPOINTS = 200;
+/** How long a listing waits for the workers' latest counts. */
+const COUNT_MS = 1000;
 
 /** A session's one set of breakpoints, kept the same in all of its workers. */
 export class Breakpoints {
@@ -15,16 +24,27 @@ export class Breakpoints {
 
   constructor(
     private readonly note: (text: string) => void,
+    private readonly output: Output,
     private readonly onChange: () => void,
   ) {}
 
   list(): Breakpoint[] {
-    return [...this.entries.values()].filter(({ shown }) => shown.verified).map(({ shown }) => ({ ...shown }));
+    return [...this.entries.values()].map((entry) => entry.describe()).filter(isSet);
+  }
+
+  /** The list, with the hits that workers have counted and not yet told of. */
+  async recount(signal: AbortSignal): Promise<Breakpoint[]> {
+    await this.reports(AbortSignal.any([signal, AbortSignal.timeout(COUNT_MS)]));
+    return this.list();
   }
 
   /** Gives a worker the set, now and whenever it changes. */
   async join(member: Member): Promise<void> {
-    member.agent.once("close", () => this.updates.delete(member));
+    member.agent.on("event", (event) => void this.receive(member, event));
+    member.agent.once("close", () => {
+      this.updates.delete(member);
+      for (const { count } of this.entries.values()) count.leave(member);
+    });
     await this.update(member);
     for (const entry of this.entries.values()) this.noteRefusal(entry, member);
     this.onChange();
@@ -43,7 +63,7 @@ export class Breakpoints {
     this.entries.set(shown.id, entry);
     await this.updateAll();
 
-    if (!shown.verified) {
+    if (!isSet(shown)) {
       await this.remove(({ id }) => id === shown.id);
       throw members.map((member) => entry.refusalBy(member)).find(Boolean) ?? noWorker();
     }
@@ -52,36 +72,59 @@ export class Breakpoints {
       this.note(`The breakpoint asked for on line ${entry.asked.line} is bound to line ${shown.line}.`);
     }
     const spot = ({ owner, file, line, exception }: Breakpoint) => JSON.stringify([owner, file, line, exception]);
-    await this.remove((old) => !old.owner && old.verified && old.dap_id < shown.dap_id && spot(old) === spot(shown));
-    return { ...shown };
+    await this.remove((old) => !old.owner && isSet(old) && old.dap_id < shown.dap_id && spot(old) === spot(shown));
+    return entry.describe();
   }
 
   /** Returns those that were removed. */
   async remove(matches: (breakpoint: Breakpoint, asked: SessionBreakpoint["asked"]) => boolean): Promise<Breakpoint[]> {
-    const removed = [...this.entries.values()].filter(({ shown, asked }) => matches(shown, asked));
+    const removed = [...this.entries.values()].filter((entry) => matches(entry.describe(), entry.asked));
     for (const { shown } of removed) this.entries.delete(shown.id);
     if (removed.length > 0) await this.updateAll();
     this.onChange();
-    return removed.map(({ shown }) => shown);
+    return removed.map((entry) => entry.describe());
   }
 
   /** Counts hits, and says whether any is to be acted on. A breakpoint may have been removed while its hit was on the way. */
-  recordHit(ids: readonly string[]): boolean {
-    return ids.map((id) => this.entries.get(id)?.hit()).includes(true);
+  async isDue(member: Member, { breakpoints, hits }: Stopped): Promise<boolean> {
+    const verdicts = breakpoints.map((id) => this.entries.get(id)?.count.isDue(member, hits?.[id]));
+    return (await Promise.all(verdicts)).includes(true);
   }
 
   resetHits(): void {
-    for (const { shown } of this.entries.values()) shown.hits = 0;
+    for (const { count } of this.entries.values()) count.reset();
   }
 
   /** Why each breakpoint is not being hit. */
   async explainSilence(signal: AbortSignal): Promise<string[]> {
     if (this.entries.size === 0) return ["No breakpoint is set."];
-    const ask = ({ agent }: Member) => agent.call("report", {}, BreakpointReports, signal).catch(() => []);
-    const reports = (await Promise.all([...this.updates.keys()].map(ask))).flat();
+    const reports = await this.reports(signal);
     return [...this.entries.values()].map((entry) =>
       entry.explainSilence(reports.filter(({ id }) => id === entry.shown.id)),
     );
+  }
+
+  private async reports(signal: AbortSignal): Promise<BreakpointReport[]> {
+    const ask = ({ agent }: Member) => agent.call("report", {}, BreakpointReports, signal).catch(() => []);
+    return (await Promise.all([...this.updates.keys()].map(ask))).flat();
+  }
+
+  private async receive(member: Member, event: AgentEvent): Promise<void> {
+    const entry = "breakpoint" in event && this.entries.get(event.breakpoint ?? "");
+    if (!entry) return;
+    const { shown, count } = entry;
+    if (event.event === "logged" && (await count.isDue(member, event.hit))) {
+      this.output.add({ stream: "logpoint", text: event.text, instance: member.instance, pid: member.pid });
+    } else if (event.event === "counted") {
+      count.passed(member, event.hits);
+      if (event.dropped === 0) return;
+      shown.dropped = (shown.dropped ?? 0) + event.dropped;
+      this.note(`Logpoint ${shown.id} is dropping lines to spare the service. The list of breakpoints counts them.`);
+    } else if (event.event === "switched_off" && !shown.switched_off) {
+      Object.assign(shown, { verified: false, switched_off: event.reason });
+      this.note(`Breakpoint ${shown.id} is switched off: in ${nameOf(member)}, ${event.reason}.`);
+      await this.updateAll();
+    }
   }
 
   private async updateAll(): Promise<void> {
@@ -108,6 +151,10 @@ export class Breakpoints {
     const refusal = entry.refusalBy(member);
     if (refusal) this.note(`Breakpoint ${entry.shown.id} is not set in ${nameOf(member)}: ${refusal.message}`);
   }
+}
+
+function isSet({ verified, switched_off }: Breakpoint): boolean {
+  return verified || switched_off !== undefined;
 }
 
 function noWorker(): PodbreakError {

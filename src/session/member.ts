@@ -38,6 +38,14 @@ export function nameOf({ instance, pid }: Pick<Member, "instance" | "pid">): str
   return `process ${pid} of ${instance}`;
 }
 
+/** The guard keeps the agent's faults from the service, and the user must still hear of them. */
+export function noteFaults(member: Member, note: (text: string) => void): void {
+  member.agent.on("event", (event) => {
+    if (event.event !== "faulted") return;
+    note(`The agent in ${nameOf(member)} failed, and may have missed a hit. Please report this: ${event.diagnostic}`);
+  });
+}
+
 /** The folders whose code is the user's own. */
 export function applicationRoots({ sources }: Member): string[] {
   return sources.mappings.map(({ remote_root }) => remote_root);

@@ -7,11 +7,12 @@ import type { Mapping } from "../inspect/source/source-map.js";
 import { Breakpoints } from "./breakpoints.js";
 import { supplyDebugpy } from "./debugpy-supply.js";
 import type { HeldThread, Resumption } from "./held-thread.js";
-import { applicationRoots, type Crew, type Duty, type Member, OWNER } from "./member.js";
+import { applicationRoots, type Crew, type Duty, type Member, noteFaults, OWNER } from "./member.js";
 import { Notes } from "./notes.js";
 import { Output } from "./output.js";
 import { pauseLimits, probeWarnings } from "./pause-limit.js";
 import type { Stop, Thread, Worker } from "./shapes.js";
+import { drainWhenStopping } from "./shutdowns.js";
 import { Stops } from "./stops.js";
 
 export interface SessionOptions {
@@ -35,8 +36,8 @@ export interface SessionOptions {
 export class Session {
   readonly notes: Notes = new Notes(() => this.stops.changes.changed());
   readonly output: Output = new Output(() => this.stops.changes.changed());
-  readonly breakpoints: Breakpoints = new Breakpoints(this.notes.add, () => this.stops.changes.changed());
-  readonly stops: Stops = new Stops((ids) => this.breakpoints.recordHit(ids), this.notes);
+  readonly breakpoints: Breakpoints = new Breakpoints(this.notes.add, this.output, () => this.stops.changes.changed());
+  readonly stops: Stops = new Stops((member, stop) => this.breakpoints.isDue(member, stop), this.notes);
   /** Unset once the session has ended. */
   crew: Crew | undefined;
 
@@ -162,10 +163,8 @@ export class Session {
     const settings = { owner: OWNER, roots: applicationRoots(member), limits: pauseLimits(probes, maxPause) };
     await supplyDebugpy(member, modules, signal);
     this.stops.watch(member);
-    member.agent.on("event", (event) => {
-      if (event.event !== "logged" || !this.breakpoints.recordHit([event.breakpoint])) return;
-      this.output.add({ stream: "logpoint", text: event.text, instance: member.instance, pid: member.pid });
-    });
+    drainWhenStopping(member, this.notes.add);
+    noteFaults(member, this.notes.add);
     await member.agent.call("debug", { ...settings, masked, just_my_code: justMyCode }, z.null(), signal);
     await this.breakpoints.join(member);
     if (member.inspection && !member.hasOwnOutput) this.output.follow(member.inspection.instance);

@@ -63,6 +63,10 @@ export const Breakpoint = z.object({
   dap_id: z.int(),
   /** How often its condition held, in all workers together. */
   hits: z.int(),
+  /** Why podbreak switched it off. It is then not `verified`. */
+  switched_off: z.string().optional(),
+  /** How many of a logpoint's lines were dropped, to spare the service. */
+  dropped: z.int().optional(),
   /** The editor that set it. */
   owner: z.string().optional(),
 });

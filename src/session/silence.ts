@@ -3,7 +3,12 @@ import type { LineReport, Tally } from "../inject/protocol.js";
 const times = (count: number) => (count === 1 ? "once" : `${count} times`);
 
 /** Why nothing was caught at a line, from what each worker saw of it. */
-export function explainLine(place: string, reports: readonly LineReport[], drifted: boolean): string {
+export function explainLine(
+  place: string,
+  reports: readonly LineReport[],
+  drifted: boolean,
+  blindSpots: readonly string[] = [],
+): string {
   const copies = [...new Set(reports.flatMap((report) => report.copies))].join(", ");
   if (reports.some(({ reached }) => reached > 0)) return explainTallies(`${place} was reached`, reports);
   if (reports.length === 0) return `${place} is set in no worker.`;
@@ -16,14 +21,24 @@ export function explainLine(place: string, reports: readonly LineReport[], drift
     ? " The file has drifted: it differs from the one that runs, so your change may not be deployed."
     : "";
   const others = copies ? ` Another copy is loaded too: ${copies}.` : "";
+  if (blindSpots.length > 0) return `${unseen(`No request was seen to reach ${place}.`, blindSpots)}${drift}${others}`;
   return `No request has reached ${place}.${drift}${others}`;
 }
 
 /** Why nothing was caught on an exception. */
-export function explainRaises(exception: string, tallies: readonly Tally[]): string {
+export function explainRaises(
+  exception: string,
+  tallies: readonly Tally[],
+  blindSpots: readonly string[] = [],
+): string {
   const what = ["raised", "uncaught", "user_uncaught"].includes(exception) ? `${exception} exception` : exception;
   if (tallies.some(({ reached }) => reached > 0)) return explainTallies(`The ${what} came`, tallies);
+  if (blindSpots.length > 0) return unseen(`No ${what} was seen to reach the application's code.`, blindSpots);
   return `No ${what} has reached the application's code.`;
+}
+
+function unseen(observation: string, blindSpots: readonly string[]): string {
+  return [observation, ...new Set(blindSpots)].join(" ");
 }
 
 /** Why something that did happen was not caught. */

@@ -5,7 +5,7 @@ import { Changes, withDeadline } from "../waiting.js";
 import { driftNote, localCapture } from "./captures.js";
 import { Fleet, type FleetOptions } from "./fleet.js";
 import { type Location, resolveLocation } from "./location.js";
-import { applicationRoots, type Member, OWNER } from "./member.js";
+import { applicationRoots, type Member, nameOf, noteFaults, OWNER } from "./member.js";
 import { type HttpRequest, sendRequest, servicePort } from "./request.js";
 import type { Capture } from "./shapes.js";
 import { explainLine, explainRaises } from "./silence.js";
@@ -42,7 +42,9 @@ export async function takeSnapshots(options: SnapshotOptions, signal: AbortSigna
     const captures = await Promise.all(watch.captures);
     if (captures.length === 0) throw await watch.silence(fleet.members, outcome, signal);
     if (outcome) options.note(outcome);
-    if (captures.length < options.hits) options.note(`Only ${captures.length} of ${options.hits} hits came in time.`);
+    if (watch.switchedOff) options.note(watch.switchedOff);
+    else if (captures.length < options.hits)
+      options.note(`Only ${captures.length} of ${options.hits} hits came in time.`);
     return captures;
   } finally {
     await fleet.close();
@@ -51,6 +53,9 @@ export async function takeSnapshots(options: SnapshotOptions, signal: AbortSigna
 
 class Watch {
   readonly captures: Promise<Capture>[] = [];
+  /** Set once a worker has switched the snapshot off. The others would meet the same. */
+  switchedOff: string | undefined;
+  private readonly probe = crypto.randomUUID();
   private readonly changes = new Changes();
   /** Each location in the checkout's terms, where it bound. */
   private places: { name: string; drifted: boolean }[] = [];
@@ -62,7 +67,12 @@ class Watch {
     const { agent, sources } = member;
     const asked = await Promise.all(at.map((location) => resolveLocation(location, sources)));
     const places = await Promise.all(asked.map(({ file, line }) => sources.toRemote(file, line)));
+    noteFaults(member, note);
     agent.on("event", (event) => {
+      if (event.event === "switched_off") {
+        this.switchedOff ??= `The snapshot was switched off: in ${nameOf(member)}, ${event.reason}.`;
+        this.changes.changed();
+      }
       if (event.event !== "captured" || this.captures.length >= hits) return;
       const capture = localCapture(member, event.capture, { firstFrame: 0, variable: (raw) => raw }, note);
       capture.catch(() => {}); // it is awaited with the others
@@ -71,6 +81,7 @@ class Watch {
     });
     // The wait begins only once every worker is armed.
     const settings = {
+      probe: this.probe,
       owner: OWNER,
       roots: applicationRoots(member),
       places,
@@ -82,7 +93,7 @@ class Watch {
     };
     await agent.call("snapshot", settings, z.null(), signal);
 
-    const { lines, traces } = await agent.call("report", {}, SnapshotReport, signal);
+    const { lines, traces } = await agent.call("report", { probe: this.probe }, SnapshotReport, signal);
     if (traces)
       note(`On Python ${member.hello.python} this snapshot needs tracing, which slows the service until it ends.`);
     this.places = await Promise.all(
@@ -97,7 +108,7 @@ class Watch {
   /** Waits for the hits. Returns what became of the request, if one was to be sent. */
   async collect([member]: Member[], signal: AbortSignal): Promise<string | undefined> {
     const { request, seconds, hits, progress } = this.options;
-    const enough = () => this.captures.length >= hits || undefined;
+    const enough = () => this.captures.length >= hits || this.switchedOff;
     const inspection = member?.inspection;
     if (!request || !inspection) {
       progress(`Armed. Waiting for ${this.describe()}`);
@@ -127,15 +138,22 @@ class Watch {
   }
 
   async silence(members: Member[], outcome: string | undefined, signal: AbortSignal): Promise<PodbreakError> {
+    if (this.switchedOff) {
+      return new PodbreakError("LIMIT_EXCEEDED", `Nothing was captured. ${this.switchedOff}`, {
+        hint: "Use a condition that does less work.",
+      });
+    }
     const answers = await Promise.allSettled(
-      members.map(({ agent }) => agent.call("report", {}, SnapshotReport, signal)),
+      members.map(({ agent }) => agent.call("report", { probe: this.probe }, SnapshotReport, signal)),
     );
     const reports = answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []));
+    const blindSpots = reports.flatMap((report) => report.blind_spots);
     const reasons = this.places.map(({ name, drifted }, index) =>
       explainLine(
         name,
         reports.flatMap(({ lines }) => lines[index] ?? []),
         drifted,
+        blindSpots,
       ),
     );
     const { exception } = this.options;
@@ -144,6 +162,7 @@ class Watch {
         explainRaises(
           exception,
           reports.map(({ raises }) => raises),
+          blindSpots,
         ),
       );
     return new PodbreakError(

@@ -33,6 +33,8 @@ export async function readStacks(
     const omitted = raw.threads.omitted + raw.tasks.omitted;
     if (omitted > 0)
       note(`${omitted} threads and tasks of process ${where.pid}, each with a rare stack, are left out.`);
+    if (!raw.has_all_greenlets)
+      note(`Process ${where.pid} has too large a heap to search for greenlets safely, so some may be left out.`);
     workers.push({
       ...where,
       threads: await localGroups(member, raw.threads),

@@ -10,6 +10,10 @@ import { ThreadIds } from "./thread-ids.js";
 
 export const MAX_HELD = 8;
 const KEPT_CAPTURES = 8;
+const INTERRUPTIONS = {
+  raised: "a signal handler raised an exception in it",
+  shutdown: "the service is shutting down",
+};
 
 /** The queue of a session's stopped threads. */
 export class Stops {
@@ -19,13 +23,15 @@ export class Stops {
   skipped = 0;
   /** Oldest first. A thread that is being stepped or paused keeps its place, with no stop in it. */
   private readonly queue = new Map<number, HeldThread | undefined>();
+  /** Stops whose hits are still being counted. */
+  private readonly arriving = new Set<HeldThread>();
   /** The latest stops that ended by their deadline. */
   private expired: HeldThread[] = [];
   private readonly reported = new WeakSet<HeldThread>();
   private readonly counter = new Counter();
 
   constructor(
-    private readonly recordHit: (breakpoints: readonly string[]) => boolean,
+    private readonly isDue: (member: Member, stop: Stopped) => Promise<boolean>,
     private readonly notes: Notes,
   ) {}
 
@@ -110,9 +116,13 @@ export class Stops {
     if (event.event === "stopped") {
       void this.admit(member, event);
     } else if (event.event === "expired") {
-      const held = [...this.queue.values()].find((each) => each?.member === member && each.event.stop === event.stop);
-      if (held)
-        this.expire(held, event.raised ? "a signal handler raised an exception in it" : CAUSES[held.event.cause]);
+      const held = [...this.queue.values(), ...this.arriving].find(
+        (each) => each?.member === member && each.event.stop === event.stop,
+      );
+      if (held) this.expire(held, event.why === "expired" ? CAUSES[held.event.cause] : INTERRUPTIONS[event.why]);
+    } else if (event.event === "draining") {
+      for (const id of this.expected) if (this.ids.find(id).member === member) this.stopExpecting(id);
+      this.notes.announce(`No thread of ${nameOf(member)} is held any more: it has been told to shut down.`);
     } else if (event.event === "ran_on") {
       const id = this.ids.of(member, event.thread);
       if (event.why === "probe") this.skip("Hits run on until the liveness probe has had time to pass again.");
@@ -123,13 +133,17 @@ export class Stops {
 
   private async admit(member: Member, event: Stopped): Promise<void> {
     const held = new HeldThread(this.ids.of(member, event.thread), member, event, this.counter);
-    const isWanted = this.recordHit(event.breakpoints) || event.stepped;
+    this.arriving.add(held);
+    const isWanted = (await this.isDue(member, event)) || event.stepped;
+    this.arriving.delete(held);
+    if (!member.agent.isOpen) return;
     const hasRoom = event.stepped || this.queue.has(held.id) || this.queue.size < MAX_HELD;
     if (isWanted && !hasRoom) this.skip(`At most ${MAX_HELD} threads are held at once; further hits run on.`);
     if (!isWanted || !hasRoom) return held.resume("ignore").catch(() => {});
 
     this.queue.set(held.id, held);
-    if (event.blocks_worker && !member.hasOwnOutput)
+    if (held.resumed) this.expire(held, held.resumed);
+    else if (event.blocks_worker && !member.hasOwnOutput)
       this.notes.add(`While thread ${held.id} is stopped, ${nameOf(member)} serves no other request.`);
     if (event.overridden)
       this.notes.add(`--max-pause overrides a shorter limit: by then, ${CAUSES[event.overridden]}.`);
@@ -144,6 +158,7 @@ export class Stops {
 
   private expire(held: HeldThread, reason: string): void {
     held.resumed = reason;
+    if (this.arriving.has(held)) return;
     this.queue.delete(held.id);
     this.expired = [...this.expired, held].slice(-KEPT_CAPTURES);
     this.notes.announce(`Thread ${held.id} was resumed because ${held.resumed}. Its capture can still be read.`);

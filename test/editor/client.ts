@@ -11,7 +11,7 @@ export class TestEditor extends DebugClient implements AsyncDisposable {
 
   static async connect(port: number, breakpoints: Record<string, object[]> = {}, more: object = {}) {
     const editor = new TestEditor("", "", "debugpy");
-    for (const name of ["initialized", "stopped", "continued", "output", "exited", "terminated"]) {
+    for (const name of ["initialized", "stopped", "continued", "output", "breakpoint", "exited", "terminated"]) {
       editor.on(name, (event) => {
         editor.seen.push(event);
         editor.wake();

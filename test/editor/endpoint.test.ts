@@ -123,6 +123,17 @@ describeUnless(python.lack, "the endpoint for editors", () => {
     await editor.event("output", ({ output }) => output === "got 3\n");
   });
 
+  it("shows a breakpoint as unverified once it is switched off", async () => {
+    await using editor = await editorAt();
+    const [{ id }] = await editor.breakAt(file, { ...at("sync"), condition: "any(iter(int, 1))" });
+    await service.get("/sync/1");
+    expect((await editor.event("breakpoint")).breakpoint).toEqual({
+      id,
+      verified: false,
+      message: expect.stringContaining("interrupted"),
+    });
+  });
+
   it("stops at a function, and at an exception that leaves the application", async () => {
     await using editor = await editorAt();
     await editor.ask("setFunctionBreakpoints", { breakpoints: [{ name: "double" }] });

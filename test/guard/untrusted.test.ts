@@ -119,7 +119,7 @@ describeUnless(dockerLack, "a container that is not trusted", () => {
     try {
       const channel = relay.link.newChannel();
       const invitation = await relay.link.call("invite", { channel: channel.id }, z.string());
-      const agent = { pid: 1, digest: "0".repeat(16), bundle: bundle("podbreak_agent"), timeout: 50 };
+      const agent = { pid: 1, digest: "0".repeat(16), bundle: bundle("importer.py", "podbreak_agent"), timeout: 50 };
       const admitted = relay.link.call("admit", { channel: channel.id, ...agent }, z.null());
       const knock = (user: string) =>
         docker("exec", "--user", user, service.name, "python", "-Bc", STRANGER, invitation.replace("call_back", ""));

@@ -34,7 +34,7 @@ describeUnless(clusterLack, "watching for a pod's stop", () => {
     await namespace.kubectl("delete", "pod/going", "--wait=false");
     await watching.done;
     expect(await namespace.kubectl("exec", "going", "--", "echo", "alive")).toBe("alive\n");
-    await namespace.kubectl("exec", "going", "--", "touch", "/tmp/end");
+    await namespace.kubectl("exec", "going", "--", "touch", "/tmp/end").catch(() => {}); // it can die with the container
   });
 
   it("tells of a pod that is gone, also when another has taken its name", async () => {

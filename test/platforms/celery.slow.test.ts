@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
-import { dockerLack } from "../support/docker.js";
+import { docker, dockerLack } from "../support/docker.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
 import { type ContainerOptions, fixture, lineOf, startContainer } from "../support/service.js";
@@ -48,6 +48,17 @@ describeUnless(dockerLack, "Celery", () => {
     await vi.waitFor(async () => expect((await mcp.call("session_status")).stops).toHaveLength(2), { timeout: 90_000 });
     await mcp.call("session_stop");
     expect(new Set((await outcomes).map(({ pid }) => pid))).toEqual(new Set(pool));
+  });
+
+  it("a stopped task finishes when the container is stopped, though the pool gets no signal", async () => {
+    await using service = await startCelery();
+    await using mcp = await Mcp.attached(service);
+    await mcp.call("set_breakpoint", place);
+    service.runTask("plain", "21").catch(() => {}); // it ends with the container
+    await mcp.stop();
+    await docker("stop", "--time", "30", service.name);
+    expect((await docker("inspect", "--format", "{{.State.ExitCode}}", service.name)).trim()).toBe("0");
+    expect(await service.logs()).toMatch(/succeeded in .*'result': 42/);
   });
 
   it.each<[string, Partial<ContainerOptions>, string[]]>([

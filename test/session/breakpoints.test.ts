@@ -16,7 +16,7 @@ describe("a hit condition", () => {
     [">3", [4]],
     ["%2", [2, 4]],
   ])("%s is met by hits %j", (text, hits) => {
-    expect([1, 2, 3, 4].filter(parseHitCondition(text))).toEqual(hits);
+    expect([1, 2, 3, 4].filter((hit) => parseHitCondition(text).nextAfter(hit - 1) === hit)).toEqual(hits);
   });
 
   it.each(["%0", "<3", "2 or exit()", "-1"])("%s is refused", (text) => {

@@ -28,7 +28,7 @@ export async function converse(shell: Shell, alreadyShown?: Stop | null): Promis
     const [line] = input.lines;
     const lingers = (input.isAbsent && !hasStopped) || (program !== undefined && input.hasEnded);
     const wanted = line === undefined ? lingers : parseLine(line || repeatable).command.needsStop;
-    const isArmed = session.breakpoints.list().length > 0 || session.stops.expected.length > 0;
+    const isArmed = session.breakpoints.list().some(({ verified }) => verified) || session.stops.expected.length > 0;
     const canCome = program ? session.exitCode === undefined : isArmed;
     return !input.isTyped && !prompt.stop && wanted === true && canCome;
   };

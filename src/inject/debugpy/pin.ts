@@ -5,27 +5,15 @@ export const DEBUGPY_VERSION = "1.8.22";
 
 /** The modules of debugpy that are sent: pydevd's tracing engine. All are pure Python, and the same in every wheel. */
 const MODULES = [
-  "pydevd",
-  "pydevd_file_utils",
-  "_pydev_bundle._pydev_filesystem_encoding",
-  "_pydev_bundle.pydev_is_thread_alive",
-  "_pydevd_bundle.pydevd_additional_thread_info",
   "_pydevd_bundle.pydevd_additional_thread_info_regular",
   "_pydevd_bundle.pydevd_breakpoints",
-  "_pydevd_bundle.pydevd_collect_bytecode_info",
-  "_pydevd_bundle.pydevd_comm_constants",
-  "_pydevd_bundle.pydevd_constants",
-  "_pydevd_bundle.pydevd_dont_trace",
   "_pydevd_bundle.pydevd_dont_trace_files",
   "_pydevd_bundle.pydevd_frame",
-  "_pydevd_bundle.pydevd_frame_utils",
-  "_pydevd_bundle.pydevd_trace_dispatch",
   "_pydevd_bundle.pydevd_trace_dispatch_regular",
   "_pydevd_sys_monitoring._pydevd_sys_monitoring",
-  "_pydevd_sys_monitoring.pydevd_sys_monitoring",
 ];
 
-const DIGEST = "6036aace080374c6acb8e12bcb48948b5bc82af10d81b0765b851c6c897f2d06";
+const DIGEST = "8be6b2e2212a5873316425e47846c0d0f5e9b05435cff081b989861b26ea7e09";
 
 const pathOf = (module: string) => `debugpy/_vendored/pydevd/${module.replaceAll(".", "/")}.py`;
 

@@ -34,6 +34,7 @@ export type RunResult = z.infer<typeof RunResult>;
 export async function resultOf(run: Run, named: Named, seconds: number, call: Call): Promise<RunResult> {
   const { session, host, port } = named;
   const stop = await session.waitForStop(call.patience(seconds), call.signal);
+  if (stop) await run.catchUpOnOutput();
   const { exitCode } = session;
   if (!stop && exitCode === undefined && seconds > 0) call.note("The program is running. Call debugpy_wait_for_stop.");
   const { command, cwd } = run.prepared.invocation;

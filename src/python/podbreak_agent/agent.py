@@ -3,69 +3,71 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
-import _socket
 import os
 from _queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, Callable, Protocol
 
-from . import compiled, native, process
+from . import compiled, forks, native, process
 from .claim import Claim
-from .failure import Failure, fields_of, record_fault
+from .failure import Failure, diagnostics, fault_count, fields_of, record_fault
+from .guard import interruption
 from .keepalive import Keepalive
 from .wire import Wire
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from _socket import socket
+    from collections.abc import Callable
+    from typing import Any, Protocol
+
     from .children import Children
 
+    class Probe(Protocol):
+        """Something that changes how the service runs. Making one changes nothing yet."""
+
+        def start(self) -> None: ...
+
+        def methods(self) -> dict[str, Callable[..., object]]: ...
+
+        def tick(self) -> None: ...
+
+        def off(self) -> None:
+            """Takes no lock, since it also runs in a forked child."""
+
+
 PROTOCOL = 1
-
-
-class Feature(Protocol):
-    """Something that changes how the service runs, and so must be switched off."""
-
-    methods: dict[str, Callable[..., object]]
-
-    def tick(self) -> None: ...
-
-    def off(self) -> None:
-        """Takes no lock, since it also runs in a forked child."""
+DEBUGGER = "debugger"  # the probe that a call is for, unless it names another
 
 
 class Agent:
-    def __init__(self, connection: _socket.socket) -> None:
-        self._connection = connection
+    def __init__(self, connection: socket) -> None:
         self._wire = Wire(connection)
         self._keepalive = Keepalive()
-        self._claim: Claim | None = None
-        self._feature: Feature | None = None
+        self._probes: dict[str, tuple[Probe, Claim]] = {}
         self.children: Children | None = None
         self._releases: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
-        self._lifeline: int | None = None  # the socket's inode, in a process that must not outlive its session
-        self._methods: dict[str, Callable[..., object]] = {
-            "hello": lambda: {"protocol": PROTOCOL, "has_debugpy": bool(compiled.debugpy), **process.describe()},
-            "stacks": self._stacks,
-            "compile_debugpy": _unless_taken(compiled.compile_debugpy),
-            "adopt_debugpy": _unless_taken(compiled.adopt_debugpy),
-            "debug": self._debug,
-            "snapshot": self._snapshot,
-            "follow_children": self._follow_children,
-            "release": lambda launch: self._releases.put({"launch": launch}),
-            "off": self._off,
-        }
+        self._dies_with_session = False
+        self._faults_before = fault_count[0]
+        self._has_told_of_fault = False
 
     def start(self) -> None:
-        self._keepalive.greet(self._connection)
         _running.add(self)
         # The threads inherit this mask. A signal that the program has blocked, to wait for it, must not go to them.
         mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
         try:
+            self._keepalive.greet(self._wire.socket)
             self._wire.start()
             native.start_thread(self._serve)
+        except BaseException:
+            _running.discard(self)
+            self._keepalive.close()
+            self._wire.close()
+            self._wire.abandon()
+            raise
         finally:
             _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
     def abandon(self) -> None:
-        """A forked child inherits the breakpoints but not the threads that would resume it."""
+        """For a forked child."""
         self._wire.abandon()
         self._keepalive.close()
         self._off()
@@ -74,13 +76,10 @@ class Agent:
         """Holds a starting process until its breakpoints are set. False if the host went first."""
         release = self._releases.get()
         if release and release["launch"]:
-            import atexit
-
             from . import launched
 
-            self._lifeline = self._inode()
-            atexit.register(self._finish)
-            launched.begin(**release["launch"])
+            self._dies_with_session = True
+            launched.begin(self._finish, **release["launch"])
         return release is not None
 
     def _finish(self) -> None:
@@ -89,42 +88,58 @@ class Agent:
             self._off()
             self._wire.flush()
 
-    def _inode(self) -> int:
-        try:
-            return os.fstat(self._connection.fileno()).st_ino
-        except OSError:
-            return 0
-
     def _serve(self) -> None:
         try:
             while (calls := self._wire.receive()) is not None:
                 for call in calls:
                     self._answer(call)
-                if self._feature:
-                    self._feature.tick()
+                self._tick()
         except BaseException:
             record_fault()
         # The warden is about to do the same, but a stopped thread must not run on meanwhile. If the program has closed
         # the socket itself, as a daemon does, then the session is not over.
-        if self._lifeline == self._inode():
+        if self._dies_with_session and self._wire.socket.is_ours():
             os.kill(os.getpid(), _signal.SIGKILL)
         self._off()
         self._releases.put(None)
-        _running.discard(self)
+        interruption.drain()
         self._keepalive.close()
         self._wire.close()
+        _running.discard(self)
+
+    def _tick(self) -> None:
+        interruption.patrol()
+        for probe, _ in list(self._probes.values()):
+            probe.tick()
+        if self._probes and fault_count[0] > self._faults_before and not self._has_told_of_fault:
+            self._has_told_of_fault = True
+            self._wire.send(event="faulted", diagnostic=diagnostics[-1])
 
     def _answer(self, call: dict[str, Any]) -> None:
+        params = call["params"]
         try:
-            self._wire.send(id=call["id"], result=self._method(call["method"])(**call["params"]))
+            result = self._method(call["method"], params.pop("probe", DEBUGGER))(**params)
+            self._wire.send(id=call["id"], result=result)
         except Exception as error:
             self._wire.send(id=call["id"], error=fields_of(error))
 
-    def _method(self, name: str) -> Callable[..., object]:
-        """A feature that is off takes no call, since one that was sent just after `off` would switch it on again."""
-        if method := self._methods.get(name) or (self._feature and self._feature.methods.get(name)):
-            return method
-        raise Failure("NO_SESSION", "The session has ended.", "Attach again.")
+    def _method(self, name: str, probe: str) -> Callable[..., object]:
+        """A probe that is off takes no call, since one that was sent just after `off` would switch it on again."""
+        methods: dict[str, Callable[..., object]] = {
+            "hello": lambda: {"protocol": PROTOCOL, "has_debugpy": bool(compiled.debugpy), **process.describe()},
+            "stacks": self._stacks,
+            "compile_debugpy": _unless_taken(compiled.compile_debugpy),
+            "adopt_debugpy": _unless_taken(compiled.adopt_debugpy),
+            "debug": self._debug,
+            "snapshot": lambda **options: self._snapshot(probe, **options),
+            "follow_children": self._follow_children,
+            "release": lambda launch: self._releases.put({"launch": launch}),
+            "off": self._off,
+            **(self._probes[probe][0].methods() if probe in self._probes else {}),
+        }
+        if name not in methods:
+            raise Failure("NO_SESSION", "The session has ended.", "Attach again.")
+        return methods[name]
 
     def _stacks(self) -> object:
         from .stacks import all_stacks
@@ -134,38 +149,45 @@ class Agent:
     def _debug(self, owner: str, **options: Any) -> None:
         from .debugger import Debugger
 
-        self._switch_on(Claim(owner, "debugger"), lambda: Debugger(self._wire, self._keepalive, **options))
+        self._switch_on(DEBUGGER, Debugger(self._wire, self._keepalive, **options), Claim(owner, DEBUGGER))
 
-    def _snapshot(self, owner: str, **options: Any) -> None:
+    def _snapshot(self, name: str, owner: str, **options: Any) -> None:
         from .snapshots import Snapshots
 
-        self._switch_on(Claim(owner, "snapshot"), lambda: Snapshots(self._wire, **options))
+        self._switch_on(name, Snapshots(self._wire, name, **options), Claim(owner, f"snapshot {name}"))
 
     def _follow_children(self, summons: str, hook: str) -> None:
         from .children import Children
 
         self.children = self.children or Children(summons, hook)
 
-    def _switch_on(self, claim: Claim, create: Callable[[], Feature]) -> None:
-        self._claim = claim
+    def _switch_on(self, name: str, probe: Probe, claim: Claim) -> None:
+        """It is listed before it changes anything, so that a child which is forked meanwhile can undo that."""
+        if name in self._probes:
+            raise Failure("ALREADY_ATTACHED", f"This agent runs a {name} already.", "End that first.")
+        self._probes[name] = probe, claim
         try:
-            self._feature = create()
+            claim.take()
+            probe.start()
         except BaseException:
-            self._off()
+            self._switch_off(name)
             raise
 
+    def _switch_off(self, name: str) -> None:
+        if entry := self._probes.get(name):
+            try:
+                entry[0].off()
+            except Exception:
+                record_fault()
+            entry[1].release()
+            self._probes.pop(name, None)
+
     def _off(self) -> None:
-        feature, claim, self._feature, self._claim = self._feature, self._claim, None, None
-        children, self.children = self.children, None
-        try:
-            if children:
-                children.off()
-            if feature:
-                feature.off()
-        except BaseException:
-            record_fault()
-        if claim:
-            claim.release()
+        if self.children:
+            self.children.off()
+            self.children = None
+        for name in reversed(list(self._probes)):
+            self._switch_off(name)
 
 
 _running: set[Agent] = set()
@@ -175,7 +197,11 @@ def _unless_taken(method: Callable[..., object]) -> Callable[..., object]:
     """A podbreak that will be refused must not cost the process debugpy's time and memory first."""
 
     def claimed(owner: str, **params: Any) -> object:
-        Claim(owner, "debugger").release()
+        claim = Claim(owner, DEBUGGER)
+        try:
+            claim.take()
+        finally:
+            claim.release()
         return method(**params)
 
     return claimed
@@ -191,11 +217,8 @@ def _after_fork() -> None:
     followers = [agent.children for agent in _running if agent.children]
     while _running:
         _running.pop().abandon()
-    try:
-        if followers and followers[0].call_from_fork():
-            await_release(or_exit=False)
-    except Exception:
-        record_fault()
+    if followers and followers[0].call_from_fork():
+        await_release(or_exit=False)
 
 
-os.register_at_fork(after_in_child=_after_fork)
+forks.in_child.append(_after_fork)

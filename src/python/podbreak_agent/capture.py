@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from types import FrameType
-
-from . import native
-from .process import Application
+from . import frame_locals, native
 from .values.render import exception_message, type_name
-from .values.variables import Handles, list_scope
+from .values.variables import list_scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType, FrameType
+
+    from .process import Application
+    from .values.variables import Handles
 
 MAX_FRAMES = 200
 
 
 def service_stack(top: FrameType | None) -> list[FrameType]:
-    return [frame for frame in native.stack(top) if not native.is_own(frame)]
+    return [frame for frame in native.stack(top) if not native.is_own(frame.f_code)]
 
 
-def describe_frame(frame: FrameType, line: int | None = None) -> dict[str, object]:
-    return {"name": frame.f_code.co_name, "file": frame.f_code.co_filename, "line": line or frame.f_lineno or 0}
+def describe_call(code: CodeType, line: int | None) -> dict[str, object]:
+    return {"name": code.co_name, "file": code.co_filename, "line": line or 0}
 
 
 def capture(
@@ -28,19 +33,23 @@ def capture(
     handles: Handles | None = None,
     error: BaseException | None = None,
     lines: dict[FrameType, int] | None = None,
+    variables: Callable[[FrameType], dict[str, object]] = frame_locals.variables,
 ) -> dict[str, object]:
-    scopes = (frames[index].f_locals for index in sorted({0, focus}))
-    exception = (
-        None if error is None else {"type": type_name(error), "message": exception_message(error, masked, scopes)}
-    )
+    """`lines` has where an exception left the frames that have ended."""
+    scopes = (variables(frames[index]) for index in sorted({0, focus}))
     return {
         "frames": [
-            {**describe_frame(frame, lines.get(frame) if lines else None), "library": not application.owns_frame(frame)}
+            {
+                **describe_call(frame.f_code, (lines or {}).get(frame) or frame.f_lineno),
+                "library": not application.owns_frame(frame),
+            }
             for frame in frames[: focus + MAX_FRAMES]
         ],
         "focus": focus,
-        "locals": list_scope(frames[focus].f_locals, handles, masked=masked),
-        "exception": exception,
+        "locals": list_scope(variables(frames[focus]), handles, masked=masked),
+        "exception": (
+            None if error is None else {"type": type_name(error), "message": exception_message(error, masked, scopes)}
+        ),
     }
 
 

@@ -13,13 +13,15 @@ HANDOVER_S = 1.0  # an agent whose host has just gone may still be switching off
 
 
 class Claim:
-    """One owner at a time, who may hold one claim for each purpose."""
+    """One owner at a time, who may hold one claim for each purpose. Making one does not take it."""
 
     def __init__(self, owner: str, purpose: str) -> None:
         self._claims: dict[str, tuple[str, object]] = vars(sys).setdefault(ATTRIBUTE, {})
         self._purpose, self._entry = purpose, (owner, object())
+
+    def take(self) -> None:
         deadline = time.monotonic() + HANDOVER_S
-        while not self._take():
+        while not self._try():
             if time.monotonic() > deadline:
                 raise Failure(
                     "ALREADY_ATTACHED",
@@ -28,7 +30,7 @@ class Claim:
                 )
             native.sleep(0.02)
 
-    def _take(self) -> bool:
+    def _try(self) -> bool:
         if self._claims.setdefault(self._purpose, self._entry) is not self._entry:
             return False
         if all(owner == self._entry[0] for owner, _ in list(self._claims.values())):

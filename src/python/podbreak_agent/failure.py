@@ -1,3 +1,5 @@
+"""Errors for the host, and the agent's own faults."""
+
 from __future__ import annotations
 
 import sys
@@ -5,6 +7,7 @@ from collections import deque
 
 # The agent's own faults. They go to the host, never to the service's log.
 diagnostics: deque[str] = deque(maxlen=10)
+fault_count = [0]
 
 
 class Failure(Exception):
@@ -23,6 +26,7 @@ def record_fault(*_: object) -> str:
         places.append(f"{traceback.tb_frame.f_code.co_filename}:{traceback.tb_lineno}")
         traceback = traceback.tb_next
     diagnostics.append(f"{error!r:.300} at {' < '.join(reversed(places[-4:]))}")
+    fault_count[0] += 1
     return diagnostics[-1]
 
 

@@ -1,13 +1,28 @@
-"""Greenlets, which gevent runs requests on. One that waits is on no thread's stack."""
+"""Greenlets, which gevent runs requests on. One that waits is on no thread's stack, and nothing lists them."""
 
 from __future__ import annotations
 
 import gc
 import sys
 from functools import partial
-from itertools import chain, compress, starmap, tee
-from types import FrameType
-from typing import Any
+from itertools import chain, compress, tee
+
+from . import native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+# Up to this many allocations, going over the whole heap holds the GIL for no longer than a young collection may.
+SMALL_HEAP_BLOCKS = 400_000
+
+
+class Waiting:
+    """Unless `is_complete`, the heap was too large to go over, and only those were found that something refers to."""
+
+    def __init__(self, stacks: list[native.Stack], is_complete: bool) -> None:
+        self.stacks, self.is_complete = stacks, is_complete
 
 
 def current() -> Any:
@@ -16,12 +31,39 @@ def current() -> Any:
     return getcurrent() if getcurrent else None
 
 
-def waiting() -> list[FrameType]:
-    """The top frame of each greenlet that waits. Nothing lists them, so this walks the heap."""
+def run_requests() -> bool:
+    return "gevent" in sys.modules or "eventlet" in sys.modules
+
+
+def waiting() -> Waiting:
     base = getattr(sys.modules.get("greenlet"), "greenlet", None)
-    if base is None or not {"gevent", "eventlet"} & sys.modules.keys():
-        return []
-    # All in one C call: no proxy's `__class__` runs, and no other thread finds us holding its half-built objects.
-    objects, same = tee(chain.from_iterable(starmap(gc.get_objects, [()])))
-    found = list(compress(objects, map(partial(type.__subclasscheck__, base), map(type, same))))
-    return [top for each in found if (top := each.gr_frame)]
+    if base is None or not run_requests():
+        return Waiting([], True)
+    is_small = 0 < sys.getallocatedblocks() <= SMALL_HEAP_BLOCKS  # 0 with an allocator that does not count
+    stacks = (
+        [(code, line) for code, line in map(native.code_and_line, native.stack(top)) if not native.is_own(code)]
+        for each in (_all(base) if is_small else _reachable(base))
+        if (top := each.gr_frame)
+    )
+    return Waiting(list(stacks), is_small)
+
+
+def _all(base: type) -> list[Any]:
+    # No proxy's `__class__` runs, and no other thread finds us holding its half-built objects.
+    objects, same = tee(chain.from_iterable(native.call(gc.get_objects)))
+    return native.uninterrupted(compress(objects, map(partial(type.__subclasscheck__, base), map(type, same))))
+
+
+def _reachable(base: type) -> Iterable[Any]:
+    """The threads lead to the hub, that to the main greenlet, and its frames to the server's pool."""
+    from . import heap
+
+    def hidden(each: Any) -> list[object]:
+        return [each.gr_frame, each.parent] if issubclass(type(each), base) else []
+
+    def roots() -> list[object]:
+        tops = native.uninterrupted(native.call(sys._current_frames))[0]
+        return [top for ident, top in tops.items() if ident not in native.own_threads]
+
+    searches = (heap.reachable(start(), heap.FAR_OBJECTS, hidden) for start in (roots, heap.module_namespaces))
+    return {id(each): each for each in chain.from_iterable(searches) if issubclass(type(each), base)}.values()

@@ -5,7 +5,15 @@ from __future__ import annotations
 import _socket
 import os
 import sys
-from _struct import pack
+from functools import lru_cache
+
+from .capi import INT, INT_BYTES, c_function
+from .guard.ownership import pass_on
+from .sockets import OwnSocket
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 READY, PAUSED, RUNNING = b"+", b"1", b"0"
 MAX_HEARTBEAT_FILES = 32
@@ -13,17 +21,18 @@ MAX_HEARTBEAT_FILES = 32
 
 class Keepalive:
     def __init__(self) -> None:
-        self._relay: _socket.socket | None = None
+        self._relay: OwnSocket | None = None
         self._paused = False
 
-    def greet(self, connection: _socket.socket) -> None:
+    def greet(self, connection: OwnSocket) -> None:
         """Passes the relay gunicorn's heartbeat file, which it may not open itself, and a line for reporting pauses."""
-        self._relay, theirs = _socket.socketpair()
-        self._relay.setblocking(False)
+        ours, theirs = _socket.socketpair()
+        self._relay = OwnSocket(ours, timeout=0)
+        ours.close()
         descriptors = [theirs.fileno(), *_heartbeat_files()]
-        rights = pack(f"{len(descriptors)}i", *descriptors)
+        rights = b"".join(each.to_bytes(INT_BYTES, sys.byteorder) for each in descriptors)
         try:
-            connection.sendmsg([READY], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)], _socket.MSG_NOSIGNAL)
+            connection.get().sendmsg([READY], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)], _socket.MSG_NOSIGNAL)
         finally:
             theirs.close()
 
@@ -34,9 +43,9 @@ class Keepalive:
         if self._relay and (paused or self._paused):  # said again, since two threads report and may cross
             self._paused = paused
             try:
-                self._relay.send(PAUSED if paused else RUNNING, _socket.MSG_NOSIGNAL)
-            except OSError:
-                pass  # the relay has gone, and the agent is about to notice
+                self._relay.get().send(PAUSED if paused else RUNNING, _socket.MSG_NOSIGNAL)
+            except OSError:  # the relay has gone, and the agent is about to notice
+                pass_on()
 
     def close(self) -> None:
         if self._relay:
@@ -57,8 +66,14 @@ def _heartbeat_files() -> list[int]:
 def _disarm_harakiri() -> None:
     """uWSGI arms it again with each request. The function's signature is another after 2.0."""
     version = getattr(sys.modules.get("uwsgi"), "version", None)
-    if isinstance(version, bytes) and version.startswith(b"2.0."):
-        import ctypes
+    if isinstance(version, bytes) and version.startswith(b"2.0.") and (set_harakiri := _set_harakiri()):
+        set_harakiri(0)
 
-        if set_harakiri := getattr(ctypes.PyDLL(None), "set_harakiri", None):  # a build may not export it
-            set_harakiri(0)
+
+@lru_cache(maxsize=1)
+def _set_harakiri() -> Callable[[int], None] | None:
+    try:
+        return c_function("set_harakiri", None, INT)  # type: ignore[no-any-return]
+    except AttributeError:  # a build may not export it
+        pass_on()
+        return None

@@ -3,33 +3,20 @@
 from __future__ import annotations
 
 import dis
-from collections.abc import Iterator
-from types import CodeType, FrameType
+from types import CodeType
 
 from .failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
 
 CO_OPTIMIZED = 0x1  # set for functions, and not for modules or classes
 CO_RESUMABLE = 0x20 | 0x80 | 0x200  # generator, coroutine, asynchronous generator
 # Where a suspended frame rests. Before 3.11, an await rests on the LOAD_CONST in front of its YIELD_FROM.
 SUSPENDS = ("YIELD_VALUE", "LOAD_CONST", "RESUME")
 ENDS_BLOCK = ("RETURN", "RAISE", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
-
-
-def read_source(file: str) -> bytes:
-    try:
-        with open(file, "rb") as source:
-            return source.read()
-    except OSError as error:
-        raise Failure(
-            "SOURCE_NOT_MAPPED", f"The process cannot read {file}: {error.strerror}.", "Check the path."
-        ) from None
-
-
-def compile_file(file: str) -> CodeType:
-    try:
-        return compile(read_source(file), file, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError) as error:
-        raise Failure("INVALID_ARGUMENT", f"{file} is not valid Python: {error}.", "Choose another file.") from None
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
@@ -65,14 +52,16 @@ def bind(module: CodeType, line: int) -> int:
     return min(later)
 
 
-def revisits(code: CodeType) -> set[int]:
-    """Offsets at which CPython reports a line that this same pass has reported already.
+def revisits(code: CodeType, line: int) -> set[int]:
+    """Offsets at which CPython reports the line although this same pass has reported it already.
 
     It does so for the first line of a call that spans several, once the arguments are ready, and when a `with` ends.
     """
     starts = dict(dis.findlinestarts(code))
     seen: set[int | None] = set()
-    found = set()
+    found: set[int] = set()
+    if [*starts.values()].count(line) < 2:
+        return found
     for instruction in dis.Bytecode(code):
         if instruction.is_jump_target:
             seen.clear()
@@ -91,11 +80,6 @@ def is_returning(frame: FrameType) -> bool:
 
 def is_suspended(frame: FrameType) -> bool:
     return bool(frame.f_code.co_flags & CO_RESUMABLE) and _operation(frame) in SUSPENDS
-
-
-def is_unwinding(frame: FrameType) -> bool:
-    """Of a frame that is being left: whether an exception is the cause."""
-    return not is_returning(frame) and not is_suspended(frame)
 
 
 def _operation(frame: FrameType) -> str:

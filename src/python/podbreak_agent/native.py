@@ -4,12 +4,21 @@ from __future__ import annotations
 
 import _thread
 import gc
+import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import FrameType, ModuleType
-from typing import Any, Callable
+from functools import partial
+from itertools import accumulate, chain, compress, repeat, starmap, takewhile, tee
+from operator import attrgetter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from types import CodeType, FrameType, ModuleType
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+    Stack = list[tuple[CodeType, int]]  # each call's code and line, innermost first
 
 
 def _original(module: ModuleType, name: str) -> Any:
@@ -19,16 +28,31 @@ def _original(module: ModuleType, name: str) -> Any:
 
 get_ident: Callable[[], int] = _original(_thread, "get_ident")
 new_lock: Callable[[], _thread.LockType] = _original(_thread, "allocate_lock")
-thread_local: type[_thread._local] = _original(_thread, "_local")
+thread_local: Any = _original(_thread, "_local")
 sleep: Callable[[float], None] = _original(time, "sleep")
 _start_new_thread = _original(_thread, "start_new_thread")
 
 OWN_FILES = "<podbreak>"
+own_threads: set[int] = set()
+
+code_and_line = attrgetter("f_code", "f_lineno")
 
 
 def start_thread(function: Callable[[], None]) -> None:
     """Starts a thread that `threading` knows nothing of, so the service neither lists nor waits for it."""
-    _start_new_thread(function, ())
+
+    def run() -> None:
+        own_threads.add(get_ident())
+        try:
+            function()
+        finally:
+            own_threads.discard(get_ident())
+
+    _start_new_thread(run, ())
+
+
+def is_main_thread() -> bool:
+    return _thread.get_native_id() == os.getpid()
 
 
 def stack(frame: FrameType | None) -> Iterator[FrameType]:
@@ -38,33 +62,57 @@ def stack(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def is_own(frame: FrameType) -> bool:
-    return frame.f_code.co_filename.startswith(OWN_FILES)
+def is_own(code: CodeType) -> bool:
+    return code.co_filename.startswith(OWN_FILES)
 
 
-def is_own_thread(top: FrameType) -> bool:
-    *_, bottom = stack(top)
-    return is_own(bottom)
+def call(function: Callable[..., T], *arguments: object) -> Iterator[T]:
+    """A call that is made when `uninterrupted` comes to it."""
+    return starmap(function, [arguments])
 
 
-def service_frames() -> dict[int, FrameType]:
-    """The top frame of each thread that is not an agent's, oldest thread first."""
-    with collector_paused():  # a collection inside this call can deadlock CPython before 3.12
-        tops = sys._current_frames()
-    return {ident: top for ident, top in reversed(tops.items()) if not is_own_thread(top)}
+def uninterrupted(*steps: Iterable[Any]) -> list[Any]:
+    """Runs iterators that are made of C functions alone, and gives all that they yield.
+
+    No bytecode runs meanwhile, and the collector is held back. So no other thread runs, and none sees a state between.
+    """
+    before, after = tee(call(gc.isenabled))
+    pause: Iterator[None] = filter(None, starmap(gc.disable, compress([()], before)))
+    resume: Iterator[None] = filter(None, starmap(gc.enable, compress([()], after)))
+    try:
+        return list(chain(pause, *steps, resume))
+    finally:
+        list(resume)  # if a step raised
+
+
+def on_every_frame(action: Callable[[FrameType], T]) -> dict[int, list[T]]:
+    """What a C function gives for each frame of each thread, innermost frame and oldest thread first.
+
+    No frame is handed out. One that was still held when its call returned would keep that call's locals alive.
+    """
+    idents = chain.from_iterable(call(sys._current_frames))
+    tops = chain.from_iterable(map(dict.values, call(sys._current_frames)))
+    callers = map(accumulate, map(chain, map(repeat, tops, repeat(1)), repeat(repeat("f_back"))), repeat(getattr))
+    stacks: Iterator[Any] = map(takewhile, repeat(bool), callers)
+    results = map(list, map(partial(map, action), stacks))
+    # `idents` is run to its end too, at which it lets go of its frames.
+    return {ident: each for each, ident in reversed(uninterrupted(zip(results, idents), idents))}
+
+
+def service_stacks() -> dict[int, Stack]:
+    """Of each thread that is not an agent's, oldest first. The agent's frames are left out."""
+    return {
+        ident: [(code, line) for code, line in calls if not is_own(code)]
+        for ident, calls in on_every_frame(code_and_line).items()
+        if not is_own(calls[-1][0]) and not _is_injected(calls)
+    }
+
+
+def _is_injected(calls: Stack) -> bool:
+    """The thread that runs `payload.py`, until the agent has started."""
+    return [(code.co_filename, code.co_name) for code, _ in calls[-2:-1]] == [("<string>", "call_back")]
 
 
 def thread_names() -> dict[int, str]:
     threads = getattr(sys.modules.get("threading"), "_active", {})
     return {ident: str(thread.name) for ident, thread in list(threads.items())}
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

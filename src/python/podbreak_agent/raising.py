@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from types import FrameType, TracebackType
-
-from .process import Application
+from . import guard
 from .values import contents
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType, TracebackType
+
+    from .process import Application
 
 CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)  # how loops, awaits and generators end
 
@@ -28,7 +32,17 @@ def passed_through(traceback: TracebackType | None) -> Iterator[tuple[FrameType,
         traceback = traceback.tb_next
 
 
-def first_reaches(application: Application, frame: FrameType, traceback: TracebackType | None) -> bool:
-    """An exception is reported in each frame that it reaches. True only in the first that is the application's."""
-    deeper = passed_through(traceback and traceback.tb_next)
-    return application.owns_frame(frame) and not any(application.owns_frame(each) for each, _ in deeper)
+class FirstReach:
+    """An exception is reported in each frame that it reaches. This tells which is the application's first."""
+
+    def __init__(self, application: Application) -> None:
+        self._owns = application.owns_frame
+        self._too_deep = guard.too_deep[0]
+
+    def is_at(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> bool:
+        if not self._owns(frame):
+            return False
+        if type(error) is RecursionError and self._too_deep != guard.too_deep[0]:
+            self._too_deep = guard.too_deep[0]
+            return True  # the frames that it has left were too near the limit to be seen
+        return not any(self._owns(each) for each, _ in passed_through(traceback and traceback.tb_next))

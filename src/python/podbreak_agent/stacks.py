@@ -3,42 +3,43 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
-from types import FrameType
-from typing import Any
+from operator import attrgetter
 
-from . import capture, greenlets, native
+from . import capture, frame_locals, greenlets, native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
 
 MAX_STACKS = 100
 MAX_NAMES = 10
-AWAITABLES = (("cr_frame", "cr_await"), ("gi_frame", "gi_yieldfrom"), ("ag_frame", "ag_await"))
+# For each kind of awaitable: its frame's code and line, and what it awaits.
+AWAITABLES = [
+    attrgetter(f"{frame}.f_code", f"{frame}.f_lineno", awaited)
+    for frame, awaited in (("cr_frame", "cr_await"), ("gi_frame", "gi_yieldfrom"), ("ag_frame", "ag_await"))
+]
 
 
 def all_stacks() -> dict[str, object]:
     names = native.thread_names()
-    threads = (
-        (names.get(ident, "native"), capture.service_stack(top)) for ident, top in native.service_frames().items()
-    )
+    threads = ((names.get(ident, "native"), calls) for ident, calls in native.service_stacks().items())
     tasks = ((task.get_name(), _awaiting(task.get_coro())) for task in _tasks() if not task.done())
-    waiting = (("greenlet", capture.service_stack(top)) for top in greenlets.waiting())
-    return {"threads": _fold(threads), "tasks": _fold([*tasks, *waiting])}
+    waiting = greenlets.waiting()
+    return {
+        "threads": _fold(threads),
+        "tasks": _fold([*tasks, *(("greenlet", calls) for calls in waiting.stacks)]),
+        "has_all_greenlets": waiting.is_complete,
+    }
 
 
-def live_frames() -> Iterator[FrameType]:
-    """Every call that is under way, on a thread or suspended in a task or a greenlet."""
-    for top in (*native.service_frames().values(), *greenlets.waiting()):
-        yield from native.stack(top)
-    for task in _tasks():
-        yield from _awaiting(task.get_coro())
-
-
-def _fold(stacks: Iterable[tuple[str, list[FrameType]]]) -> dict[str, object]:
+def _fold(stacks: Iterable[tuple[str, native.Stack]]) -> dict[str, object]:
     """Groups identical stacks, the largest group first."""
     groups: dict[object, dict[str, Any]] = {}
-    for name, frames in stacks:
-        places = tuple((frame.f_code.co_filename, frame.f_lineno) for frame in frames)
+    for name, calls in stacks:
+        places = tuple((code.co_filename, line) for code, line in calls)
         if places not in groups:
-            described = [capture.describe_frame(frame) for frame in frames[: capture.MAX_FRAMES]]
+            described = [capture.describe_call(*call) for call in calls[: capture.MAX_FRAMES]]
             groups[places] = {"names": [], "count": 0, "frames": described}
         group = groups[places]
         group["count"] += 1
@@ -60,21 +61,22 @@ def _tasks() -> set[Any]:
     return found
 
 
-def _running_loops() -> Iterator[Any]:
-    loop_class = sys.modules["asyncio.events"].AbstractEventLoop
-    for top in native.service_frames().values():
-        for frame in native.stack(top):
-            if frame.f_code.co_name == "run_forever" and isinstance(loop := frame.f_locals.get("self"), loop_class):
-                yield loop
-            elif frame.f_code.co_filename.endswith("asyncio/runners.py"):  # uvloop's own run_forever is native
-                if loop := getattr(frame.f_locals.get("self"), "_loop", None):
-                    yield loop
+def _running_loops() -> list[Any]:
+    loop_class, loops = sys.modules["asyncio.events"].AbstractEventLoop, []
+    for frame in (each for top in sys._current_frames().values() for each in native.stack(top)):
+        if frame.f_code.co_name == "run_forever":
+            loops.append(frame_locals.variables(frame, ["self"]).get("self"))
+        elif frame.f_code.co_filename.endswith("asyncio/runners.py"):  # uvloop's own run_forever is native
+            loops.append(getattr(frame_locals.variables(frame, ["self"]).get("self"), "_loop", None))
+    return [loop for loop in loops if isinstance(loop, loop_class)]
 
 
-def _awaiting(coroutine: Any) -> list[FrameType]:
-    """A task's frames, innermost first."""
-    frames = []
-    while attributes := next((pair for pair in AWAITABLES if getattr(coroutine, pair[0], None)), None):
-        frames.append(getattr(coroutine, attributes[0]))
-        coroutine = getattr(coroutine, attributes[1])
-    return [frame for frame in reversed(frames) if frame]
+def _awaiting(coroutine: object) -> native.Stack:
+    """A task's calls, innermost first."""
+    for read in AWAITABLES:
+        try:
+            code, line, awaited = read(coroutine)
+        except AttributeError:  # it is of another kind, or has ended
+            continue
+        return [*_awaiting(awaited), (code, line)]
+    return []

@@ -3,68 +3,92 @@
 from __future__ import annotations
 
 import os
-from types import CodeType, FrameType
+import time
 
-from . import lines, process
+from . import frame_locals, lines, process, source
 from .failure import Failure
+from .guard.budget import Budget
+from .guard.expression import Expression
+from .guard.ownership import pass_on
+from .paths import real_path
 from .values.render import describe_exception
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+MAX_CODE_OBJECTS = 32
+DESCRIBE_EVERY_S = 1  # masking an error's message is too slow for each pass
 
 
 class Trigger:
     def __init__(self, condition: str | None) -> None:
+        self.budget = Budget()
         self._condition = _compile(condition) if condition else None
         self._reached = self._false = self._raised = 0
-        self._last_error = ""
+        self._last_error, self._describe_at = "", 0.0
 
     def fires(self, frame: FrameType) -> bool:
-        """A condition that raises counts as false: a typing mistake must not stop every request."""
+        if self.budget.off_because:
+            return False
         self._reached += 1
-        if self._condition is None:
-            return True
-        try:
-            if eval(self._condition, {**frame.f_globals, **frame.f_locals}):
-                return True
-            self._false += 1
-        except Exception as error:
-            self._raised += 1
-            self._last_error = describe_exception(error)
-        return False
+        return self._condition is None or bool(self.budget.spend(self._holds, self._condition, frame))
 
     def report(self) -> dict[str, object]:
         return {"reached": self._reached, "false": self._false, "raised": self._raised, "error": self._last_error}
+
+    def _holds(self, condition: Expression, frame: FrameType) -> bool:
+        """A condition that raises counts as false: a typing mistake must not stop every request."""
+        try:
+            if condition.value(frame):
+                return True
+            self._false += 1
+        except BaseException as error:  # even `exit()` must not end the service
+            pass_on()
+            self._raised += 1
+            if time.monotonic() > self._describe_at:
+                self._last_error = describe_exception(error, scopes=[frame_locals.variables(frame)])
+                self._describe_at = time.monotonic() + DESCRIBE_EVERY_S
+        return False
 
 
 class LineTrigger(Trigger):
     def __init__(self, module: CodeType, line: int, condition: str | None) -> None:
         super().__init__(condition)
-        self.file = os.path.realpath(module.co_filename)
+        self.file = real_path(module.co_filename)
         self.line = lines.bind(module, line)
-        self._revisits: dict[CodeType, set[int]] = {}
+        self.place = self.file, self.line
+        # By identity, since hashing a code object is slow. Holding it keeps its id from being used again.
+        self._revisits: dict[int, tuple[set[int], CodeType]] = {}
 
-    def fires_on_line_event(self, frame: FrameType) -> bool:
+    def is_new_pass(self, frame: FrameType) -> bool:
+        """For a line event, which CPython may repeat within one pass."""
         code = frame.f_code
-        if code not in self._revisits:
-            self._revisits[code] = lines.revisits(code)
-        return frame.f_lasti not in self._revisits[code] and self.fires(frame)
+        known = self._revisits.get(id(code))
+        if known is None:
+            if len(self._revisits) > MAX_CODE_OBJECTS:
+                self._revisits.clear()
+            known = self._revisits[id(code)] = lines.revisits(code, self.line), code
+        return frame.f_lasti not in known[0]
 
     def report(self) -> dict[str, object]:
         tail = "/" + "/".join(self.file.split("/")[-2:])
         name = os.path.basename(self.file)
-        namesakes = {os.path.realpath(file) for file in process.loaded_modules() if os.path.basename(file) == name}
+        namesakes = {real_path(file) for file in process.loaded_modules() if os.path.basename(file) == name}
         copies = sorted(file for file in namesakes - {self.file} if file.endswith(tail) or _same_text(file, self.file))
         return {**super().report(), "loaded": self.file in namesakes, "copies": copies}
 
 
 def _same_text(one: str, other: str) -> bool:
     try:
-        return lines.read_source(one) == lines.read_source(other)
+        return source.read(one) == source.read(other)
     except Failure:
         return False
 
 
-def _compile(condition: str) -> CodeType:
+def _compile(condition: str) -> Expression:
     try:
-        return compile(condition.strip(), "<condition>", "eval", dont_inherit=True)
+        return Expression(condition, "<condition>")
     except (SyntaxError, ValueError) as error:
         raise Failure(
             "INVALID_ARGUMENT", f"The condition is not a Python expression: {error}.", "Correct it."

@@ -6,9 +6,14 @@ import { plural } from "../../text/layout.js";
 import type { Prompt, PromptCommand } from "../prompt.js";
 
 export function breakpointText(breakpoint: Breakpoint): string {
-  const { id, exception, condition, hits } = breakpoint;
+  const { id, exception, condition, hits, dropped, switched_off } = breakpoint;
   const where = exception ? `on ${exception}` : `at ${placeText(breakpoint)}`;
-  return `Breakpoint ${id} ${where}${condition ? ` if ${condition}` : ""}${hits > 0 ? ` (${plural(hits, "hit")})` : ""}`;
+  const facts = [
+    hits > 0 && plural(hits, "hit"),
+    dropped && `${plural(dropped, "line")} dropped`,
+    switched_off && `switched off: ${switched_off}`,
+  ].filter(Boolean);
+  return `Breakpoint ${id} ${where}${condition ? ` if ${condition}` : ""}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}`;
 }
 
 /** A bare number is a line of the file that the user is in. */

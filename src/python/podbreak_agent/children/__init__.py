@@ -9,10 +9,13 @@ from __future__ import annotations
 import _posixsubprocess
 import os
 import sys
-from collections.abc import Mapping
-from typing import Any, Callable
 
 from .. import native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
 
 ENVIRONMENT = 5  # among the arguments of `fork_exec`
 
@@ -24,6 +27,7 @@ class Children:
         self._starting: set[int] = set()  # the threads that are forking only to run another program
         self._replaced: list[tuple[Any, Any]] = []
         self._on = True
+        sys.modules.setdefault("_posixsubprocess", _posixsubprocess)  # a later import must get the one that is patched
         self._replace(_posixsubprocess, "fork_exec", self._fork_exec)
         for name in ("posix_spawn", "posix_spawnp", "execve"):
             self._replace(os, name, self._with_hook)
@@ -37,8 +41,8 @@ class Children:
 
     def call_from_fork(self) -> bool:
         """Whether this fork has called the relay. One that an evaluation made must not wait for the debugger."""
-        callers = [*native.stack(sys._getframe())]
-        first_outside = next((index for index, frame in enumerate(callers) if not native.is_own(frame)), 0)
+        callers = [frame.f_code for frame in native.stack(sys._getframe(1))]
+        first_outside = next((index for index, code in enumerate(callers) if not native.is_own(code)), 0)
         if native.get_ident() in self._starting or any(map(native.is_own, callers[first_outside:])):
             return False
         exec(self._summons, {})

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-import _thread
-import os
 import sys
 import time
-from types import FrameType
-from typing import NamedTuple
 
+from .. import native
 from . import servers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
 
 SHORTEST_STOP_S = 0.25
 
 
-class Grant(NamedTuple):
-    since: float  # when the thread was first held; steps do not start this again
-    deadline: float
-    cause: str  # max_pause, liveness or celery
-    blocks_worker: bool
-    overridden: str | None  # a shorter limit that the user's own overrides
+class Grant:
+    def __init__(self, since: float, deadline: float, cause: str, blocks_worker: bool, overridden: str | None) -> None:
+        self.since = since  # when the thread was first held; steps do not start this again
+        self.deadline = deadline
+        self.cause = cause  # max_pause, liveness or celery
+        self.blocks_worker = blocks_worker
+        self.overridden = overridden  # a shorter limit that the user's own overrides
 
     def describe(self) -> dict[str, object]:
         return {
@@ -66,7 +68,7 @@ class PauseBudget:
 def _blocks_worker(frames: list[FrameType], others_held: int) -> bool:
     """Whether holding this thread leaves the process unable to answer another request."""
     running_loop = getattr(sys.modules.get("asyncio"), "_get_running_loop", None)
-    if _thread.get_native_id() == os.getpid() or (running_loop and running_loop()):
+    if native.is_main_thread() or (running_loop and running_loop()):
         return True
     threads = servers.request_threads(frames)
     return threads is not None and others_held + 1 >= threads

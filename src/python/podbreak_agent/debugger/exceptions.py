@@ -7,39 +7,43 @@ leaves the application for a library, and `uncaught` when it ends a thread: both
 from __future__ import annotations
 
 import sys
-from types import FrameType, TracebackType
-from typing import Any, Callable, Optional
 
-from .. import capture, raising
-from ..engine import Engine
-from ..process import Application
-from ..trigger import Trigger
+from .. import capture, guard, raising
 from .occasion import Occasion
 
-# Holds the thread if the function that it is given finds an occasion. It absorbs that function's faults.
-StopFor = Callable[[Callable[[], Optional[Occasion]]], None]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType, TracebackType
+    from typing import Any
+
+    from ..events import OnException
+    from ..process import Application
+    from .breakpoints import Breakpoints
+
 AFTERWARDS = ("uncaught", "user_uncaught")
 
 
 class ExceptionBreakpoints:
-    def __init__(self, engine: Engine, application: Application, stop_for: StopFor) -> None:
-        self._engine, self._application, self._stop_for = engine, application, stop_for
-        self._wanted: dict[str, tuple[str, Trigger]] = {}
+    def __init__(self, breakpoints: Breakpoints, application: Application, stop: Callable[[Occasion], None]) -> None:
+        self._breakpoints, self._application, self._stop = breakpoints, application, stop
+        self._first_reach = raising.FirstReach(application)
         self._hooked: list[tuple[Any, Any, Any]] = []
 
-    def replace(self, wanted: dict[str, tuple[str, Trigger]]) -> None:
-        """Each has a class's name or a filter, by id."""
-        kinds, earlier = ({kind for kind, _ in each.values()} for each in (wanted, self._wanted))
-        self._wanted = wanted
-        if (kinds - {"uncaught"}) != (earlier - {"uncaught"}):
-            self._engine.watch_exceptions((self._on_raise, self._on_unwind) if kinds - {"uncaught"} else None)
+    def update(self) -> tuple[OnException | None, OnException | None]:
+        """Call when the breakpoints have changed. Returns the `on_raise` and `on_unwind` that they need."""
+        kinds = {each.exception for each in self._breakpoints.on_exceptions}
         if "uncaught" not in kinds:
-            self.unhook()
+            self._unhook()
         elif not self._hooked:
             self._hook(sys, lambda _, error, __: error)
             self._hook(sys.modules.get("threading"), lambda details: details.exc_value)
+        return (
+            self._on_raise if kinds.difference(AFTERWARDS) else None,
+            self._on_unwind if "user_uncaught" in kinds else None,
+        )
 
-    def unhook(self) -> None:
+    def _unhook(self) -> None:
         while self._hooked:
             module, ours, theirs = self._hooked.pop()
             if module.excepthook is ours:
@@ -49,49 +53,44 @@ class ExceptionBreakpoints:
         if module is None:
             return
         theirs = module.excepthook
+        visit = guard.guarded(lambda _, *arguments: self._on_uncaught(error_in(*arguments)))
 
         def ours(*arguments: object) -> None:
-            error = error_in(*arguments)
             try:
-                if error and not isinstance(error, (SystemExit, KeyboardInterrupt)):
-                    self._stop_for(lambda: self._after(error, error.__traceback__, "uncaught"))
+                visit(*arguments)
             finally:
                 theirs(*arguments)
 
         self._hooked.append((module, ours, theirs))
         module.excepthook = ours
 
+    # The rest runs on the service's threads.
+
+    def _on_uncaught(self, error: BaseException | None) -> None:
+        if error is not None and not isinstance(error, (SystemExit, KeyboardInterrupt)):
+            self._stop_after(error, error.__traceback__, "uncaught")
+
     def _on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         def matches(kind: str) -> bool:
             return kind not in AFTERWARDS and raising.is_named(error, "Exception" if kind == "raised" else kind)
 
-        def occasion() -> Occasion | None:
-            if raising.first_reaches(self._application, frame, traceback) and (hits := self._fired(matches, frame)):
-                return Occasion("exception", capture.service_stack(frame), hits, False, error)
-            return None
-
-        self._stop_for(occasion)
+        if not self._first_reach.is_at(frame, error, traceback):
+            return
+        if hits := self._breakpoints.hit_by_exception(frame, matches):
+            self._stop(Occasion("exception", capture.service_stack(frame), hits, False, error))
 
     def _on_unwind(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         owns = self._application.owns_frame
+        if not owns(frame) or (frame.f_back and owns(frame.f_back)) or not raising.is_named(error, "Exception"):
+            return
+        # It may have left the application before, and come back through a middleware or a decorator.
+        owned = [owns(each) for each, _ in raising.passed_through(traceback)]
+        if not any(inner and not outer for outer, inner in zip(owned, owned[1:])):
+            self._stop_after(error, traceback, "user_uncaught")
 
-        def occasion() -> Occasion | None:
-            if not owns(frame) or (frame.f_back and owns(frame.f_back)) or not raising.is_named(error, "Exception"):
-                return None
-            # It may have left the application before, and come back through a middleware or a decorator.
-            owned = [owns(each) for each, _ in raising.passed_through(traceback)]
-            has_left = any(inner and not outer for outer, inner in zip(owned, owned[1:]))
-            return None if has_left else self._after(error, traceback, "user_uncaught")
-
-        self._stop_for(occasion)
-
-    def _after(self, error: BaseException, traceback: TracebackType | None, kind: str) -> Occasion | None:
-        occasion = Occasion.after(error, traceback)
-        if occasion is None:
-            return None
-        frame = occasion.frames[capture.first_in_application(occasion.frames, self._application)]
-        hits = self._fired(kind.__eq__, frame)
-        return occasion._replace(hits=hits, is_due=False) if hits else None
-
-    def _fired(self, matches: Callable[[str], bool], frame: FrameType) -> list[str]:
-        return [name for name, (kind, trigger) in self._wanted.items() if matches(kind) and trigger.fires(frame)]
+    def _stop_after(self, error: BaseException, traceback: TracebackType | None, kind: str) -> None:
+        if occasion := Occasion.after(error, traceback):
+            frame = occasion.frames[capture.first_in_application(occasion.frames, self._application)]
+            occasion.hits, occasion.is_due = self._breakpoints.hit_by_exception(frame, kind.__eq__), False
+            if occasion.hits:
+                self._stop(occasion)

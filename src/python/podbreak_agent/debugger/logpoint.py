@@ -2,46 +2,57 @@
 
 from __future__ import annotations
 
-from types import CodeType, FrameType
-
+from .. import frame_locals
 from ..failure import Failure
+from ..guard.expression import Expression
+from ..guard.ownership import pass_on
 from ..values.render import describe_exception, render
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
 VALUE_CHARS = 500
+LINE_CHARS = 2000  # the host keeps no more
 
 
 class Logpoint:
     def __init__(self, message: str, masked: bool) -> None:
         self._masked = masked
-        self._parts: list[tuple[str, CodeType | None]] = []
+        self._parts: list[tuple[str, Expression | None]] = []
+        plain = ""
         while message:
-            if message.startswith(("{{", "}}")):
-                text, code, length = message[0], None, 2
-            elif message[0] == "{":
-                text, code = _expression_at_start(message)
-                length = len(text) + 2
+            if message[0] == "{" and not message.startswith("{{"):
+                text, expression = _expression_at_start(message)
+                self._parts += (plain, None), (text.strip(), expression)
+                plain, message = "", message[len(text) + 2 :]
             else:
-                text, code, length = message[0], None, 1
-            self._parts.append((text, code))
-            message = message[length:]
+                plain, message = plain + message[0], message[2 if message.startswith(("{{", "}}")) else 1 :]
+        self._parts.append((plain, None))
 
     def text(self, frame: FrameType) -> str:
-        namespace = {**frame.f_globals, **frame.f_locals}
-        return "".join(self._value(text, code, namespace) if code else text for text, code in self._parts)
+        line = ""
+        for text, expression in self._parts:
+            line += self._value(text, expression, frame) if expression else text
+            if len(line) > LINE_CHARS:
+                break
+        return line
 
-    def _value(self, source: str, code: CodeType, namespace: dict[str, object]) -> str:
+    def _value(self, text: str, expression: Expression, frame: FrameType) -> str:
+        scopes = map(frame_locals.variables, [frame])
         try:
-            return render(eval(code, namespace), VALUE_CHARS, masked=self._masked, name=source.strip())[0]
-        except Exception as error:
-            return f"<{describe_exception(error, self._masked)}>"
+            return render(expression.value(frame), VALUE_CHARS, masked=self._masked, name=text, scopes=scopes).text
+        except BaseException as error:  # even `exit()` must not end the service
+            pass_on()
+            return f"<{describe_exception(error, self._masked, [frame_locals.variables(frame)])}>"
 
 
-def _expression_at_start(message: str) -> tuple[str, CodeType]:
+def _expression_at_start(message: str) -> tuple[str, Expression]:
     """It ends at the first closing brace before which it is valid Python, so it may hold braces of its own."""
     for end, character in enumerate(message):
         if character == "}":
             try:
-                return message[1:end], compile(message[1:end].strip(), "<logpoint>", "eval", dont_inherit=True)
+                return message[1:end], Expression(message[1:end], "<logpoint>")
             except (SyntaxError, ValueError):
                 continue
     raise Failure(

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import sys
-from types import FrameType
-from typing import Any
+
+from .. import frame_locals
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
 
 CELERY_SHARE = 0.8  # of a task's time limit; the rest is left for the task to finish in
 
@@ -36,5 +41,5 @@ def celery_deadline(frames: list[FrameType]) -> float | None:
 def _locals_in(frames: list[FrameType], file: str, function: str) -> dict[str, Any]:
     for frame in frames:
         if frame.f_code.co_name == function and frame.f_code.co_filename.endswith(file):
-            return dict(frame.f_locals)
+            return frame_locals.variables(frame)
     return {}

@@ -2,39 +2,71 @@
 
 from __future__ import annotations
 
-import sys
-from types import FrameType
-
 from .. import greenlets, lines, native
-from ..process import Application
+from .scopes import Scopes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ..process import Application
 
 
 class Step:
-    """`kind` is over, in, out or pause."""
+    """One that ends at the thread's next line, as a pause does. `reason` is what the stop will be reported as."""
 
-    def __init__(self, kind: str, frames: list[FrameType], application: Application, held_since: float) -> None:
-        self.kind, self.top, self.held_since = kind, frames[0], held_since
-        self.enters_libraries = kind == "pause" or not application.owns_frame(self.top)
-        self._origin = {frame for frame in frames if self.enters_libraries or application.owns_frame(frame)}
-        self._greenlet = None if kind == "pause" else greenlets.current()
+    def __init__(self, reason: str, enters_libraries: bool = True, held_since: float | None = None) -> None:
+        self.reason, self.enters_libraries, self.held_since = reason, enters_libraries, held_since
+        self.scopes = Scopes()
 
-    def ends_at(self, frame: FrameType, event: str) -> bool:
-        if self.kind == "pause":
-            return True
-        if event == "return":  # `frame` is the caller
-            callee = next(found for found in native.stack(sys._getframe()) if found.f_back is frame)
-            return callee in self._origin and lines.is_returning(callee)
-        if self.kind == "in":
+    def ends_at(self, frame: FrameType) -> bool:
+        return True
+
+    def ends_on_leaving(self, frame: FrameType, has_returned: bool) -> bool:
+        """Whether it ends in the frame's caller."""
+        return False
+
+    def is_over(self, frames: list[int]) -> bool:
+        """Whether it will never end. `frames` has the ids of the frames that are on its thread."""
+        return not frames
+
+
+class StepFromStop(Step):
+    """`kind` is over, in or out. It is made on the thread that steps."""
+
+    def __init__(
+        self, kind: str, frames: list[FrameType], scopes: Scopes, application: Application, held_since: float
+    ) -> None:
+        super().__init__("step", not application.owns_frame(frames[0]), held_since)
+        self.scopes, self._kind, self._owns = scopes, kind, application.owns_frame
+        self._origin = {frame for frame in frames if self._may_stop_in(frame)}
+        self._top: FrameType | None = frames[0]
+        self._greenlet = greenlets.current()
+
+    def ends_at(self, frame: FrameType) -> bool:
+        if self._kind == "in":
             return not self._origin.isdisjoint(native.stack(frame))
-        return frame in self._origin and not (self.kind == "out" and frame is self.top)
+        return frame in self._origin and not (self._kind == "out" and frame is self._top)
 
-    def is_over(self, top: FrameType | None) -> bool:
-        """Whether the work that was being stepped through has finished. The next request must not be stopped for it."""
-        if self.kind == "pause":
-            return top is None
+    def ends_on_leaving(self, frame: FrameType, has_returned: bool) -> bool:
+        """It lets go of the frame, which would otherwise keep its locals."""
+        if frame not in self._origin:
+            return False
+        self._origin.discard(frame)
+        self.scopes.forget(frame)
+        self._top = None if frame is self._top else self._top
+        return has_returned and frame.f_back is not None and self._may_stop_in(frame.f_back)
+
+    def is_over(self, frames: list[int]) -> bool:
+        """So it is once the work that was stepped through has finished. The next request must not be stopped for it."""
         if self._greenlet:  # false once it has ended
             if waits_at := self._greenlet.gr_frame:
-                top = waits_at
+                frames = list(map(id, native.stack(waits_at)))
             elif self._greenlet.parent is not None:
-                return False  # it is running, and `top` may still be another's
-        return self._origin.isdisjoint(native.stack(top)) and not any(map(lines.is_suspended, self._origin))
+                return False  # it is running, and the frames may still be another's
+        origin = list(self._origin)
+        return set(frames).isdisjoint(map(id, origin)) and not any(map(lines.is_suspended, origin))
+
+    def _may_stop_in(self, frame: FrameType) -> bool:
+        name = frame.f_code.co_filename
+        return not name.startswith((native.OWN_FILES, "<frozen ")) and (self.enters_libraries or self._owns(frame))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from types import FrameType
-
-from .. import capture, native
+from .. import native
 from ..failure import Failure
-from ..process import Application
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..process import Application
 
 # uvicorn's supervisor kills a worker whose thread in this function does not answer within 5 s.
 LIFELINE = "always_pong"
@@ -18,28 +19,28 @@ def list_threads(application: Application) -> list[dict[str, object]]:
         {
             "thread": ident,
             "name": names.get(ident, "MainThread" if index == 0 else "native"),
-            "busy": _is_busy(top, application),
+            "busy": _is_busy(calls, application),
         }
-        for index, (ident, top) in enumerate(native.service_frames().items())
+        for index, (ident, calls) in enumerate(native.service_stacks().items())
     ]
 
 
-def choose_thread(ident: int | None, application: Application, held: set[int]) -> tuple[int, FrameType]:
+def choose_thread(ident: int | None, application: Application, held: set[int]) -> tuple[int, native.Stack]:
     """The thread asked for; else one that is in application code, else the oldest."""
-    tops = native.service_frames()
-    if ident in tops and _is_lifeline(tops[ident]):
+    stacks = native.service_stacks()
+    if ident in stacks and _is_lifeline(stacks[ident]):
         raise Failure("INVALID_ARGUMENT", "uvicorn kills the worker if that thread is paused.", "Pause another thread.")
-    free = {key: top for key, top in tops.items() if key not in held and not _is_lifeline(top) and ident in (None, key)}
+    free = [each for each in stacks if each not in held and not _is_lifeline(stacks[each]) and ident in (None, each)]
     if not free:
         raise Failure("INVALID_ARGUMENT", "That thread has ended, or is stopped already.", "List the threads again.")
-    return max(free.items(), key=lambda item: _is_busy(item[1], application))
+    chosen = max(free, key=lambda each: _is_busy(stacks[each], application))
+    return chosen, stacks[chosen]
 
 
-def _is_lifeline(top: FrameType) -> bool:
-    return any(frame.f_code.co_name == LIFELINE for frame in native.stack(top))
+def _is_lifeline(calls: native.Stack) -> bool:
+    return any(code.co_name == LIFELINE for code, _ in calls)
 
 
-def _is_busy(top: FrameType, application: Application) -> bool:
+def _is_busy(calls: native.Stack, application: Application) -> bool:
     """In a function of the application. The script that started the server is always on the stack, so it is not."""
-    codes = (frame.f_code for frame in capture.service_stack(top))
-    return any(code.co_name != "<module>" and application.owns(code.co_filename) for code in codes)
+    return any(code.co_name != "<module>" and application.owns(code.co_filename) for code, _ in calls)

@@ -1,72 +1,110 @@
-"""Python 3.9 to 3.11: pydevd hooks in as every thread's trace function."""
+"""Python 3.9 to 3.11: pydevd's engine hears the lines that our trace function reports."""
 
 from __future__ import annotations
 
-import sys
-from types import FrameType
-from typing import Any
+import time
 
-from .. import lines, native, settrace
-from .callbacks import ExceptionWatch
-from .private import Modules
-from .threads import Threads
+from .. import guard, native
+from ..events import StepEvents, tracing
+from ..events.traced import TracedEvents
+from . import private
+from .settings import NO_STEP, SETTLE_S, STEP_INTO, STEP_INTO_MY_CODE, Settings, Thread
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+    from typing import Any
 
-class Hooks:
-    @staticmethod
-    def are_taken() -> bool:
-        return settrace.is_in_use()
+    from ..events import Place, Watch
+    from ..process import Application
 
-    def __init__(self, modules: Modules, db: Any, threads: Threads) -> None:
-        pydevd = modules["_pydevd_bundle.pydevd_trace_dispatch_regular"]
+MAX_CACHED = 10_000
 
-        def first_event(frame: FrameType, event: str, argument: object) -> Any:
-            """Gives the thread a tracer of its own."""
-            if native.is_own_thread(frame):
-                sys.settrace(None)
-                return None
-            thread = threads.current_thread()
-            info = db.set_additional_thread_info(thread)
-            if info.thread_tracer is None:
-                caches = pydevd.global_cache_skips, pydevd.global_cache_frame_skips
-                info.thread_tracer = pydevd.ThreadTracer((db, thread, info, *caches))
-            sys.settrace(None if db.pydb_disposed else info.thread_tracer)
-            return info.thread_tracer(frame, event, argument)
-
-        self._db, self._tracing = db, False
-        self._pydevd, self._frame_tracer = pydevd, pydevd.PyDBFrame
-        modules["_pydevd_bundle.pydevd_frame"].should_stop_on_exception = lambda *arguments: (False, arguments[2], None)
-        db.trace_dispatch = first_event
-
-    def report_exceptions(self, callbacks: ExceptionWatch | None) -> None:
-        """Wraps the class that pydevd traces each frame with."""
-        self._pydevd.PyDBFrame = _reporting(self._frame_tracer, callbacks) if callbacks else self._frame_tracer
-
-    def rearm(self) -> None:
-        """Tracing slows all code, so it starts only with the first breakpoint or pause."""
-        if not self._tracing and not self._db.pydb_disposed:  # a thread may begin a step as the session ends
-            self._tracing = True
-            settrace.trace_all_threads(self._db.trace_dispatch)
-
-    def remove(self) -> None:
-        if self._tracing:
-            self._tracing = False
-            settrace.untrace_all_threads()
+pydevd = private.load("_pydevd_bundle.pydevd_trace_dispatch_regular")
+private.require(pydevd, "ThreadTracer")
 
 
-def _reporting(frame_tracer: Any, callbacks: ExceptionWatch) -> type:
-    on_raise, on_unwind = callbacks
+class _Frame:
+    """What pydevd is shown of a frame. It would set `f_trace` on the real one, for other tracers to find."""
 
-    def observing(trace: Any) -> Any:
-        def observe(self: Any, frame: FrameType, event: str, argument: Any) -> Any:
-            if event == "exception":
-                self.raised = argument[1:]
-                on_raise(frame, *self.raised)
-            elif event == "return" and self.raised and lines.is_unwinding(frame):
-                on_unwind(frame, *self.raised)
-            return trace(self, frame, event, argument)
+    __slots__ = ("f_back", "f_code", "f_lineno", "f_trace")
 
-        return observe
+    def __init__(self, frame: FrameType) -> None:
+        self.f_code, self.f_lineno, self.f_back = frame.f_code, frame.f_lineno, None
 
-    methods = {name: observing(getattr(frame_tracer, name)) for name in ("trace_dispatch", "trace_exception")}
-    return type("ReportingFrame", (frame_tracer,), {"raised": None, **methods})
+
+class EngineEvents(TracedEvents, StepEvents):
+    def __init__(self, application: Application) -> None:
+        super().__init__()
+        self._settings = Settings(application)
+        self._followed = self._settings.followed
+        self._settle_at: float | None = None
+        self._skips: dict[Any, int] = {}  # pydevd's cache of the code and the lines that have no breakpoint
+
+    def start(self) -> None:
+        tracing.require_free()
+
+    def watch(self, watch: Watch) -> None:
+        self._settings.set_places(watch)
+        self._skips, self._settle_at = {}, time.monotonic() + SETTLE_S
+        super().watch(watch)
+
+    def follow(self, ident: int, stack: list[CodeType], in_libraries: bool) -> None:
+        self._followed[ident] = STEP_INTO if in_libraries else STEP_INTO_MY_CODE
+        self._trace(True)
+
+    def unfollow(self, ident: int) -> None:
+        self._followed.pop(ident, None)
+
+    def tick(self) -> None:
+        super().tick()
+        if len(self._skips) > MAX_CACHED:
+            self._skips = {}
+        if self._settle_at is not None and time.monotonic() > self._settle_at:
+            self._skips, self._settle_at = {}, None
+            if self.traces:
+                tracing.refresh()
+
+    def close(self) -> None:
+        self._settings.pydb_disposed = True
+        self._followed.clear()
+        super().close()
+        self._skips = {}
+
+    def _trace(self, is_needed: bool) -> None:
+        """Tracing slows all code, so it starts only with the first breakpoint or pause. A held thread may yet step."""
+        super()._trace(is_needed or self.traces)
+
+    # The rest runs on the service's threads.
+
+    def wants_lines(self, frame: FrameType) -> bool:
+        if self._followed and native.get_ident() in self._followed:
+            return not native.is_own(frame.f_code)
+        if self._raised and frame in self._raised:
+            return True
+        code = frame.f_code
+        return bool(self._watch.in_file_of(code)) and self._skips.get(code) != 0
+
+    def wants_leaves(self) -> bool:
+        return bool(self._followed or self._raised)
+
+    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool) -> None:
+        super().on_leave(frame, has_returned, is_unwinding)
+        if (has_returned or is_unwinding) and native.get_ident() in self._followed:
+            guard.visit(self._watch.on_leave, frame, has_returned)
+
+    def _line(self, frame: FrameType) -> None:
+        watch = self._watch
+        place = watch.in_file_of(frame.f_code).get(frame.f_lineno)
+        if place in self._settings.confirmed or self._would_stop(frame, place):
+            guard.visit(watch.on_line, frame, place)
+
+    def _would_stop(self, frame: FrameType, place: Place | None) -> bool:
+        step = self._followed.get(native.get_ident(), NO_STEP)
+        if step == NO_STEP and place is None and frame.f_code in self._skips:
+            return False  # the engine has seen this code
+        thread = Thread(step)
+        pydevd.ThreadTracer((self._settings, thread, thread.info, {}, self._skips))(_Frame(frame), "line", None)
+        if thread.is_due and place:
+            self._settings.confirmed.add(place)
+        return thread.is_due

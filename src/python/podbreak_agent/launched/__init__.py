@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import io
 import sys
-import warnings
 
-from . import crashes, entry
+from . import crashes, entry, program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
-def begin(kind: str, stop_on_entry: bool, stop_at_failure: bool) -> None:
+def begin(at_exit: Callable[[], None], kind: str, stop_on_entry: bool, stop_at_failure: bool) -> None:
     """`kind` is script, module, code, pytest or command; a child of the program has `child`."""
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.line_buffering:
         sys.stdout.reconfigure(line_buffering=True)  # as on a terminal, so that a stop shows all that was printed
-    # The threads are the agent's.
-    warnings.filterwarnings("ignore", r"This process \(pid=\d+\) is multi-threaded", DeprecationWarning)
+    program.module("atexit").register(at_exit)
     if kind == "pytest":
         from . import pytest_plugin
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import atexit
 import sys
-import traceback
-from typing import Any
 
 from .. import native
-from ..debugger import Debugger
+from ..debugger import post_mortem
+from . import program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def watch_replaced_hook() -> None:
@@ -25,13 +27,14 @@ def watch_replaced_hook() -> None:
             _stop_at(getattr(sys, "last_value", None))
 
     sys.excepthook = hook
-    atexit.register(at_exit)
+    program.module("atexit").register(at_exit)
 
 
 def watch_process_target() -> None:
     """A `multiprocessing.Process` catches what its target raises, only to print it and exit."""
+    traceback = program.module("traceback")
     print_exc = traceback.print_exc
-    if print_exc.__code__.co_filename.startswith(native.OWN_FILES):
+    if native.is_own(print_exc.__code__):
         return  # a fork has its parent's
 
     def stop_and_print(*arguments: Any, **options: Any) -> None:
@@ -43,5 +46,5 @@ def watch_process_target() -> None:
 
 
 def _stop_at(error: BaseException | None) -> None:
-    if isinstance(error, Exception) and Debugger.current:
-        Debugger.current.post_mortem(error, error.__traceback__)
+    if isinstance(error, Exception):
+        post_mortem(error)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import logging
 import sys
-from typing import Any, NoReturn
 
 from .. import raising
-from ..debugger import Debugger
+from ..debugger import Debugger, post_mortem
+from . import program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 MAX_WRAPPINGS = 10
 
@@ -21,9 +24,10 @@ def watch() -> None:
     if _is_watching:
         return  # a fork has its parent's hooks
     _is_watching = True
+    logging = program.module("logging")
     make_record, real_exit = logging.getLogRecordFactory(), sys.exit
 
-    def remember(*arguments: Any, **options: Any) -> logging.LogRecord:
+    def remember(*arguments: Any, **options: Any) -> object:
         global _logged
         record = make_record(*arguments, **options)
         if (record.levelno or 0) >= logging.ERROR:
@@ -33,8 +37,8 @@ def watch() -> None:
     def exit(status: Any = None, /) -> NoReturn:
         global _logged
         error, _logged = _being_handled() or _logged, None
-        if status and error and Debugger.current:
-            Debugger.current.post_mortem(error, error.__traceback__)
+        if status and error:
+            post_mortem(error)
         real_exit(status)
 
     logging.setLogRecordFactory(remember)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import sys
-from collections.abc import Iterator
-from typing import Any
 
-from ..debugger import Debugger
-from . import entry
+from ..debugger import post_mortem
+from . import entry, program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+NAME = "_podbreak_pytest_plugin"
 
 # By the name of the plugin's option. Workers would run the test out of reach of this plugin, coverage takes the
 # trace function, and a time-out would end a stop.
@@ -21,7 +25,8 @@ _stop_on_entry = _stop_at_failure = False
 def install(stop_on_entry: bool, stop_at_failure: bool) -> None:
     global _stop_on_entry, _stop_at_failure
     _stop_on_entry, _stop_at_failure = stop_on_entry, stop_at_failure
-    os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [os.environ.get("PYTEST_PLUGINS"), __name__]))
+    sys.modules[NAME] = __spec__.loader.load(__name__)  # type: ignore[union-attr, name-defined, unused-ignore]
+    os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [os.environ.get("PYTEST_PLUGINS"), NAME]))
 
 
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
@@ -46,7 +51,8 @@ def _is_from_its_plugin(option: str, config: Any) -> bool:
 
 def pytest_runtest_call(item: Any) -> None:
     global _stop_on_entry
-    if _stop_on_entry and (code := getattr(inspect.unwrap(getattr(item, "function", len)), "__code__", None)):
+    test = program.module("inspect").unwrap(getattr(item, "function", len))
+    if _stop_on_entry and (code := getattr(test, "__code__", None)):
         _stop_on_entry = False
         entry.stop_at(lambda frame: frame.f_code is code, in_libraries=True)
 
@@ -55,5 +61,5 @@ def pytest_exception_interact(call: Any) -> None:
     error = call.excinfo.value
     if type(error).__name__ == "CollectError" and error.__cause__:  # a test module that cannot be imported
         error = error.__cause__
-    if _stop_at_failure and Debugger.current:
-        Debugger.current.post_mortem(error, error.__traceback__)
+    if _stop_at_failure:
+        post_mortem(error)

@@ -6,6 +6,8 @@ from collections import OrderedDict, deque
 from itertools import islice
 from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType
 
+from ..guard.ownership import pass_on
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
@@ -30,6 +32,7 @@ def class_module(cls: type) -> str:
     try:
         module = _TYPE["__module__"].__get__(cls)
     except AttributeError:
+        pass_on()
         return ""
     return module if type(module) is str else ""
 
@@ -107,6 +110,7 @@ def _read(descriptor: Any, value: object) -> object:
     try:
         return descriptor.__get__(value)
     except Exception:
+        pass_on()
         return _UNSET
 
 

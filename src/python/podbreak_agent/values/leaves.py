@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sys
+from _contextvars import copy_context
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
+from ..guard.ownership import pass_on
 from . import contents
 
 TYPE_CHECKING = False
@@ -77,7 +79,8 @@ def _standard_text(value: Any) -> str | None:
             return None
         zone = getattr(value, "tzinfo", None)
         if zone is None or _is_standard(type(zone)):
-            return repr(value)
+            return copy_context().run(repr, value)  # a Decimal's would add a variable to the service's context
         return f"{repr(value.replace(tzinfo=None))[:-1]}, tzinfo=<{contents.class_name(type(zone))}>)"
     except Exception:
+        pass_on()
         return None  # its stored attributes will do

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..guard.ownership import pass_on
 from . import contents
 from .contents import text_of
 from .expressions import secrecy_of, secrecy_of_part
@@ -13,7 +14,7 @@ from .reprs import has_own_repr, reads_secret, shows_secret
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
-    from typing import Any, Literal
+    from typing import Any
 
     from .expressions import Secrecy
 
@@ -27,15 +28,10 @@ BRACKETS = {tuple: ("(", ")"), set: ("{", "}"), frozenset: ("{", "}")}
 
 
 class Rendering:
-    """`rendering[0]` is its text too."""
-
     __slots__ = ("text", "truncated")
 
     def __init__(self, text: str, truncated: bool) -> None:
         self.text, self.truncated = text, truncated
-
-    def __getitem__(self, index: Literal[0]) -> str:
-        return (self.text,)[index]
 
 
 def type_name(value: object) -> str:
@@ -92,6 +88,7 @@ class Renderer:
                 if len(text) > self._limit:
                     return Rendering(_cut(text, self._limit) + self._remark, True)
         except RuntimeError:  # another thread changed a container under us
+            pass_on()
             return Rendering(text + CUT, True)
         return Rendering(text + self._remark, self._shortened)
 
@@ -143,6 +140,7 @@ class Renderer:
             try:
                 text = str.__str__(repr(value))
             except Exception:
+                pass_on()
                 return None
             if self._mask is None or not shows_secret(text[: self._limit + 1], value):
                 return self._covered(text)

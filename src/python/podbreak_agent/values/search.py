@@ -6,6 +6,7 @@ import re
 from itertools import chain, islice
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
+from ..guard.ownership import pass_on
 from . import contents
 from .parts import fields_of, is_scalar, parts_of
 
@@ -78,4 +79,5 @@ def first_parts(value: object, most: int = MAX_FIELDS) -> list[Part]:
             parts = chain(islice(parts, most), fields_of(value))
         return list(islice(parts, MAX_ITEMS if issubclass(cls, contents.SEQUENCES) else most))
     except RuntimeError:  # another thread changed the container under us
+        pass_on()
         return []

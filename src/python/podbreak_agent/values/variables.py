@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from ..guard.ownership import pass_on
 from . import contents
 from .expressions import secrecy_of, secrecy_of_part
 from .mask import REDACTED, Mask
@@ -118,8 +119,8 @@ def _page(
             size += _bytes_in_json(variable["name"] + variable["value"] + variable["type"])
         else:
             return {"variables": variables, "next": None}
-    except RuntimeError:
-        pass  # another thread changed the container under us
+    except RuntimeError:  # another thread changed the container under us
+        pass_on()
     return {"variables": variables, "next": start + len(variables)}
 
 
@@ -138,6 +139,7 @@ def _has_children(value: object) -> bool:
     try:
         return next(parts_of(value), None) is not None
     except RuntimeError:
+        pass_on()
         return True
 
 

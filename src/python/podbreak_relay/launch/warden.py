@@ -1,7 +1,8 @@
 """The parent of a launched program. It is a process of its own, so that it can end the program and all that it has
 started however the relay goes.
 
-It sends one JSON object a line: `stream` with `text` (bytes as Latin-1), and `exit_code`.
+It sends one JSON object a line: `stream` with `text` (bytes as Latin-1), and `exit_code`. It answers each byte from
+the host with `caught_up`, once it has sent all that the program had written by then.
 """
 
 from __future__ import annotations
@@ -55,7 +56,10 @@ class Warden:
         watch = select.poll()
         for number in (*streams, exited, self._host.fileno()):
             watch.register(number, select.POLLIN)
-        while self._host.fileno() not in (ready := [number for number, _ in watch.poll()]):
+        while True:
+            ready = [number for number, _ in watch.poll()]
+            if self._host.fileno() in ready and not self._host.recv(1):
+                return
             for number in streams.keys() & ready:
                 if data := os.read(number, CHUNK):  # all that a pipe holds, so none is left behind the exit
                     self._send(stream=streams[number], text=data.decode("latin-1"))
@@ -64,6 +68,8 @@ class Warden:
             if exited in ready:
                 watch.unregister(exited)
                 self._send(exit_code=self._exit_code)
+            if self._host.fileno() in ready:
+                self._send(caught_up=True)
 
     def _reap(self, program: int, on_exit: int) -> None:
         try:

@@ -1,0 +1,75 @@
+"""Python 3.12 and later: one of the six tool slots of `sys.monitoring`, and all that was switched on in it."""
+
+from __future__ import annotations
+
+import sys
+
+from .. import guard
+from ..failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType
+
+assert sys.version_info >= (3, 12)
+
+monitoring, events = sys.monitoring, sys.monitoring.events
+NAME = "podbreak"
+# The last three are where a debugger, coverage and cProfile expect to find room.
+PREFERRED = (4, 3, 5, 0, 1, 2)
+
+
+class Slot:
+    """CPython switches threads only at calls and loops, so none can close the slot between a test and its call."""
+
+    def __init__(self) -> None:
+        self._tool = -1
+        self._is_open = False
+        self._heard: list[int] = []
+        self._instrumented: dict[int, CodeType] = {}  # by identity: equal code objects are instrumented separately
+
+    def take(self) -> None:
+        for tool in PREFERRED:
+            try:
+                self._tool, self._is_open = tool, True
+                return monitoring.use_tool_id(tool, NAME)
+            except ValueError:
+                self._is_open = False
+        holders = ", ".join(sorted({str(monitoring.get_tool(tool)) for tool in PREFERRED}))
+        raise Failure("ALREADY_ATTACHED", f"Every sys.monitoring slot is taken, by {holders}.", "End one of those.")
+
+    def listen(self, event: int, callback: Callable[..., object]) -> None:
+        """The callback gets the service's frame, and then the event's own arguments."""
+        self._heard.append(event)
+        drops_errors = _ends_iteration if event == events.RAISE else None
+        monitoring.register_callback(self._tool, event, guard.hook(callback, drops_errors))
+
+    def set_events(self, wanted: int) -> None:
+        """For all code. What a callback has disabled is reported again."""
+        if self._is_open:
+            monitoring.set_events(self._tool, wanted)
+            monitoring.restart_events()
+
+    def add_events(self, code: CodeType, wanted: int) -> None:
+        wanted |= monitoring.get_local_events(self._tool, code)
+        key = id(code)
+        if self._is_open:
+            self._instrumented[key] = code
+            monitoring.set_local_events(self._tool, code, wanted)
+
+    def close(self) -> None:
+        if not self._is_open:
+            return
+        self._is_open = False
+        monitoring.set_events(self._tool, 0)
+        while self._instrumented:
+            monitoring.set_local_events(self._tool, self._instrumented.popitem()[1], 0)
+        for event in self._heard:
+            monitoring.register_callback(self._tool, event, None)
+        monitoring.free_tool_id(self._tool)
+
+
+def _ends_iteration(_: object, __: object, ___: object, error: BaseException) -> bool:
+    """A loop clears the StopIteration that it has just reported, and with it any exception of the callback's."""
+    return isinstance(error, StopIteration)

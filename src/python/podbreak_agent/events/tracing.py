@@ -1,0 +1,210 @@
+"""Python 3.9 to 3.11: the trace function of every thread, shared by all who need it.
+
+With `sys.settrace`, CPython calls the function through a trampoline. That copies a frame's variables out before each
+event and writes them back afterwards, which undoes what other threads have written to shared ones. It also drops the
+function at the first exception. So the C function here is `PySequence_SetSlice`, which has a trace function's
+signature. It turns each event into `tracer[frame:event] = argument`, and lets an exception through.
+"""
+
+from __future__ import annotations
+
+import sys
+from itertools import accumulate, chain, compress, repeat, takewhile
+from operator import add, eq, floordiv, getitem, methodcaller, not_
+
+from .. import greenlets, guard, native, process
+from ..capi import INT, WORD, WORD_BYTES, address_of, c_function, thread_state, words
+from ..failure import Failure
+from ..guard.recursion import with_room
+from ..lines import CO_RESUMABLE, is_returning
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType, TracebackType
+    from typing import Any
+
+CALL, EXCEPTION, LINE, RETURN = range(4)
+UNWINDING = object()
+WORDS_TO_SEARCH = 32  # the fields that we need are near the start of PyThreadState
+
+_interpreter = c_function("PyInterpreterState_Get", WORD)
+_first_state = c_function("PyInterpreterState_ThreadHead", WORD, WORD)
+_next_state = c_function("PyThreadState_Next", WORD, WORD, WORD)  # the second argument is for `accumulate`
+_set_trace = c_function("_PyEval_SetTrace", INT, WORD, WORD, WORD)
+_TRACE_FUNCTION = address_of("PySequence_SetSlice")
+
+
+class Subscriber:
+    """Its methods run on the service's threads, inside the guard."""
+
+    wants_exceptions = False
+
+    def wants_lines(self, frame: FrameType) -> bool:
+        """Asked when a call begins or resumes, and again after `refresh`."""
+        raise NotImplementedError
+
+    def wants_leaves(self) -> bool:
+        raise NotImplementedError
+
+    def on_line(self, frame: FrameType) -> None:
+        raise NotImplementedError
+
+    def on_exception(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
+        raise NotImplementedError
+
+    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool) -> None:
+        """For a frame whose lines were reported. With neither flag, it is suspended."""
+
+
+_subscribers: tuple[Subscriber, ...] = ()
+
+
+def _on_event(frame: FrameType, key: slice, argument: Any = UNWINDING) -> None:
+    event = key.stop & 0xFF  # a C int, with whatever was in the rest of its register
+    if event == CALL:
+        for each in _subscribers:
+            if each.wants_lines(frame):
+                frame.f_trace_lines = True
+                return
+        frame.f_trace_lines = _may_wait_unseen(frame)
+    elif event == RETURN:
+        for each in _subscribers if frame.f_trace_lines else ():
+            if each.wants_leaves():
+                with_room(_on_leave, each, frame, argument is UNWINDING)
+        frame.f_trace_lines = True
+    elif event == LINE:
+        with_room(_on_line, frame)
+    elif event == EXCEPTION:
+        for each in _subscribers:
+            if each.wants_exceptions:
+                with_room(each.on_exception, frame, argument[1], argument[2])
+
+
+def _on_line(frame: FrameType) -> None:
+    is_unwanted = bool(_subscribers)
+    for each in _subscribers:
+        if each.wants_lines(frame):
+            is_unwanted = False
+            each.on_line(frame)
+    if is_unwanted:
+        frame.f_trace_lines = _may_wait_unseen(frame)
+
+
+def _on_leave(subscriber: Subscriber, frame: FrameType, is_unwinding: bool) -> None:
+    has_returned = not is_unwinding and (not frame.f_code.co_flags & CO_RESUMABLE or is_returning(frame))
+    subscriber.on_leave(frame, has_returned, is_unwinding)
+
+
+def _may_wait_unseen(frame: FrameType) -> bool:
+    """`refresh` cannot reach the frames of a greenlet that waits, so the application's keep reporting their lines."""
+    return greenlets.run_requests() and not process.is_library(frame.f_code.co_filename)
+
+
+def _drops_errors(frame: FrameType, key: slice, argument: Any = UNWINDING) -> bool:
+    """A loop clears its StopIteration. A generator that fails at its start or at a yield runs no `finally`."""
+    if key.stop & 0xFF == EXCEPTION:
+        return isinstance(argument[1], StopIteration)
+    return key.stop & 0xFF != LINE and bool(frame.f_code.co_flags & CO_RESUMABLE)
+
+
+class _Tracer:
+    __setitem__ = __delitem__ = staticmethod(guard.hook(_on_event, _drops_errors))
+
+    def __call__(self, *_: object) -> None:
+        """The service has put back what `sys.gettrace` gave it, and with that the trampoline."""
+        _set_trace(thread_state(), *((_TRACE_FUNCTION, id(self)) if _subscribers else (0, 0)))
+
+
+class _ThreadHook:
+    """Stands where `threading` keeps the trace function for new threads. Each tests that for truth as it starts."""
+
+    def __bool__(self) -> bool:
+        _trace_this_thread()
+        return False
+
+
+@guard.hook
+def _trace_this_thread(_: FrameType) -> None:
+    if _subscribers and not words[thread_state() // WORD_BYTES + _OBJECT]:
+        _set_trace(thread_state(), _TRACE_FUNCTION, id(_tracer))
+        if not _subscribers:  # the last one left meanwhile
+            _set_trace(thread_state(), 0, 0)
+
+
+def _find_fields() -> tuple[int, int]:
+    """Where a thread's state has its trace object and its ident, in words."""
+    state, earlier = thread_state(), sys.gettrace()
+    _set_trace(state, _TRACE_FUNCTION, id(_tracer))
+    fields = list(words[state // WORD_BYTES : state // WORD_BYTES + WORDS_TO_SEARCH])
+    sys.settrace(earlier)
+    return fields.index(id(_tracer)), fields.index(native.get_ident())
+
+
+_tracer, _thread_hook = _Tracer(), _ThreadHook()
+_OBJECT, _IDENT = _find_fields()
+
+
+def subscribe(subscriber: Subscriber) -> None:
+    """From now on all code is slowed. Raises a Failure if another tool holds the trace function."""
+    global _subscribers
+    if subscriber not in _subscribers:
+        require_free()
+        _subscribers = (*_subscribers, subscriber)
+        tick()
+
+
+def require_free() -> None:
+    if _hook_for_new_threads() not in (None, _thread_hook) or other_tracers():
+        raise Failure(
+            "ALREADY_ATTACHED",
+            "A debugger or a coverage tool holds the trace function, which this needs before Python 3.12.",
+            "Detach that first, or snapshot a line inside a function, which needs none.",
+        )
+
+
+def unsubscribe(subscriber: Subscriber) -> None:
+    global _subscribers
+    if subscriber not in _subscribers:
+        return
+    _subscribers = tuple(each for each in _subscribers if each is not subscriber)
+    if not _subscribers:
+        if _hook_for_new_threads() is _thread_hook:
+            sys.modules["threading"].settrace(None)
+        ours = compress(_states(), map(eq, _field(_OBJECT), repeat(id(_tracer))))
+        native.uninterrupted(map(_set_trace, ours, repeat(0), repeat(0)))
+        refresh()
+
+
+def tick() -> None:
+    """Traces the threads that `threading` did not start, and those on which another tracer has come and gone."""
+    if not _subscribers:
+        return
+    if hasattr(sys.modules.get("threading"), "settrace") and _hook_for_new_threads() is None:
+        sys.modules["threading"].settrace(_thread_hook)
+    is_taken = map(add, _field(_OBJECT), map(native.own_threads.__contains__, _field(_IDENT)))
+    free = compress(_states(), map(not_, is_taken))
+    native.uninterrupted(map(_set_trace, free, repeat(_TRACE_FUNCTION), repeat(id(_tracer))))
+
+
+def refresh() -> None:
+    """Has the calls that are under way report their next line, at which `wants_lines` is asked again."""
+    native.on_every_frame(methodcaller("__setattr__", "f_trace_lines", True))
+
+
+def other_tracers() -> int:
+    """On how many threads another tool holds the trace function."""
+    return sum(each not in (0, id(_tracer)) for each in native.uninterrupted(_field(_OBJECT)))
+
+
+def _hook_for_new_threads() -> object:
+    return getattr(sys.modules.get("threading"), "_trace_hook", None)
+
+
+def _states() -> Iterator[int]:
+    """For `uninterrupted` alone, since a thread's state is freed when it ends."""
+    return takewhile(bool, accumulate(chain(native.call(_first_state, _interpreter()), repeat(0)), _next_state))
+
+
+def _field(index: int) -> Iterator[int]:
+    return map(getitem, repeat(words), map(add, map(floordiv, _states(), repeat(WORD_BYTES)), repeat(index)))

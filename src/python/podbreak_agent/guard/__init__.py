@@ -1,0 +1,97 @@
+"""The boundary around all code that the agent runs on the service's threads. docs/safety.md states its six promises.
+
+The interpreter calls only what `hook` returns. A probe's code runs only inside `visit`, and the user's expressions only
+as an `Expression` under a `Budget`. Every `except` clause inside the boundary begins with `pass_on`.
+"""
+
+from __future__ import annotations
+
+import dis
+import sys
+from functools import lru_cache
+from sys import _getframe, is_finalizing  # at exit, the interpreter empties `sys`
+
+from .. import native
+from ..capi import bytes_at, ints, thread_state
+from ..failure import record_fault
+from . import recursion
+from .ownership import find_services, pass_on, raise_later
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+RESUME_WITHOUT_SIGNALS = 2  # the argument that RESUME has after `yield from`
+
+# How many events came so near the recursion limit that no probe could look at them.
+too_deep = [0]
+_visiting: dict[int, bool] = {}
+
+
+def hook(
+    callback: Callable[..., object], drops_errors: Callable[..., bool] | None = None, depth: int = 1
+) -> Callable[..., Any]:
+    """Makes a function for the interpreter to call. The callback gets the service's frame, and then the arguments.
+
+    `drops_errors` gets the same, and says whether CPython would lose an exception that left the hook. The service's is
+    then raised a moment later. Where there may be no calling frame, a `depth` of 0 gives the hook's own.
+    """
+
+    def entry(*arguments: object) -> object:
+        try:
+            try:
+                return callback(_getframe(depth), *arguments)
+            except RecursionError:
+                raise
+            except BaseException:
+                if is_finalizing():
+                    return None
+                if find_services() is None:
+                    record_fault()
+                elif not (drops_errors and drops_errors(_getframe(depth), *arguments) and raise_later()):
+                    pass_on()
+        except RecursionError:
+            too_deep[0] += 1
+            if recursion.HAS_OVERFLOW_FLAG:
+                bytes_at[thread_state() + recursion.OVERFLOW_FLAG] = 0
+        finally:
+            # By a subscript, since a signal handler can run after a call, and its exception would skip the repayment.
+            if recursion.IS_LENT_ON_ENTRY:
+                ints[recursion.counters[0]] -= recursion.LOAN
+        return None
+
+    if sys.version_info >= (3, 11):
+        entry.__code__ = _without_first_signal_check(entry.__code__)
+    return recursion.lending(entry) if recursion.IS_LENT_ON_ENTRY else entry
+
+
+def visit(callback: Callable[..., object], frame: FrameType, *arguments: object) -> None:
+    """Runs a probe's code. It does not run on the agent's threads, nor in code that a probe has itself called."""
+    ident = native.get_ident()
+    if ident in native.own_threads or (ident in _visiting and _is_called_by_agent(frame)):
+        return
+    try:
+        _visiting[ident] = True
+        callback(frame, *arguments)
+    finally:
+        _visiting.pop(ident, None)
+
+
+def guarded(callback: Callable[..., object]) -> Callable[..., Any]:
+    """`hook` and `visit` in one, for a callback that is reached by a plain call from the service."""
+    return hook(lambda frame, *arguments: recursion.with_room(visit, callback, frame, *arguments))
+
+
+def _is_called_by_agent(frame: FrameType) -> bool:
+    """The thread alone does not tell, since a greenlet may have switched away in the middle of a visit."""
+    return any(native.is_own(each.f_code) for each in native.stack(frame))
+
+
+@lru_cache(maxsize=1)
+def _without_first_signal_check(code: Any) -> Any:
+    """A signal handler can run at a function's first instruction, which no `try` covers. Now it runs at a call."""
+    instructions = bytearray(code.co_code)
+    instructions[instructions[::2].index(dis.opmap["RESUME"]) * 2 + 1] = RESUME_WITHOUT_SIGNALS
+    return code.replace(co_code=bytes(instructions))

@@ -1,0 +1,116 @@
+"""Tells the service's exceptions from the agent's, when both surface in the agent's frames.
+
+The service's come from its signal handlers, which run in whatever frame is on top, and from its other threads, through
+`PyThreadState_SetAsyncExc`. Time limits are built on both.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import dis
+import sys
+from types import FunctionType, MethodType
+
+from .. import frame_locals, native
+from ..capi import INT, OBJECT, WORD, address_of, c_function
+from .interruption import Interrupted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType, TracebackType
+
+CO_VARARGS = 0x4
+# Where the interpreter looks for a sent exception, and nothing else can raise.
+CHECKPOINTS = ("RESUME", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
+# C code raises these modules' exceptions with no arguments, which otherwise marks one as sent.
+RAISED_BARE = ("builtins", "_queue", "asyncio.exceptions")
+# Their time-outs and kills are thrown into a greenlet that waits, as it may in a condition.
+GREENLET_PACKAGES = ("gevent", "eventlet", "greenlet")
+
+_arguments_of = vars(BaseException)["args"].__get__
+_add_pending_call = c_function("Py_AddPendingCall", INT, WORD, OBJECT)
+_CALLS_BOOL = address_of("PyObject_IsTrue")
+_postponed: list[_Postponed] = []
+
+
+def pass_on() -> None:
+    """Call first in an `except` clause. It raises the exception again unless that is the clause's to handle."""
+    if sys.exc_info()[0] is Interrupted:
+        raise
+    if find_services() is not None:
+        raise find_services()  # type: ignore[misc]  # in no variable, which would tie it to this frame in a cycle
+
+
+def find_services() -> BaseException | None:
+    """The exception being handled, if it is the service's; or the service's that it has displaced.
+
+    One that strikes between two statements can make a `finally` fail, as it does in pydevd.
+    """
+    if _belongs_to_service(error := sys.exc_info()[1]):
+        return error
+    earlier = None if error is None else error.__context__
+    entry = None if earlier is None else earlier.__traceback__
+    is_undelivered = entry is not None and native.is_own(entry.tb_frame.f_code)
+    return earlier if is_undelivered and _belongs_to_service(earlier) else None
+
+
+def _belongs_to_service(error: BaseException | None) -> bool:
+    if error is None or (entry := error.__traceback__) is None or isinstance(error, Interrupted):
+        return False
+    if not isinstance(error, Exception) and type(error).__module__.startswith(GREENLET_PACKAGES):
+        return True
+    while entry.tb_next:
+        caller, entry = entry.tb_frame, entry.tb_next
+        if not native.is_own(entry.tb_frame.f_code) and _is_signal_handler(entry.tb_frame, caller):
+            return True
+    return _was_sent(error, entry)
+
+
+def raise_later() -> bool:
+    """Has the main thread raise the service's exception where a signal handler could next run. False on others."""
+    error = find_services()
+    return error is not None and native.is_main_thread() and _Postponed(error).schedule()
+
+
+class _Postponed:
+    def __init__(self, error: BaseException) -> None:
+        self._errors = [error]
+        _postponed[:] = [*(each for each in _postponed if each._errors), self]  # the queue holds no reference
+
+    def schedule(self) -> bool:
+        return bool(_add_pending_call(_CALLS_BOOL, self) == 0)
+
+    def __bool__(self) -> bool:
+        if not self._errors or (native.is_own(sys._getframe(1).f_code) and self.schedule()):
+            return False
+        raise self._errors.pop()
+
+
+def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
+    """A handler is given the frame that it interrupted. One that has dropped its arguments is known by its code."""
+    code = frame.f_code
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & CO_VARARGS)]
+    for value in frame_locals.variables(frame, names).values():
+        if value is caller or (type(value) is tuple and value and value[-1] is caller):
+            return True
+    for handler in map(_signal.getsignal, range(1, _signal.NSIG)):
+        function = handler.__func__ if type(handler) is MethodType else handler
+        if type(function) is FunctionType and function.__code__ is code:
+            return True
+    return False
+
+
+def _was_sent(error: BaseException, origin: TracebackType) -> bool:
+    """A thread is sent a class, so what it raises has no arguments, and comes from no `raise` statement."""
+    code, kind = origin.tb_frame.f_code, type(error)
+    is_native = code.co_stacksize <= 1 and not (code.co_consts or code.co_names)  # as the frames that Cython makes up
+    if kind in (RecursionError, MemoryError) or is_native:
+        return False
+    operation = dis.opname[code.co_code[max(origin.tb_lasti, 0)]]
+    if operation in CHECKPOINTS:
+        return True
+    if operation in ("RAISE_VARARGS", "RERAISE") or _arguments_of(error):
+        return False
+    if kind is SystemExit:
+        return "exit" not in code.co_names
+    return kind in (KeyboardInterrupt, TimeoutError) or kind.__module__ not in RAISED_BARE

@@ -1,0 +1,88 @@
+"""Lends the calling thread levels of recursion, so that the agent's frames do not count against the service's limit."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from itertools import compress, repeat, starmap
+from operator import add, floordiv, getitem, methodcaller, not_, setitem
+
+from ..capi import INT_BYTES, bytes_at, ints, thread_state
+from ..failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+LEVELS = 100
+INTS_TO_SEARCH = 24  # the counter is near the start of PyThreadState
+# From 3.12 a call of a C function uses no level. So C code can make the loan before the hook's own frame begins.
+IS_LENT_ON_ENTRY = sys.version_info >= (3, 12)
+# After a RecursionError, 3.9 sets a flag and raises no other. It aborts if the thread goes 50 levels deeper.
+HAS_OVERFLOW_FLAG = sys.version_info < (3, 10)
+
+
+def _state_at_depth(depth: int) -> list[int]:
+    if depth:
+        return _state_at_depth(depth - 1)
+    start = thread_state() // INT_BYTES
+    return list(ints[start : start + INTS_TO_SEARCH])
+
+
+def _find_counter() -> tuple[int, int]:
+    """The int of the thread's state that moves by one with each call, and the direction in which that leaves room."""
+    for index, (shallow, deep) in enumerate(zip(_state_at_depth(1), _state_at_depth(8))):
+        if abs(shallow - deep) == 7:
+            return index, 1 if shallow > deep else -1
+    raise Failure("UNSUPPORTED_PYTHON", "This build of Python counts recursion in an unknown way.", "Use another.")
+
+
+_COUNTER, _DIRECTION = _find_counter()
+LOAN = LEVELS * _DIRECTION
+OVERFLOW_FLAG = (_COUNTER + 1) * INT_BYTES
+
+
+def _counter_indexes() -> Iterator[int]:
+    """Each item is the index of the counter of whichever thread asks for it."""
+    return map(add, map(floordiv, starmap(thread_state, repeat(())), repeat(INT_BYTES)), repeat(_COUNTER))
+
+
+class _Counters:
+    __getitem__ = staticmethod(partial(next, _counter_indexes()))
+
+
+# `counters[0]` is the index in `ints` of the calling thread's counter.
+counters: Any = _Counters()
+
+
+class _Lending:
+    """Looking up `__call__` makes the loan, and gives the function. No Python code runs until that is called."""
+
+    __call__: Any = property(methodcaller("lend"))
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        raised = map(add, map(getitem, repeat(ints), _counter_indexes()), repeat(LOAN))
+        loans = map(setitem, repeat(ints), _counter_indexes(), raised)
+        self.lend = compress(repeat(function), map(not_, loans)).__next__
+
+
+def lending(function: Callable[..., object]) -> Any:
+    """The function, with a loan made before each call. The function must repay it."""
+    return _Lending(function)
+
+
+def with_room(function: Callable[..., object], *arguments: object) -> object:
+    """Calls the function with a loan, on the versions where its hook has none."""
+    if IS_LENT_ON_ENTRY:
+        return function(*arguments)
+    state = thread_state()
+    counter, flag = state // INT_BYTES + _COUNTER, state + OVERFLOW_FLAG
+    has_overflowed = bytes_at[flag]
+    ints[counter] += LOAN
+    try:
+        return function(*arguments)
+    finally:
+        ints[counter] -= LOAN
+        if HAS_OVERFLOW_FLAG:
+            bytes_at[flag] = has_overflowed

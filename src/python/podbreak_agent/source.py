@@ -1,0 +1,67 @@
+"""Reads and compiles Python in the service, which hears nothing of it."""
+
+from __future__ import annotations
+
+import _ast
+import _warnings
+import sys
+
+from . import native
+from .failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType
+    from typing import Any
+
+# No filter of the service's equals this one, since its category is the agent's.
+_SILENCE = ("ignore", None, (Warning, Failure), None, 0)
+
+
+def read(file: str) -> bytes:
+    try:
+        with open(file, "rb") as source:
+            return source.read()
+    except OSError as error:
+        raise Failure(
+            "SOURCE_NOT_MAPPED", f"The process cannot read {file}: {error.strerror}.", "Check the path."
+        ) from None
+
+
+def warning_filters() -> list[Any]:
+    filters: list[Any] = getattr(sys.modules.get("warnings"), "filters", _warnings.filters)
+    return filters
+
+
+def compile_quietly(source: str | bytes | _ast.AST, name: str, mode: str, flags: int = 0) -> Any:
+    """The compiler's warnings would go to the service's log, or be raised if the service makes errors of them."""
+    filters = warning_filters()
+    silence, restore = native.call(filters.insert, 0, _SILENCE), native.call(filters.remove, _SILENCE)
+    try:
+        return native.uninterrupted(silence, native.call(compile, source, name, mode, flags, True), restore)[1]
+    finally:
+        if _SILENCE in filters:
+            filters.remove(_SILENCE)
+
+
+def parse(source: str | bytes, name: str, mode: str) -> Any:
+    return compile_quietly(source, name, mode, _ast.PyCF_ONLY_AST)
+
+
+def compile_file(file: str) -> CodeType:
+    try:
+        code: CodeType = compile_quietly(read(file), file, "exec")
+    except (SyntaxError, ValueError) as error:
+        raise Failure("INVALID_ARGUMENT", f"{file} is not valid Python: {error}.", "Choose another file.") from None
+    return code
+
+
+def walk(tree: Any) -> Iterator[Any]:
+    """Every node of a syntax tree, outer ones first."""
+    nodes = [tree]
+    for node in nodes:
+        for field in node._fields:
+            value = getattr(node, field, None)
+            nodes += (each for each in (value if type(value) is list else [value]) if isinstance(each, _ast.AST))
+        yield node
