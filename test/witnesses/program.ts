@@ -1,0 +1,82 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Changes } from "../../src/waiting.js";
+import { lineOf } from "../support/service.js";
+
+export const PROGRAMS = join(import.meta.dirname, "programs");
+const PATIENCE_S = 60;
+
+/** A running program of `programs/`, which prints a dot for each turn. */
+export class Program implements AsyncDisposable {
+  private count = 0;
+  private printed = "";
+  private status: string | undefined;
+  private readonly changes = new Changes();
+  readonly exited: Promise<string>;
+
+  private constructor(
+    private readonly child: ChildProcess,
+    readonly file: string,
+  ) {
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.setEncoding("utf8").on("data", (text: string) => {
+        const words = text.replace(/^\.+|\.+$/gm, "");
+        this.count += text.length - words.length;
+        if (this.printed.length < 4000) this.printed += words;
+        this.changes.changed();
+      });
+    }
+    this.exited = once(child, "exit").then(([code, signal]) => {
+      this.status = `${code ?? signal}`;
+      this.changes.changed();
+      return this.status;
+    });
+  }
+
+  static async start(python: string, name: string, ...args: string[]): Promise<Program> {
+    const file = join(PROGRAMS, `${name}.py`);
+    const child = spawn(python, ["-B", "-W", "ignore::SyntaxWarning", file, ...args], {
+      cwd: PROGRAMS,
+      detached: true,
+    });
+    const program = new Program(child, file);
+    await program.turns(1);
+    return program;
+  }
+
+  get pid(): number {
+    return this.child.pid as number;
+  }
+
+  get target(): string {
+    return `pid/${this.pid}`;
+  }
+
+  /** All that it has printed besides its dots. */
+  get complaints(): string {
+    return this.printed.trim();
+  }
+
+  get residentBytes(): number {
+    return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${this.pid}/status`, "utf8"))?.[1]) * 1024;
+  }
+
+  place(mark = "probe"): { file: string; line: number } {
+    return { file: this.file, line: lineOf(this.file, `# mark: ${mark}`) };
+  }
+
+  /** Waits for so many more. */
+  async turns(count: number): Promise<void> {
+    const goal = this.count + count;
+    await this.changes.until(() => this.count >= goal || this.status, PATIENCE_S, new AbortController().signal);
+    if (this.count >= goal) return;
+    throw new Error(`${this.file} ${this.status ? `exited with ${this.status}` : "hangs"}:\n${this.printed}`);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (!this.status) process.kill(-this.pid, "SIGKILL");
+    await this.exited;
+  }
+}

@@ -1,0 +1,38 @@
+"""Runs a witness's `turn` for ever. It prints a dot after each, and anything else that it prints is a failure.
+
+Each witness has a line `raise Stumble  # mark: probe`, which the probes aim at, by its place or by its exception.
+"""
+
+import os
+import time
+
+
+class Stumble(Exception):
+    pass
+
+
+class Stumbling:
+    """Like `contextlib.suppress`, which would load modules that a witness may want to see missing."""
+
+    def __enter__(self):
+        pass
+
+    def __exit__(self, kind, *_):
+        return kind is Stumble
+
+
+stumbling = Stumbling()
+
+
+def expect(actual, expected, what):
+    if actual != expected:
+        os.write(1, f"\n{what}: expected {expected!r:.300}, found {actual!r:.300}\n".encode())
+
+
+def run(turn, period=None):
+    """It rests for 5 ms after each turn, or else for what is left of the period."""
+    while True:
+        started = time.monotonic()
+        turn()
+        os.write(1, b".")
+        time.sleep(max(started + period - time.monotonic(), 0) if period else 0.005)

@@ -1,0 +1,31 @@
+/** Each is `programs/NAME.py`, which checks one thing about itself for ever. Its docstring says what. */
+export interface Witness {
+  name: string;
+  /** It raises an exception in a thread that is held, which ends the stop. */
+  endsStops?: boolean;
+  /** It has a trace function, so before Python 3.12 a probe that needs one must be refused. */
+  traces?: boolean;
+}
+
+export const WITNESSES: Witness[] = [
+  { name: "shared_writes" },
+  { name: "alarms", endsStops: true },
+  { name: "sent_exceptions", endsStops: true },
+  { name: "lifetimes" },
+  { name: "own_locals" },
+  { name: "handled_exception" },
+  { name: "context_variables" },
+  { name: "generators" },
+  { name: "tasks" },
+  { name: "recursion_depth" },
+  { name: "collector" },
+  { name: "heap_search" },
+  { name: "warning_filters" },
+  { name: "imports" },
+  { name: "descriptors" },
+  { name: "tracer", traces: true },
+  { name: "profiler" },
+  { name: "forks" },
+  { name: "copied_code" },
+  { name: "settings" },
+];
