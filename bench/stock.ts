@@ -26,7 +26,7 @@ export class Stock implements AsyncDisposable {
   }
 
   /** Returns once the breakpoint is armed. */
-  async attach(pid: number, path: string, line: number): Promise<void> {
+  async attach(pid: number, path: string, line: number, condition?: string): Promise<void> {
     await this.service.exec("python", "-m", "debugpy", "--listen", `127.0.0.1:${PORT}`, "--pid", String(pid));
     while (!this.dap)
       this.dap = await this.tunnel.dial(PORT, never).then(
@@ -42,7 +42,7 @@ export class Stock implements AsyncDisposable {
     const initialized = this.event("initialized");
     const attached = this.request("attach", { justMyCode: true });
     await initialized;
-    await this.request("setBreakpoints", { source: { path }, breakpoints: [{ line }] });
+    await this.request("setBreakpoints", { source: { path }, breakpoints: [{ line, condition }] });
     await this.request("configurationDone", {});
     await attached;
   }
