@@ -1,7 +1,7 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { DapConnection } from "../src/dap/connection.js";
 import { Tunnel } from "../src/link/tunnel.js";
-import { finderFor } from "../src/runtime/runtimes.js";
+import { parseTarget } from "../src/runtime/target.js";
 import type { ContainerService } from "../test/support/services/container.js";
 
 const PORT = 5678;
@@ -18,7 +18,7 @@ export class Stock implements AsyncDisposable {
 
   /** The tunnel stands for a published port, and is opened before any timing starts. */
   static async prepare(service: ContainerService): Promise<Stock> {
-    const [instance] = await (await finderFor(service.target, { folder: "." })).find(never);
+    const [instance] = await parseTarget(service.target, { folder: "." }).find(never);
     if (!instance) throw new Error("The container has gone.");
     const tunnel = new Tunnel(instance);
     await tunnel.prepare(never);

@@ -1,8 +1,8 @@
 import { execSync } from "node:child_process";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { writeCopy } from "../src/inject/debugpy/copies.js";
-import { findDebugpy, PACKAGED_COPY } from "../src/inject/debugpy/find.js";
+import { writeCopy } from "../src/agent/debugpy/copies.js";
+import { findDebugpy, PACKAGED_COPY } from "../src/agent/debugpy/find.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
 import { bundle } from "./bundle.js";
 import { licencesOf } from "./licences.js";

@@ -1,6 +1,7 @@
 import { chmod } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
+import { GRAMMAR } from "../src/cli/grammar/derive.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
 
 /** What libraries load at once for features that podbreak does not use. */
@@ -44,6 +45,16 @@ const requireBuiltins: Plugin = {
   },
 };
 
+/** Deriving the command line's grammar loads every operation. Doing that here lets `--help` load none. */
+const inlineGrammar: Plugin = {
+  name: "inline grammar",
+  setup(plugin) {
+    plugin.onLoad({ filter: /[\\/]cli[\\/]grammar[\\/]derive\.ts$/ }, () => ({
+      contents: `export const GRAMMAR = ${JSON.stringify(GRAMMAR)};`,
+    }));
+  },
+};
+
 /**
  * Writes the executable, the library, and a chunk for each part that they load on demand. Every dependency is
  * inside, so that starting reads few files and installing needs no network. `outdir` must be inside the package.
@@ -66,7 +77,7 @@ export async function bundle(outdir: string): Promise<Metafile> {
     banner: {
       js: 'import { createRequire as _createRequire } from "node:module"; const require = _createRequire(import.meta.url);',
     },
-    plugins: [leaveOutUnused, requireBuiltins],
+    plugins: [leaveOutUnused, requireBuiltins, inlineGrammar],
     metafile: true,
     logLevel: "error",
   });

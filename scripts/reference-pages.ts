@@ -1,11 +1,14 @@
 import type { Command, Option } from "commander";
 import * as z from "zod";
+import { GRAMMAR } from "../src/cli/grammar/derive.js";
 import { buildProgram } from "../src/cli/program.js";
 import { COMMANDS as PROMPT_COMMANDS } from "../src/cli/prompt/commands/index.js";
+import { Breakpoint, Stop } from "../src/debugger/shapes.js";
 import { ERROR_CODES, isErrorCode, PodbreakError } from "../src/errors.js";
-import { toolName } from "../src/mcp/tools.js";
+import { toolName } from "../src/mcp/vocabulary.js";
 import { TOOLS } from "../src/operations/catalogue.js";
-import { Breakpoint, Capture, Frame, Stop, Variable } from "../src/session/shapes.js";
+import { Capture, Frame, Variable } from "../src/probes/shapes.js";
+import { limitsPage } from "./limits-page.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -36,7 +39,7 @@ function helpTail(command: Command): string {
 }
 
 function commandsPage(): string {
-  const program = buildProgram(async () => {});
+  const program = buildProgram(GRAMMAR);
   const commands = program.commands.flatMap((command) => [
     `## ${command.name()}`,
     `${code(`podbreak ${command.name()} ${command.usage()}`)}: ${command.description()}.`,
@@ -116,5 +119,10 @@ function errorsPage(): string {
 }
 
 export function referencePages(): Record<string, string> {
-  return { "commands.md": commandsPage(), "tools.md": toolsPage(), "errors.md": errorsPage() };
+  return {
+    "commands.md": commandsPage(),
+    "tools.md": toolsPage(),
+    "errors.md": errorsPage(),
+    "limits.md": limitsPage(),
+  };
 }

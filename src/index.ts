@@ -1,13 +1,15 @@
 import { resolve } from "node:path";
 import type * as z from "zod";
+import { namingTools } from "./mcp/vocabulary.js";
 import { OPERATIONS } from "./operations/catalogue.js";
-import type { Operation, Settings } from "./operations/pipeline/operation.js";
-import type { Result } from "./operations/pipeline/result.js";
-import { type CallOptions, Toolkit } from "./operations/pipeline/toolkit.js";
+import type { Operation, Settings } from "./toolkit/operation.js";
+import type { Result } from "./toolkit/result.js";
+import { type CallOptions, Toolkit } from "./toolkit/toolkit.js";
 
+export type { Breakpoint, Stop } from "./debugger/shapes.js";
 export { ERROR_CODES, type ErrorCode } from "./errors.js";
-export type { Failure } from "./operations/pipeline/result.js";
-export type { Breakpoint, Capture, Frame, Stop, Variable } from "./session/shapes.js";
+export type { Capture, Frame, Variable } from "./probes/shapes.js";
+export type { Failure } from "./toolkit/result.js";
 export type { Settings };
 
 export type Options = Pick<CallOptions, "signal" | "timeout" | "onProgress">;
@@ -25,8 +27,10 @@ export type Podbreak = { [Name in keyof typeof OPERATIONS]: Method<(typeof OPERA
 
 /** `source` is the checkout, by default the working directory. */
 export function createPodbreak(settings: Partial<Settings> = {}): Podbreak {
-  const toolkit = new Toolkit({ ...settings, source: resolve(settings.source ?? ".") });
-  const methods = Object.entries<Operation>(OPERATIONS).map(([name, operation]) => [
+  const operations = Object.entries<Operation>(OPERATIONS);
+  const vocabulary = namingTools((tool) => `${operations.find(([, each]) => each === tool)?.[0]}()`);
+  const toolkit = new Toolkit({ ...settings, source: resolve(settings.source ?? ".") }, { vocabulary });
+  const methods = operations.map(([name, operation]) => [
     name,
     (input = {}, options?: Options) => toolkit.call(operation, input, options),
   ]);

@@ -1,4 +1,4 @@
-# Enough for everything that podbreak does. Like any Role with pods/exec, it can run any code in the namespace's pods.
+# Enough for everything but `run --copy`. Like any Role with pods/exec, it can run any code in the namespace's pods.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

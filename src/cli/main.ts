@@ -1,15 +1,20 @@
 import { type Command, CommanderError } from "commander";
 import { PodbreakError } from "../errors.js";
-import { EXIT, type Runner } from "./flags.js";
+import { COMMANDS } from "./commands/index.js";
+import { EXIT } from "./exit.js";
+import { GRAMMAR } from "./grammar/derive.js";
+import type { CommandGrammar } from "./grammar/shapes.js";
 import { buildProgram } from "./program.js";
 
 /** Runs one command line, and returns the exit status. Only the chosen command's code is loaded. */
 export async function main(argv: string[]): Promise<number> {
   let status: number = EXIT.ok;
   let current: Command | undefined;
-  const program = buildProgram(async (load: () => Promise<Runner>, command: Command) => {
+  const program = buildProgram(GRAMMAR, async (command, flags, given) => {
     const { Shell } = await import("./shell.js");
-    status = await Shell.run(command.optsWithGlobals(), async (shell) => (await load())(shell, command.args));
+    status = await Shell.run({ grammar: GRAMMAR, command, flags }, async (shell) =>
+      (await load(command)).run(shell, given),
+    );
   });
   program.hook("preSubcommand", (_, command) => {
     current = command;
@@ -23,10 +28,16 @@ export async function main(argv: string[]): Promise<number> {
     const { Shell } = await import("./shell.js");
     // Parsing may have stopped before it came to -o.
     const asked = /(?:^|\0)(?:-o|--output)[\0=]?(json|yaml)(?:\0|$)/.exec(argv.join("\0"))?.[1];
-    return Shell.run({ output: asked === "json" || asked === "yaml" ? asked : "text" }, async () => {
+    const output = asked === "json" || asked === "yaml" ? asked : "text";
+    return Shell.run({ grammar: GRAMMAR, flags: { output } }, async () => {
       throw usageError(error, current ?? program);
     });
   }
+}
+
+async function load({ name, operation }: CommandGrammar) {
+  const written = await COMMANDS[name]?.();
+  return written?.command ?? (await import("./commands/plain.js")).plainCommand(operation);
 }
 
 function usageError({ code, message }: CommanderError, command: Command): PodbreakError {

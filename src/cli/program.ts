@@ -1,49 +1,62 @@
-import { Command } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { packageVersion } from "../package-files.js";
-import type { Runner } from "./flags.js";
-import { addAttachCommand } from "./grammar/attaching.js";
-import { addCapturingCommands } from "./grammar/capturing.js";
-import type { Define } from "./grammar/define.js";
-import { addGlobalOptions } from "./grammar/global.js";
-import { addLookingCommands } from "./grammar/looking.js";
-import { addRunCommand } from "./grammar/running.js";
-import { addMcpCommand } from "./grammar/serving.js";
-import { addUpkeepCommands } from "./grammar/upkeep.js";
+import type { Given } from "./command.js";
+import { addGlobalOptions, type GlobalFlags } from "./grammar/global.js";
+import { type CommandGrammar, type Grammar, type OptionGrammar, takesTarget } from "./grammar/shapes.js";
+import { READERS } from "./grammar/values.js";
 
-const COMMANDS = [
-  addLookingCommands,
-  addCapturingCommands,
-  addAttachCommand,
-  addRunCommand,
-  addUpkeepCommands,
-  addMcpCommand,
-];
+type Start = (command: CommandGrammar, flags: GlobalFlags, given: Given) => Promise<void>;
 
-const TARGETS = `
-Targets:
-  NAME, container/NAME         a Docker container; NAME may also be a Compose service
-  compose/[PROJECT/]SERVICE    every replica of a Compose service
-  pod/NAME, deploy/NAME, sts/NAME, ds/NAME, job/NAME, svc/NAME, -l SELECTOR
-  pid/N                        a process on this machine, with its workers`;
+const section = (title: string, lines: readonly string[]) => `\n${title}:\n  ${lines.join("\n  ")}`;
 
-/** The whole command line's grammar. It imports no command, so that help comes at once. */
-export function buildProgram(start: (load: () => Promise<Runner>, command: Command) => Promise<void>): Command {
+/** The parser of the whole command line. It imports no command, so that help comes at once. */
+export function buildProgram({ commands, targets }: Grammar, start: Start = async () => {}): Command {
   const program = new Command("podbreak")
     .description("Debug the Python service that is already running in a container, as it is.")
     .version(packageVersion(), "--version")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError() {} })
-    .addHelpText("after", TARGETS)
+    .addHelpText("after", section("Targets", targets))
     .exitOverride();
   addGlobalOptions(program);
-
-  const define: Define = (usage, summary, load, ...examples) => {
-    const command = program.command(usage).description(summary);
-    if (usage.includes("[target]"))
-      command.option("-l, --selector <labels>", "the pods with these labels, instead of a target");
-    command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  podbreak ${example}`).join("\n")}`);
-    return command.action(() => start(async () => (await load()).run, command));
-  };
-  for (const add of COMMANDS) add(define);
+  for (const grammar of commands) addCommand(program, grammar, start);
   return program;
+}
+
+function addCommand(program: Command, grammar: CommandGrammar, start: Start): void {
+  const command = program.command(grammar.usage).description(grammar.summary);
+  if (takesTarget(grammar.usage)) {
+    command.option("-l, --selector <labels>", "the pods with these labels, instead of a target");
+  }
+  const options = grammar.options.map((each) => ({ ...each, option: optionOf(each) }));
+  for (const { option } of options) command.addOption(option);
+  const examples = grammar.examples.map((example) => `podbreak ${example}`);
+  command.addHelpText("after", section("Examples", examples));
+
+  const valuesOf = (own: boolean) =>
+    Object.fromEntries(
+      options
+        .filter(({ isOwn }) => isOwn === own)
+        .map(({ name, option }) => [name, command.getOptionValue(option.attributeName())]),
+    );
+  command.action(() =>
+    start(grammar, command.optsWithGlobals(), { input: valuesOf(false), own: valuesOf(true), words: command.args }),
+  );
+}
+
+function optionOf({ flags, help, reading }: OptionGrammar): Option {
+  const option = new Option(flags, help);
+  if (typeof reading !== "string") return reading ? option.choices(reading) : option;
+  const read: (text: string, earlier: never) => unknown = READERS[reading];
+  return option.argParser((text, earlier) => {
+    try {
+      return read(text, earlier as never);
+    } catch (error) {
+      // An option whose value may be left out takes the next word, whatever that is.
+      if (option.optional && error instanceof InvalidArgumentError) {
+        error.message += ` A target goes before ${option.long}.`;
+      }
+      throw error;
+    }
+  });
 }

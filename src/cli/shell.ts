@@ -2,21 +2,35 @@ import { resolve } from "node:path";
 import { inspect } from "node:util";
 import type * as z from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
-import type { Operation } from "../operations/pipeline/operation.js";
-import { failureOf, type Result, type Success } from "../operations/pipeline/result.js";
-import { type CallOptions, Toolkit } from "../operations/pipeline/toolkit.js";
-import { EXIT, type Flags } from "./flags.js";
+import type { Operation } from "../toolkit/operation.js";
+import { failureOf, type Result, type Success } from "../toolkit/result.js";
+import { type CallOptions, Toolkit } from "../toolkit/toolkit.js";
+import { EXIT } from "./exit.js";
+import type { GlobalFlags } from "./grammar/global.js";
+import type { CommandGrammar, Grammar } from "./grammar/shapes.js";
 import { escaped, printable } from "./printable.js";
 import { Terminal } from "./terminal.js";
+import { terminalWords } from "./vocabulary.js";
+
+export interface ParsedLine {
+  grammar: Grammar;
+  /** Unset if the line names no command. */
+  command?: CommandGrammar;
+  flags: GlobalFlags;
+}
 
 /** What a command runs in: its flags, the toolkit, the terminal, and the exit status. */
 export class Shell {
   readonly terminal = new Terminal();
   readonly toolkit: Toolkit;
+  readonly grammar: Grammar;
+  readonly flags: GlobalFlags;
   private readonly interruption = new AbortController();
   private status: number = EXIT.ok;
 
-  private constructor(readonly flags: Flags) {
+  private constructor({ grammar, command, flags }: ParsedLine) {
+    this.grammar = grammar;
+    this.flags = flags;
     const {
       source = ".",
       map: mappings,
@@ -30,12 +44,13 @@ export class Shell {
       redact,
     } = flags;
     const settings = { kubeconfig, context, namespace, container, pythonBin, debugpy, allowHelper, redact };
-    this.toolkit = new Toolkit({ source: resolve(source), mappings, ...settings });
+    const vocabulary = terminalWords(grammar, command);
+    this.toolkit = new Toolkit({ source: resolve(source), mappings, ...settings }, { vocabulary });
   }
 
   /** However the work ends, every session is detached before this returns. */
-  static async run(flags: Flags, work: (shell: Shell) => Promise<void>): Promise<number> {
-    const shell = new Shell(flags);
+  static async run(line: ParsedLine, work: (shell: Shell) => Promise<void>): Promise<number> {
+    const shell = new Shell(line);
     // A second signal ends the process at once. The agents then see their streams close, and switch off.
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => shell.interrupt());
     process.stdout.on("error", () => shell.interruption.abort()); // the reader has left
@@ -107,7 +122,7 @@ export class Shell {
     series = false,
   ): Promise<void> {
     const { terminal, flags } = this;
-    const result = given.ok ? given : this.toolkit.mask(given); // a command's own failure has passed through no call
+    const result = given.ok ? given : this.toolkit.mask(given); // an error that a command threw has not been masked yet
     if (flags.output === "json") return terminal.print(escaped(JSON.stringify(result, null, series ? 0 : 2)));
     if (flags.output === "yaml") {
       const yaml = (await import("yaml")).default.stringify(result);
@@ -122,7 +137,7 @@ export class Shell {
 
   private explain(error: PodbreakError): void {
     if (!this.flags.verbose) return;
-    // Uncut and with no text split over lines, as either could part a secret from what gives it away.
+    // Not cut or wrapped: that could separate a secret from the name or prefix by which it is masked.
     const text = inspect(error, { depth: 6, maxStringLength: null, breakLength: Infinity });
     this.terminal.aside(printable(this.toolkit.mask(text)));
   }

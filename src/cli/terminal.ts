@@ -1,5 +1,5 @@
 import picocolors from "picocolors";
-import type { Failure } from "../operations/pipeline/result.js";
+import type { Failure } from "../toolkit/result.js";
 
 function coloursFor(stream: NodeJS.WriteStream) {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -14,7 +14,7 @@ const asideColours = coloursFor(process.stderr);
 
 /** Results go to stdout; progress, notes and errors to stderr. */
 export class Terminal {
-  /** Wraps each write, so that a prompt can step aside for it. */
+  /** Wraps each write, so that a prompt can be erased before it and drawn again after it. */
   around: (write: () => void) => void = (write) => write();
   private showsProgress = false;
 

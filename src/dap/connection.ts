@@ -3,16 +3,16 @@ import type { Duplex } from "node:stream";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import { unlessAborted } from "../waiting.js";
 import { encodeFrame, FrameReader, MAX_BODY_BYTES, notDap } from "./framing.js";
-import { type Event, Message, type Request, type Response } from "./messages.js";
+import { type DapEvent, type DapRequest, type DapResponse, Message } from "./messages.js";
 
 /** A peer that leaves this much unread is dropped. */
-const MAX_UNSENT_BYTES = 2 * MAX_BODY_BYTES;
+export const MAX_UNSENT_BYTES = 2 * MAX_BODY_BYTES;
 const FLUSH_MS = 1000;
 
 /** Either end of a DAP stream. Anything that is not DAP closes it, with no answer. */
-export class DapConnection extends EventEmitter<{ request: [Request]; event: [Event]; close: [] }> {
+export class DapConnection extends EventEmitter<{ request: [DapRequest]; event: [DapEvent]; close: [] }> {
   private readonly reader = new FrameReader();
-  private readonly pending = new Map<number, { resolve(response: Response): void; reject(error: Error): void }>();
+  private readonly pending = new Map<number, { resolve(response: DapResponse): void; reject(error: Error): void }>();
   private lastSeq = 0;
   private failure: PodbreakError | undefined;
 
@@ -30,11 +30,11 @@ export class DapConnection extends EventEmitter<{ request: [Request]; event: [Ev
   }
 
   /** Resolves with the response, whether that is a success or not. */
-  async request(command: string, args: object, signal: AbortSignal): Promise<Response> {
+  async request(command: string, args: object, signal: AbortSignal): Promise<DapResponse> {
     if (this.failure) throw this.failure;
     signal.throwIfAborted();
     const seq = this.lastSeq + 1;
-    const answered = new Promise<Response>((resolve, reject) => this.pending.set(seq, { resolve, reject }));
+    const answered = new Promise<DapResponse>((resolve, reject) => this.pending.set(seq, { resolve, reject }));
     this.send({ type: "request", command, arguments: args });
     try {
       return await unlessAborted(answered, signal);
@@ -43,7 +43,7 @@ export class DapConnection extends EventEmitter<{ request: [Request]; event: [Ev
     }
   }
 
-  respond({ seq, command }: Request, outcome: Pick<Response, "success" | "message" | "body">): void {
+  respond({ seq, command }: DapRequest, outcome: Pick<DapResponse, "success" | "message" | "body">): void {
     this.send({ type: "response", request_seq: seq, command, ...outcome });
   }
 

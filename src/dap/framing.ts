@@ -3,7 +3,7 @@ import { PodbreakError } from "../errors.js";
 export const MAX_HEADER_BYTES = 1024;
 export const MAX_BODY_BYTES = 16 * 1024 * 1024;
 
-const OPENING = "content-length:";
+const HEADER_START = "content-length:";
 const HEADER_END = "\r\n\r\n";
 /** The length comes first, and once. HTTP opens with a method, so no request that a browser can send gets past this. */
 const HEADER = /^content-length: *(\d{1,15}) *(?:\r\n(?!content-length:)[\w-]+:[ -~]*)*$/i;
@@ -24,7 +24,7 @@ export function notDap(what: string, cause?: unknown): PodbreakError {
 export class FrameReader {
   private chunks: Buffer[] = [];
   private size = 0;
-  /** Of the body that is being read; unset while its header is. */
+  /** The length of the body that is being read. It is undefined until the header is complete. */
   private length: number | undefined;
 
   constructor(private readonly maxBodyBytes = MAX_BODY_BYTES) {}
@@ -44,7 +44,8 @@ export class FrameReader {
 
   private takeHeader(): number | undefined {
     const text = this.joined().toString("latin1", 0, MAX_HEADER_BYTES);
-    if (!OPENING.startsWith(text.slice(0, OPENING.length).toLowerCase())) throw notDap("no Content-Length comes first");
+    if (!HEADER_START.startsWith(text.slice(0, HEADER_START.length).toLowerCase()))
+      throw notDap("no Content-Length comes first");
     const end = text.indexOf(HEADER_END);
     if (end < 0) {
       if (text.length === MAX_HEADER_BYTES) throw notDap("its header does not end");

@@ -2,15 +2,15 @@ import * as z from "zod";
 
 /** The envelopes of the protocol. Whoever handles a command or an event parses what is inside. */
 
-export const Request = z.object({
+export const DapRequest = z.object({
   type: z.literal("request"),
   seq: z.int(),
   command: z.string(),
   arguments: z.unknown().optional(),
 });
-export type Request = z.infer<typeof Request>;
+export type DapRequest = z.infer<typeof DapRequest>;
 
-export const Response = z.object({
+export const DapResponse = z.object({
   type: z.literal("response"),
   request_seq: z.int(),
   command: z.string(),
@@ -18,9 +18,9 @@ export const Response = z.object({
   message: z.string().nullish(),
   body: z.unknown().optional(),
 });
-export type Response = z.infer<typeof Response>;
+export type DapResponse = z.infer<typeof DapResponse>;
 
-export const Event = z.object({ type: z.literal("event"), event: z.string(), body: z.unknown().optional() });
-export type Event = z.infer<typeof Event>;
+export const DapEvent = z.object({ type: z.literal("event"), event: z.string(), body: z.unknown().optional() });
+export type DapEvent = z.infer<typeof DapEvent>;
 
-export const Message = z.discriminatedUnion("type", [Request, Response, Event]);
+export const Message = z.discriminatedUnion("type", [DapRequest, DapResponse, DapEvent]);

@@ -1,15 +1,15 @@
 import type * as z from "zod";
 import { PodbreakError } from "../errors.js";
-import type { Editor } from "./editor.js";
+import type { EditorState } from "./editor-state.js";
 
 /** What the endpoint does for one DAP request. It gives the body of the response. */
-export type Command = (editor: Editor, args: unknown) => Promise<object | undefined>;
+export type RequestHandler = (editor: EditorState, args: unknown) => Promise<object | undefined>;
 
 /** Arguments that the schema does not name are ignored, as the protocol asks. */
 export function command<Args>(
   schema: z.ZodType<Args>,
-  run: (editor: Editor, args: Args) => Promise<object | undefined>,
-): Command {
+  run: (editor: EditorState, args: Args) => Promise<object | undefined>,
+): RequestHandler {
   return async (editor, args) => {
     const parsed = schema.safeParse(args ?? {});
     if (parsed.success) return run(editor, parsed.data);

@@ -1,40 +1,31 @@
 import { setMaxListeners } from "node:events";
 import type { DapConnection } from "../dap/connection.js";
-import type { Request } from "../dap/messages.js";
+import type { DapRequest } from "../dap/messages.js";
+import type { Session } from "../debugger/session.js";
 import { PodbreakError, toPodbreakError } from "../errors.js";
-import type { Session } from "../session/session.js";
-import { Claims } from "./claims.js";
-import type { Command } from "./command.js";
-import { Mirror } from "./mirror.js";
+import type { RequestHandler } from "./command.js";
+import type { EditorOptions, EditorState } from "./editor-state.js";
+import { errorResponse } from "./error-response.js";
+import { EventSender } from "./event-sender.js";
 import { OwnBreakpoints } from "./own-breakpoints.js";
+import { OwnStops } from "./own-stops.js";
 import { References } from "./references.js";
-import { refusal } from "./refusal.js";
 import * as breakpoints from "./requests/breakpoints.js";
 import * as lifecycle from "./requests/lifecycle.js";
 import * as movement from "./requests/movement.js";
 import * as stack from "./requests/stack.js";
 import * as variables from "./requests/variables.js";
 
-const COMMANDS = new Map<string, Command>(
+const COMMANDS = new Map<string, RequestHandler>(
   Object.entries({ ...lifecycle, ...breakpoints, ...stack, ...variables, ...movement }),
 );
 
-export interface EditorOptions {
-  /** The owner of its breakpoints. */
-  name: string;
-  /** Whether secrets in values are masked. */
-  masked: boolean;
-  /** Runs once it has set its first breakpoints. */
-  onConfigured?(): Promise<void>;
-}
-
 /** One connected editor: its requests, and what it has in the session. */
-export class Editor {
+export class Editor implements EditorState {
   readonly breakpoints: OwnBreakpoints;
-  readonly claims: Claims;
+  readonly ownStops: OwnStops;
   readonly references = new References();
-  readonly mirror: Mirror;
-  /** Whether library frames are left out of stacks. */
+  readonly events: EventSender;
   justMyCode = true;
   private readonly leaving = new AbortController();
   private left: Promise<void> | undefined;
@@ -46,49 +37,47 @@ export class Editor {
   ) {
     setMaxListeners(0, this.signal);
     this.breakpoints = new OwnBreakpoints(session, options.name);
-    this.claims = new Claims(session, this.breakpoints);
-    this.mirror = new Mirror(session, connection, this.claims, this.references);
+    this.ownStops = new OwnStops(session, this.breakpoints);
+    this.events = new EventSender(session, connection, this.ownStops, this.references);
     connection.on("request", (request) => void this.handle(request)).once("close", () => void this.leave());
   }
 
-  /** Aborts when the editor leaves. */
   get signal(): AbortSignal {
     return this.leaving.signal;
   }
 
-  async handle(request: Request): Promise<void> {
+  async handle(request: DapRequest): Promise<void> {
     const { command } = request;
     // An editor must hear that its step has begun before it hears where that ended.
     const isOrdered = command in movement || command === "configurationDone";
-    const unmute = isOrdered ? this.mirror.mute() : undefined;
+    const unmute = isOrdered ? this.events.mute() : undefined;
     try {
       const body = await this.run(request);
       this.connection.respond(request, { success: true, body });
       if (command === "attach") this.connection.sendEvent("initialized");
     } catch (thrown) {
-      this.connection.respond(request, refusal(toPodbreakError(thrown)));
+      this.connection.respond(request, errorResponse(toPodbreakError(thrown)));
     }
     unmute?.();
     if (command === "disconnect" || command === "terminate") this.dismiss();
   }
 
-  /** Takes out of the session what only this editor put there. */
   leave(): Promise<void> {
     this.left ??= (async () => {
       this.leaving.abort();
       await this.breakpoints.clear();
-      await this.claims.release();
+      await this.ownStops.release();
     })();
     return this.left;
   }
 
   dismiss(): void {
-    this.mirror.flush();
+    this.events.flush();
     this.connection.sendEvent("terminated");
     this.connection.close();
   }
 
-  private run(request: Request): Promise<object | undefined> {
+  private run(request: DapRequest): Promise<object | undefined> {
     this.signal.throwIfAborted();
     const command = COMMANDS.get(request.command);
     if (command) return command(this, request.arguments);

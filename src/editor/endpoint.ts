@@ -1,17 +1,17 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { DapConnection } from "../dap/connection.js";
+import type { Session } from "../debugger/session.js";
 import { messageOf, PodbreakError } from "../errors.js";
-import type { Session } from "../session/session.js";
 import { Editor } from "./editor.js";
 import { HOST } from "./launch-configuration.js";
 
 export const MAX_CONNECTIONS = 16;
 /** A connection that has sent no request by then is no editor. */
-const SILENCE_MS = 10_000;
+export const SILENCE_MS = 10_000;
 
 /** One loopback port on which any number of editors can debug a session. */
-export class Endpoint {
+export class EditorEndpoint {
   readonly port: number;
   private readonly connections = new Set<DapConnection>();
   private readonly editors = new Set<Editor>();
@@ -29,7 +29,7 @@ export class Endpoint {
   }
 
   /** Takes any free port if that one is taken. `onConfigured` runs whenever an editor has set its first breakpoints. */
-  static async open(session: Session, port: number, onConfigured = async () => {}): Promise<Endpoint> {
+  static async open(session: Session, port: number, onConfigured = async () => {}): Promise<EditorEndpoint> {
     const server = await listen(port)
       .catch(() => listen(0))
       .catch((cause) => {
@@ -39,7 +39,7 @@ export class Endpoint {
           cause,
         });
       });
-    return new Endpoint(server, session, onConfigured);
+    return new EditorEndpoint(server, session, onConfigured);
   }
 
   get hasEditors(): boolean {

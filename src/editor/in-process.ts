@@ -1,6 +1,6 @@
 import { Duplex, PassThrough } from "node:stream";
 import { DapConnection } from "../dap/connection.js";
-import type { Session } from "../session/session.js";
+import type { Session } from "../debugger/session.js";
 import { Editor } from "./editor.js";
 
 const connections = new WeakMap<Session, DapConnection>();
@@ -12,7 +12,7 @@ export function connectionTo(session: Session): DapConnection {
   const [requests, responses] = [new PassThrough(), new PassThrough()];
   const served = new DapConnection(Duplex.from({ readable: requests, writable: responses }), "The caller");
   const editor = new Editor(session, served, { name: "dap_request", masked: true });
-  editor.mirror.follow(editor.signal);
+  editor.events.follow(editor.signal);
   const connection = new DapConnection(Duplex.from({ readable: responses, writable: requests }), "The session");
   connections.set(session, connection);
   return connection;

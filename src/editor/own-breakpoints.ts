@@ -1,11 +1,11 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import type { Session } from "../debugger/session.js";
+import type { Breakpoint } from "../debugger/shapes.js";
 import { toPodbreakError } from "../errors.js";
-import type { Session } from "../session/session.js";
-import type { Breakpoint } from "../session/shapes.js";
-import { explanation } from "./refusal.js";
+import { explanation } from "./error-response.js";
 
 /** A breakpoint as an editor describes it, with the way to set it. */
-export interface Wish {
+export interface RequestedBreakpoint {
   /** Equal for a breakpoint that is sent again unchanged, which then keeps its id and its count of hits. */
   key: string;
   add(owner: string): Promise<Breakpoint>;
@@ -26,17 +26,17 @@ export class OwnBreakpoints {
     return this.everHad.has(id);
   }
 
-  /** One answer for each wish. One that cannot be set is unverified, and says why. */
-  replace(group: string, wishes: readonly Wish[]): Promise<DebugProtocol.Breakpoint[]> {
+  /** One answer for each of the requested breakpoints. One that cannot be set is unverified, and says why. */
+  replace(group: string, requested: readonly RequestedBreakpoint[]): Promise<DebugProtocol.Breakpoint[]> {
     return this.inTurn(async () => {
       const own = this.groups.get(group) ?? new Map<string, Breakpoint>();
       this.groups.set(group, own);
-      const unwanted = [...own].filter(([key]) => !wishes.some((wish) => wish.key === key));
+      const unwanted = [...own].filter(([key]) => !requested.some((breakpointFor) => breakpointFor.key === key));
       for (const [key] of unwanted) own.delete(key);
       await this.session.breakpoints.remove(({ id }) => unwanted.some(([, old]) => old.id === id));
 
       const answers: DebugProtocol.Breakpoint[] = [];
-      for (const { key, add } of wishes) {
+      for (const { key, add } of requested) {
         try {
           const kept = this.session.breakpoints.list().find(({ id }) => id === own.get(key)?.id);
           const breakpoint = kept ?? (await add(this.owner));

@@ -1,9 +1,9 @@
+import type { HeldThread } from "../debugger/held-thread.js";
 import { PodbreakError } from "../errors.js";
-import type { HeldThread } from "../session/held-thread.js";
-import type { Member } from "../session/member.js";
+import type { Debuggee } from "../workers/debuggee.js";
 
 /** A list of variables that an editor can ask for: a scope, a value's children, or the rest of either. */
-export interface Listing {
+export interface VariableList {
   held: HeldThread;
   frame: number;
   scope: "locals" | "globals";
@@ -15,22 +15,22 @@ export interface Listing {
 
 /** A file that the checkout lacks. */
 export interface RemoteSource {
-  member: Member;
+  debuggee: Debuggee;
   file: string;
 }
 
 /** The numbers by which one editor names listings and sources. None is used twice. */
 export class References {
-  private readonly listings = new Map<number, Listing>();
+  private readonly listings = new Map<number, VariableList>();
   private readonly sources = new Map<number, RemoteSource>();
   private last = 0;
 
-  ofListing(listing: Listing): number {
+  ofListing(listing: VariableList): number {
     this.listings.set(++this.last, listing);
     return this.last;
   }
 
-  listing(reference: number): Listing {
+  listing(reference: number): VariableList {
     const listing = this.listings.get(reference);
     if (listing) return listing;
     throw new PodbreakError("NOT_STOPPED", `Reference ${reference} belongs to no stopped thread.`, { hint: "" });
@@ -43,7 +43,7 @@ export class References {
   /** A file keeps its number, or the editor would open it anew at each step. */
   ofSource(source: RemoteSource): number {
     const known = [...this.sources].find(
-      ([, { member, file }]) => file === source.file && member.instance === source.member.instance,
+      ([, { debuggee, file }]) => file === source.file && debuggee.instance === source.debuggee.instance,
     );
     const reference = known?.[0] ?? ++this.last;
     this.sources.set(reference, source);

@@ -1,10 +1,13 @@
 import { PodbreakError } from "../errors.js";
-import type { Listener, ProcessTable, Relay } from "../link/relay.js";
-import { uncheckedLimitNotes } from "../link/room.js";
+import { mention } from "../hints.js";
+import { uncheckedLimitNotes } from "../link/headroom.js";
+import type { ListeningSocket, ProcessTable } from "../link/protocol.js";
+import type { Relay } from "../link/relay.js";
 import { startRelay } from "../link/start.js";
-import type { Instance } from "../runtime/runtime.js";
+import type { Instance } from "../runtime/instance.js";
 import { importPathOf, prefixesOf } from "./import-path.js";
 import { wordsOf } from "./processes/command-line.js";
+import { debugpyPorts } from "./processes/debugpy-ports.js";
 import type { Process } from "./processes/process.js";
 import { assignRoles } from "./processes/roles.js";
 
@@ -16,7 +19,7 @@ export interface Inspection {
   relayPython: string;
   processes: Process[];
   workers: Process[];
-  listeners: Listener[];
+  listeners: ListeningSocket[];
   workingDir: string;
   /** The first worker's, such as `3.12.8`, or just `3.12`. */
   pythonVersion?: string;
@@ -45,11 +48,14 @@ export async function withInspection<T>(
 
 export async function inspect(instance: Instance, relay: Relay, signal: AbortSignal): Promise<Inspection> {
   const { config } = instance;
-  const [table, listeners] = await Promise.all([relay.processes(config.rootPid, signal), relay.listeners(signal)]);
+  const [table, listeners] = await Promise.all([
+    relay.call("processes", { root_pid: config.rootPid ?? null }, signal),
+    relay.call("listeners", {}, signal),
+  ]);
   const processes = assignRoles(table.processes, new Set(listeners.map(({ inode }) => inode)));
   const workers = processes.filter(({ role }) => role === "worker");
 
-  // A worker may be closed to us, or have lost its flags and environment to a process title; its supervisor tells more.
+  // A worker's entries in /proc may be unreadable, or overwritten by a process title. Its parent's then fill the gaps.
   const [worker] = workers;
   const parent = processes.find(({ pid, isPython }) => pid === worker?.ppid && isPython);
   const lineage = [worker, parent].filter((process) => process !== undefined);
@@ -62,7 +68,7 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
   const prefixes = commands.flatMap((words) => prefixesOf(words, exe, workingDir, env));
   const series = (pythonVersion ?? table.relay.version).split(".", 2).join(".");
   const [sites, notes] = await Promise.all([
-    relay.sitePackages([...new Set(prefixes)], series, signal),
+    relay.call("site_packages", { prefixes: [...new Set(prefixes)], version: series }, signal),
     uncheckedLimitNotes(
       relay,
       instance.name,
@@ -79,9 +85,7 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
     relayPython: table.relay.exe,
     processes,
     workers,
-    listeners: listeners.filter(
-      ({ inode }) => config.rootPid === undefined || processes.some(({ sockets }) => sockets.includes(inode)),
-    ),
+    listeners: config.rootPid === undefined ? listeners : socketsOf(processes, listeners),
     workingDir,
     pythonVersion,
     importPath,
@@ -90,18 +94,26 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
   };
 }
 
+/** debugpy's port is held by its adapter, which leaves the process tree, so that one is known by its number. */
+function socketsOf(processes: Process[], all: ListeningSocket[]): ListeningSocket[] {
+  const ports = debugpyPorts(processes);
+  return all.filter(
+    ({ inode, port }) => ports.includes(port) || processes.some(({ sockets }) => sockets.includes(inode)),
+  );
+}
+
 /** The processes to debug: the one that the user named, else every worker. */
 export function chooseWorkers({ instance, processes, workers }: Inspection, pid?: number): Process[] {
   const chosen = pid === undefined ? workers : processes.filter((process) => process.pid === pid && process.isPython);
   if (chosen.length > 0) return chosen;
-  const hint = "`podbreak describe` shows its processes.";
+  const hint = `${mention.operation("context")} shows its processes.`;
   if (pid !== undefined)
     throw new PodbreakError("TARGET_NOT_FOUND", `${instance.name} has no Python process ${pid}.`, { hint });
   if (!processes.some(({ isPython }) => isPython)) {
     throw new PodbreakError("NO_PYTHON", `No Python process is running in ${instance.name}.`, { hint });
   }
   throw new PodbreakError("TARGET_NOT_RUNNING", `The server in ${instance.name} has no worker running.`, {
-    hint: "It may be starting, or its workers may be failing to boot: see `podbreak plan`.",
+    hint: `It may be starting, or its workers may be failing to boot. See ${mention.operation("breakpoint_plan")}.`,
     retryable: true,
   });
 }

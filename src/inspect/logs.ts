@@ -1,4 +1,4 @@
-import type { Instance, LogLine, LogOptions } from "../runtime/runtime.js";
+import type { Instance, LogLine, LogOptions } from "../runtime/instance.js";
 
 export interface ReplicaLine extends LogLine {
   instance: string;

@@ -1,4 +1,4 @@
-import type { Instance } from "../runtime/runtime.js";
+import type { Instance } from "../runtime/instance.js";
 import { importPathOf } from "./import-path.js";
 import type { Inspection } from "./inspection.js";
 import { type Mapping, SourceMap } from "./source/source-map.js";

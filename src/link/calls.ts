@@ -1,23 +1,8 @@
 import * as z from "zod";
-import { isErrorCode, PodbreakError } from "../errors.js";
+import { PodbreakError } from "../errors.js";
 import { unlessAborted, withDeadline } from "../waiting.js";
 import { malformed } from "./frames.js";
-
-/** An error as the relay and the agent send it. */
-export const RemoteError = z
-  .object({
-    code: z.string(),
-    message: z.string(),
-    hint: z.string(),
-    blocker: z.string().optional(),
-    diagnostics: z.array(z.string()).default([]),
-  })
-  .transform(({ code, message, hint, blocker, diagnostics }) => {
-    return new PodbreakError(isErrorCode(code) ? code : "INTERNAL", message, {
-      hint,
-      details: { ...(blocker && { blocker }), ...(diagnostics.length > 0 && { agent_diagnostics: diagnostics }) },
-    });
-  });
+import { type MethodTable, RemoteError, type ResultOf } from "./methods.js";
 
 export const Reply = z.object({ result: z.unknown().optional(), error: RemoteError.optional() });
 type Reply = z.infer<typeof Reply>;
@@ -26,20 +11,29 @@ type Reply = z.infer<typeof Reply>;
 const ANSWER_S = 60;
 
 /** The calls to one peer that await their replies. */
-export class Calls {
+export class Calls<Methods extends Record<keyof Methods, MethodTable[string]>> {
   private readonly pending = new Map<number, (reply: Reply) => void>();
   private lastId = 0;
   private failure: PodbreakError | undefined;
 
   constructor(
+    private readonly methods: Methods,
     private readonly peer: string,
     /** What the relay last wrote to stderr. */
     private readonly diagnostics: () => string,
   ) {}
 
-  async make<T>(send: (id: number) => void, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
+  /** Sends one call, and checks its result against the method's schema. */
+  async make<Name extends keyof Methods>(
+    method: Name,
+    send: (id: number) => void,
+    signal?: AbortSignal,
+  ): Promise<ResultOf<Methods[Name]>> {
     try {
-      return await this.exchange(send, result, signal);
+      const result = await this.exchange(send, signal);
+      const parsed = z.safeParse<Methods[Name]["result"]>(this.methods[method].result, result);
+      if (!parsed.success) throw malformed("an answer of the wrong shape", parsed.error);
+      return parsed.data;
     } catch (error) {
       const diagnostics = this.diagnostics().trim();
       if (diagnostics && error instanceof PodbreakError) error.details.relay_diagnostics = diagnostics;
@@ -47,7 +41,7 @@ export class Calls {
     }
   }
 
-  private async exchange<T>(send: (id: number) => void, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
+  private async exchange(send: (id: number) => void, signal?: AbortSignal): Promise<unknown> {
     if (this.failure) throw this.failure;
     signal?.throwIfAborted();
     const id = ++this.lastId;
@@ -58,9 +52,7 @@ export class Calls {
       send(id);
       const reply = await withDeadline(ANSWER_S, late, signal, (limited) => unlessAborted(answered, limited));
       if (reply.error) throw reply.error;
-      const parsed = result.safeParse(reply.result);
-      if (!parsed.success) throw malformed("an answer of the wrong shape", parsed.error);
-      return parsed.data;
+      return reply.result;
     } finally {
       this.pending.delete(id);
     }

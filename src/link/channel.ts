@@ -1,5 +1,5 @@
 import { Duplex } from "node:stream";
-import { type Frame, Kind, malformed } from "./frames.js";
+import { Kind, type LinkFrame, malformed } from "./frames.js";
 
 /** Bytes that may be sent and not yet acknowledged. The relay uses the same figure. */
 export const WINDOW = 512 * 1024;
@@ -22,7 +22,7 @@ export class Channel extends Duplex {
     super();
   }
 
-  receive({ kind, payload }: Frame): void {
+  receive({ kind, payload }: LinkFrame): void {
     if (kind === Kind.data) {
       if (this.endedRemotely) throw malformed("data after the end of a channel");
       this.unacknowledged += payload.length;

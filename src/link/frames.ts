@@ -1,5 +1,6 @@
 import { PodbreakError } from "../errors.js";
-import { Accumulator } from "./accumulator.js";
+import { GrowableBuffer } from "../growable-buffer.js";
+import { LineSplitter } from "../line-splitter.js";
 
 /** A frame is a kind (1 byte), a call or channel id (4), a payload length (4), and the payload. */
 export const Kind = {
@@ -17,7 +18,7 @@ export const Kind = {
   ping: 7,
 } as const;
 
-export interface Frame {
+export interface LinkFrame {
   kind: number;
   id: number;
   payload: Buffer;
@@ -35,10 +36,10 @@ export function encodeFrame(kind: number, id: number, payload: Buffer = Buffer.a
 }
 
 export class FrameDecoder {
-  private readonly partial = new Accumulator();
+  private readonly partial = new GrowableBuffer();
 
   /** Throws on a frame that no relay would send, before any of its payload is kept. */
-  *push(chunk: Buffer): Generator<Frame> {
+  *push(chunk: Buffer): Generator<LinkFrame> {
     for (let rest = chunk; rest.length > 0; ) {
       const piece = rest.subarray(0, sizeOfNext(this.partial.bytes) - this.partial.size);
       this.partial.add(piece);
@@ -50,23 +51,14 @@ export class FrameDecoder {
   }
 }
 
-/** An agent's messages are lines, with the same limit as frames. */
-export class LineDecoder {
-  private readonly partial = new Accumulator();
-
-  *push(chunk: Buffer): Generator<string> {
-    for (let start = 0; start < chunk.length; ) {
-      const end = chunk.indexOf("\n", start);
-      const piece = chunk.subarray(start, end < 0 ? undefined : end);
-      if (this.partial.size + piece.length > MAX_FRAME_BYTES) throw oversized(this.partial.size + piece.length);
-      this.partial.add(piece);
-      if (end < 0) return;
-      yield this.partial.take().toString();
-      start = end + 1;
-    }
+/** Splits an agent's stream into its messages, which are lines. Throws on one that is larger than a frame may be. */
+export class LineDecoder extends LineSplitter {
+  constructor() {
+    super({ maxBytes: MAX_FRAME_BYTES, tooLong: oversized });
   }
 }
 
+/** How many bytes the frame needs: those of a header until that is complete, then those of the whole frame. */
 function sizeOfNext(bytes: Buffer): number {
   if (bytes.length < HEADER_BYTES) return HEADER_BYTES;
   const [kind, length] = [bytes.readUInt8(0), bytes.readUInt32BE(5)];

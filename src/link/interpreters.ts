@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Instance } from "../runtime/runtime.js";
+import type { Instance } from "../runtime/instance.js";
 
 const INTERPRETER = /(^|\/)(python|pypy)[\d.]*t?$/;
 /** As a command or as a process title. uWSGI is not here: it embeds Python, but does not take its arguments. */

@@ -1,9 +1,9 @@
-import type * as z from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
-import type { ExecStream } from "../runtime/runtime.js";
+import type { ExecStream } from "../runtime/instance.js";
 import { Calls, parseJson, Reply } from "./calls.js";
 import { Channel } from "./channel.js";
-import { encodeFrame, type Frame, FrameDecoder, Kind } from "./frames.js";
+import { encodeFrame, FrameDecoder, Kind, type LinkFrame } from "./frames.js";
+import { RELAY_METHODS, type RelayMethod, type RelayParams, type RelayResult } from "./protocol.js";
 
 /** The relay and the agents switch off after 10 s without a ping. */
 export const PING_MS = 2000;
@@ -12,7 +12,7 @@ const SILENT_PINGS = 6;
 
 /** One exec stream to a relay, carrying calls and channels. */
 export class Link {
-  private readonly calls: Calls;
+  private readonly calls: Calls<typeof RELAY_METHODS>;
   private readonly channels = new Map<number, Channel>();
   private readonly pinger: NodeJS.Timeout;
   private lastChannel = 0;
@@ -23,7 +23,7 @@ export class Link {
     private readonly stream: ExecStream,
     private readonly name: string,
   ) {
-    this.calls = new Calls(`The relay in ${name}`, () => stream.diagnostics());
+    this.calls = new Calls(RELAY_METHODS, `The relay in ${name}`, () => stream.diagnostics());
     this.pinger = setInterval(() => this.ping(), PING_MS).unref();
     const decoder = new FrameDecoder();
     stream.stdout.on("data", (chunk: Buffer) => {
@@ -41,12 +41,13 @@ export class Link {
     return this.closing === undefined;
   }
 
-  call<T>(method: string, params: object, result: z.ZodType<T>, signal?: AbortSignal): Promise<T> {
-    return this.calls.make(
-      (id) => this.send(Kind.call, id, Buffer.from(JSON.stringify({ method, params }))),
-      result,
-      signal,
-    );
+  call<Method extends RelayMethod>(
+    method: Method,
+    params: RelayParams<Method>,
+    signal?: AbortSignal,
+  ): Promise<RelayResult<Method>> {
+    const send = (id: number) => this.send(Kind.call, id, Buffer.from(JSON.stringify({ method, params })));
+    return this.calls.make(method, send, signal);
   }
 
   /** A channel that is joined to a socket by passing its id to a call. */
@@ -75,7 +76,7 @@ export class Link {
     if (this.isOpen) this.stream.stdin.write(encodeFrame(kind, id, payload));
   }
 
-  private receive(frame: Frame): void {
+  private receive(frame: LinkFrame): void {
     if (frame.kind === Kind.reply) this.calls.settle(frame.id, parseJson(frame.payload.toString(), Reply));
     else this.channels.get(frame.id)?.receive(frame);
   }

@@ -4,7 +4,7 @@ import { PACKAGE_ROOT } from "../package-files.js";
 
 const FOLDER = join(PACKAGE_ROOT, "src/python");
 
-/** One of the Python halves' files. */
+/** The text of a file in `src/python`. */
 export function pythonSource(path: string): string {
   return readFileSync(join(FOLDER, path), "utf8").replaceAll("\r\n", "\n");
 }

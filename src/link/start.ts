@@ -1,12 +1,13 @@
 import type { Readable } from "node:stream";
 import { PodbreakError } from "../errors.js";
-import type { ExecStream, Instance } from "../runtime/runtime.js";
+import { mention } from "../hints.js";
+import type { ExecStream, Instance } from "../runtime/instance.js";
 import { unlessAborted, withDeadline } from "../waiting.js";
+import { declaredIn, type RelayHost, requireRoomToLoad } from "./headroom.js";
 import { interpreterGuesses } from "./interpreters.js";
 import { Link } from "./link.js";
 import { bundle, pythonSource } from "./python.js";
 import { Relay } from "./relay.js";
-import { declaredIn, type Place, requireRoomToLoad } from "./room.js";
 
 const GREETING = /^podbreak-relay (3\.(\d+)\S*)\n$/;
 const OLDEST_MINOR = 9;
@@ -23,7 +24,7 @@ export async function startRelay(
 ): Promise<Relay> {
   requireRunning(instance);
   const failures: Exclude<Attempt, { relay: Relay }>[] = [];
-  const place = { name: instance.name, runtime: instance.runtime, limits: instance.config.limits ?? [] };
+  const place = { ...instance, limits: instance.config.limits ?? [] };
   for await (const guesses of inBatches(interpreterGuesses(instance, pythonBin, signal), place)) {
     const attempts = await Promise.allSettled(
       guesses.map((python) => attempt((...args) => instance.exec(...args), python, place, signal)),
@@ -42,13 +43,13 @@ export async function startRelay(
       "UNSUPPORTED_PYTHON",
       `${instance.name} has Python ${tooOld}, and podbreak needs 3.9 or later.`,
       {
-        hint: "Upgrade the image's Python. `podbreak logs` and `podbreak plan` work without it.",
+        hint: `Upgrade the image's Python. ${mention.operation("logs")} and ${mention.operation("breakpoint_plan")} work without it.`,
         details,
       },
     );
   }
   throw new PodbreakError("NO_PYTHON", `No Python interpreter was found in ${instance.name}.`, {
-    hint: "If it has one in an unusual place, pass its path as --python-bin (python_bin).",
+    hint: `If it has one in an unusual place, pass its path as ${mention.setting("python_bin")}.`,
     details,
   });
 }
@@ -62,22 +63,24 @@ export async function startHelperRelay(start: Exec, python: string, name: string
   });
 }
 
-export function requireRunning({ name, state, status, runtime }: Instance): void {
+export function requireRunning({ name, state, status, howToUnpause = "" }: Instance): void {
   if (state === "running") return;
-  const unpause = runtime === "local" ? "Send it SIGCONT." : `Run \`docker unpause ${name}\`.`;
   const next = state === "stopped" ? "Start it first." : "Wait until it runs.";
   throw new PodbreakError("TARGET_NOT_RUNNING", `${name} is not running: it is ${status}.`, {
-    hint: state === "paused" ? unpause : `${next} \`podbreak logs\` and \`podbreak plan\` work on it as it is.`,
+    hint:
+      state === "paused"
+        ? howToUnpause
+        : `${next} ${mention.operation("logs")} and ${mention.operation("breakpoint_plan")} work on it as it is.`,
     details: { state, status },
   });
 }
 
 /** Under a limit the guesses go one by one, since the room that is found is room for one relay. */
-async function* inBatches(batches: AsyncIterable<string[]>, { limits }: Place): AsyncGenerator<string[]> {
+async function* inBatches(batches: AsyncIterable<string[]>, { limits }: RelayHost): AsyncGenerator<string[]> {
   for await (const batch of batches) yield* limits.length > 0 ? batch.map((guess) => [guess]) : [batch];
 }
 
-async function attempt(exec: Exec, python: string, place: Place, signal: AbortSignal): Promise<Attempt> {
+async function attempt(exec: Exec, python: string, place: RelayHost, signal: AbortSignal): Promise<Attempt> {
   const { name } = place;
   const bootstrap = pythonSource("bootstrap.py").replace(/ *#.*/g, "").replace(/\n+/g, "\n").trim();
   const stream = await exec([python, "-I", "-S", "-B", "-c", bootstrap], signal);
@@ -107,7 +110,7 @@ async function attempt(exec: Exec, python: string, place: Place, signal: AbortSi
   }
 }
 
-/** After each of its lines the bootstrap waits to be written to, so nothing is lost with one. */
+/** The bootstrap writes one line and then waits for input, so reading a line never swallows later output. */
 function nextLine(stdout: Readable): Promise<string> {
   if (stdout.readableEnded || stdout.destroyed) return Promise.resolve("");
   return new Promise((resolve) => {

@@ -1,8 +1,8 @@
 import type { Duplex } from "node:stream";
 import { hasCode } from "../errors.js";
-import type { Instance } from "../runtime/runtime.js";
+import type { Instance } from "../runtime/instance.js";
+import { uncheckedLimitNotes } from "./headroom.js";
 import type { Relay } from "./relay.js";
-import { uncheckedLimitNotes } from "./room.js";
 import { requireRunning, startRelay } from "./start.js";
 
 /** Connects to TCP ports in one instance: through its runtime where that can, else through a relay. */

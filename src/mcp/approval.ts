@@ -2,7 +2,7 @@ import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonSchemaValidator, jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import * as z from "zod";
-import type { CallOptions } from "../operations/pipeline/toolkit.js";
+import type { CallOptions } from "../toolkit/toolkit.js";
 
 /** The call's own deadline ends the wait. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;

@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { ERROR_CODES } from "../errors.js";
 import { output } from "../operations/output.js";
-import type { Toolkit } from "../operations/pipeline/toolkit.js";
+import type { Toolkit } from "../toolkit/toolkit.js";
 
 const mimeType = "application/json";
 const ERRORS = { uri: "podbreak://errors", name: "errors", description: "What each error code means.", mimeType };

@@ -1,17 +1,18 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { PodbreakError } from "../errors.js";
-import { MAX_REPLY_BYTES } from "../guard/size.js";
 import { TOOLS } from "../operations/catalogue.js";
-import type { Result } from "../operations/pipeline/result.js";
-import type { Toolkit } from "../operations/pipeline/toolkit.js";
 import { packageVersion } from "../package-files.js";
 import { closest } from "../spelling.js";
+import type { Result } from "../toolkit/result.js";
+import { MAX_REPLY_BYTES } from "../toolkit/size.js";
+import type { Toolkit } from "../toolkit/toolkit.js";
 import { answerValidator, approverFor } from "./approval.js";
 import { startProgress } from "./progress.js";
 import { servePrompts } from "./prompts.js";
 import { serveResources } from "./resources.js";
-import { listTools, toolName } from "./tools.js";
+import { listTools } from "./tools.js";
+import { toolName } from "./vocabulary.js";
 
 /** Clients commonly give up on a call after 60 s. */
 export const LONGEST_CALL_S = 55;

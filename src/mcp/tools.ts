@@ -1,11 +1,10 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import { raisingArguments } from "../operations/pipeline/effects.js";
-import type { Operation } from "../operations/pipeline/operation.js";
-import { Envelope } from "../operations/pipeline/result.js";
-import type { Toolkit } from "../operations/pipeline/toolkit.js";
-
-export const toolName = ({ name }: Operation) => `debugpy_${name}`;
+import { raisingArguments } from "../toolkit/call-effect.js";
+import type { Operation } from "../toolkit/operation.js";
+import { Envelope } from "../toolkit/result.js";
+import type { Toolkit } from "../toolkit/toolkit.js";
+import { toolName } from "./vocabulary.js";
 
 /** The tools that the policy allows, each with the arguments that it allows. */
 export function listTools(operations: readonly Operation[], toolkit: Pick<Toolkit, "offers">): Tool[] {

@@ -1,24 +1,27 @@
 import * as z from "zod";
+import { WaitForClient } from "../agent/listener/wait-for-client.js";
+import { Breakpoint, Worker } from "../debugger/shapes.js";
 import { messageOf } from "../errors.js";
-import { StartLine } from "../listener/start-line.js";
-import { parseLocation } from "../session/location.js";
-import { Breakpoint, Worker } from "../session/shapes.js";
-import { setBreakpoint } from "./breakpoints.js";
-import { mappedPort } from "./fields/process.js";
-import { addressFields, DEFAULT_PORT, launchConfigurationOf, launchField } from "./fields/session.js";
-import { injectionFields, Mapping, Port, targetFields } from "./fields/target.js";
-import { type Call, operation } from "./pipeline/operation.js";
-import { findOpen, openSession } from "./steps/opening.js";
+import { mention } from "../hints.js";
+import { parseLocation } from "../inspect/source/location.js";
+import { BREAK_OPTION } from "../toolkit/fields/place.js";
+import { mappedPort } from "../toolkit/fields/process.js";
+import { addressFields, DEFAULT_PORT, launchConfigurationOf, launchField } from "../toolkit/fields/session.js";
+import { injectionFields, Mapping, PID_OPTION, Port, targetFields } from "../toolkit/fields/target.js";
+import { findOpen, openSession } from "../toolkit/open-session.js";
+import { type Call, operation } from "../toolkit/operation.js";
+import { string } from "../toolkit/tags.js";
+import { setBreakpoint } from "./set-breakpoint.js";
 
 const Input = z.strictObject({
   ...targetFields,
   ...injectionFields,
   port: Port.default(DEFAULT_PORT),
-  host: z.string().optional(),
+  host: string("text").optional(),
   wait_for_client: z.boolean().optional(),
-  log_to: z.string().optional(),
+  log_to: string("text").optional(),
   configure_subprocess: z.boolean().optional(),
-  breakpoints: z.array(z.string()).optional().describe("FILE:LINE or a function"),
+  breakpoints: z.array(string("place")).optional().describe("FILE:LINE or a function"),
   apply_plan: z.boolean().optional().describe("Break at the plan's first target"),
   max_pause_s: z.number().positive().max(86_400).optional().describe("Overrides the computed pause limit"),
 });
@@ -41,38 +44,41 @@ const Output = z.object({
   ...launchField,
 });
 
-const about = {
+export const attach = operation({
   name: "attach",
   description: "Injects the debugger into every worker of a running target, and starts a session. Pauses nothing.",
   effect: "debug",
+  input: Input,
   output: Output,
-} as const;
-
-export const attach = operation({ ...about, input: Input, run: (input, call) => run(input, "shared", call) });
-
-/** The command's form of it, which opens a port only when asked to. */
-export const attachFromTerminal = operation({
-  ...about,
-  input: Input.extend({ listen: z.union([Port, z.literal(0)]).optional() }),
-  run: ({ listen, ...input }, call) =>
-    listen === undefined ? run(input, "prompt", call) : run({ ...input, port: listen }, "editors", call),
+  command: {
+    usage: "attach [target]",
+    summary: "Debug every worker, at a prompt or in an editor",
+    examples: [
+      "attach compose/api --plan",
+      "attach deploy/api -n shop -b shop/pricing.py:17",
+      "attach compose/api --listen --write-launch",
+    ],
+    options: {
+      breakpoints: BREAK_OPTION,
+      apply_plan: ["--plan", "break at the plan's first target"],
+      pid: PID_OPTION,
+      max_pause_s: ["--max-pause <duration>", "resume a thread after this long, whatever probes allow (default: 10m)"],
+    },
+  },
+  run,
 });
 
-/** `drivers` is who will set breakpoints: the prompt, editors, or the caller and editors both. */
-async function run(
-  input: Input,
-  drivers: "prompt" | "editors" | "shared",
-  call: Call,
-): Promise<z.infer<typeof Output>> {
+async function run(given: Input, call: Call): Promise<z.infer<typeof Output>> {
+  const input = call.editors ? { ...given, port: call.editors.port } : given;
   if (input.wait_for_client) call.note("wait_for_client has no effect: a live service is never held.");
   const locations = (input.breakpoints ?? []).map(parseLocation);
   if (input.apply_plan || locations.length > 0) await call.authorize(setBreakpoint, {});
-  const plan = input.apply_plan ? await (await import("./steps/planned.js")).planFor(input, call) : undefined;
+  const plan = input.apply_plan ? await (await import("./breakpoint-plan.js")).planFor(input, call) : undefined;
   const existing = findOpen(input, call);
   if (existing) call.note("A session on this target is open already, and keeps its settings.");
-  const startLine = new StartLine();
-  const named = existing ?? (await openSession(input, { startLine, listen: drivers !== "prompt" }, call));
-  const { session, host, port } = named;
+  const waitForClient = new WaitForClient();
+  const entry = existing ?? (await openSession(input, waitForClient, call));
+  const { session, host, port } = entry;
   call.carry(session.notes);
 
   try {
@@ -85,32 +91,32 @@ async function run(
     }
     for (const location of locations) await session.breakpoints.add(location);
   } catch (error) {
-    if (!existing) await call.sessions.close(named);
+    if (!existing) await call.sessions.close(entry);
     throw error;
   }
   const breakpoints = session.breakpoints.list();
   // Otherwise the first editor does it, once its breakpoints are set.
-  if (drivers !== "editors" || breakpoints.length > 0) await startLine.release();
+  if (!call.editors || breakpoints.length > 0) await waitForClient.release();
 
   return {
     container: input.container,
     host,
     port,
     pid: session.workers[0]?.pid ?? null,
-    already_listening: existing !== undefined || session.members.some(({ way }) => way === "listener"),
+    already_listening: existing !== undefined || session.debuggees.some(({ backend }) => !backend.isInjected),
     attached: true,
-    mapped_port: mappedPort(session.members[0]?.inspection?.instance, input.port),
+    mapped_port: mappedPort(session.debuggees[0]?.inspection?.instance, input.port),
     command: null,
     stdout: null,
     stderr: null,
     next_steps: [
-      ...(breakpoints.length > 0 ? [] : ["Set a breakpoint with debugpy_set_breakpoint."]),
-      `Send ${plan?.endpoint ?? "a request"} to the service, then call debugpy_wait_for_stop.`,
-      "Detach with debugpy_session_stop.",
+      ...(breakpoints.length > 0 ? [] : [`Set a breakpoint with ${mention.operation("set_breakpoint")}.`]),
+      `Send ${plan?.endpoint ?? "a request"} to the service. Then call ${mention.operation("wait_for_stop")}.`,
+      `Detach with ${mention.operation("session_stop")}.`,
     ],
     workers: session.workers,
     path_mappings: session.mappings,
     breakpoints,
-    launch_configuration: launchConfigurationOf(named),
+    launch_configuration: launchConfigurationOf(entry),
   };
 }

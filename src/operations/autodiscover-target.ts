@@ -1,14 +1,19 @@
 import * as z from "zod";
 import { listTargets } from "../runtime/runtimes.js";
-import { scopeFields, scopeOf } from "./fields/target.js";
+import { scopeFields, scopeOf } from "../toolkit/fields/target.js";
+import { operation } from "../toolkit/operation.js";
+import { string } from "../toolkit/tags.js";
 import { ContainerRow, containerRow } from "./list-containers.js";
-import { operation } from "./pipeline/operation.js";
 
 export const autodiscoverTarget = operation({
   name: "autodiscover_target",
   description: "Finds the running Python service that fits the hints best. Changes nothing.",
   effect: "read",
-  input: z.strictObject({ service_hint: z.string().optional(), image_hint: z.string().optional(), ...scopeFields }),
+  input: z.strictObject({
+    service_hint: string("text").optional(),
+    image_hint: string("text").optional(),
+    ...scopeFields,
+  }),
   output: z.object({ candidates: z.array(ContainerRow), selected: ContainerRow.nullable() }),
 
   async run(input, call) {

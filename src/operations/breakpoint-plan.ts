@@ -1,35 +1,25 @@
-import { createReadStream } from "node:fs";
-import { addAbortSignal } from "node:stream";
 import * as z from "zod";
-import { hasCode, messageOf, PodbreakError } from "../errors.js";
+import { hasCode, messageOf } from "../errors.js";
 import { withInspection } from "../inspect/inspection.js";
 import { mergedLogs } from "../inspect/logs.js";
 import { mapConfigured, mapInspected } from "../inspect/mapping.js";
-import { SourceMap } from "../inspect/source/source-map.js";
 import type { LogSummary } from "../plan/log/log-reader.js";
-import { PlanFailure, PlanTarget } from "../plan/plan.js";
-import type { PlanInputs } from "../plan/planner.js";
-import type { Instance, LogOptions } from "../runtime/runtime.js";
-import { checkoutOf, instancesOf, Mapping, pythonBinOf, targetFields } from "./fields/target.js";
-import { type Call, operation } from "./pipeline/operation.js";
+import type { Instance, LogOptions } from "../runtime/instance.js";
+import { logReader, PlanResult, planned, planner } from "../toolkit/fields/plan.js";
+import {
+  checkoutOf,
+  instancesOf,
+  mappingsField,
+  pythonBinOf,
+  pythonField,
+  type TargetInput,
+  targetFields,
+} from "../toolkit/fields/target.js";
+import { type Call, operation } from "../toolkit/operation.js";
 
 const DEFAULT_TAIL = 250;
 const LONG_TAIL = 20_000;
 const MAX_TAIL = 10_000_000;
-
-const Output = z.object({
-  container: z.string(),
-  inferred_endpoint: z.string().nullable(),
-  inferred_modules: z.array(z.string()),
-  targets: z.array(PlanTarget),
-  failures: z.array(PlanFailure),
-  path_mappings: z.array(Mapping),
-});
-export type PlanResult = z.infer<typeof Output>;
-
-/** These bring a Python parser and every log format with them, which no other operation should have to load. */
-const planner = () => import("../plan/planner.js");
-const logReader = () => import("../plan/log/log-reader.js");
 
 export const breakpointPlan = operation({
   name: "breakpoint_plan",
@@ -43,10 +33,16 @@ export const breakpointPlan = operation({
       default: DEFAULT_TAIL,
       description: "Lines per replica. Left out, more are read if these explain nothing",
     }),
-    python_bin: z.string().optional(),
-    path_mappings: z.array(Mapping).optional(),
+    ...pythonField,
+    ...mappingsField,
   }),
-  output: Output,
+  output: PlanResult,
+  command: {
+    usage: "plan [target]",
+    summary: "Name the failing line from the logs; injects nothing",
+    examples: ["plan compose/api", "plan --logs crash.log"],
+    options: { tail: ["--tail <lines>", "how many lines of each replica to read"] },
+  },
 
   async run(input, call) {
     const checkout = checkoutOf(input, call);
@@ -99,30 +95,26 @@ export const breakpointPlan = operation({
   },
 });
 
-/** Not an MCP tool, and never to become one: it reads any file that the caller names. */
-export const planFromLog = operation({
-  name: "plan_from_log",
-  description: "Plans from a saved log, or from standard input for `-`.",
-  effect: "read",
-  input: z.strictObject({ file: z.string().min(1) }),
-  output: Output,
+export interface PlanSummary {
+  /** The plan's first target. */
+  place?: { file: string; line: number };
+  /** The failing request, such as `GET /orders/7`. */
+  endpoint?: string;
+}
 
-  async run({ file }, call) {
-    const checkout = checkoutOf({}, call);
-    const { readLog } = await logReader();
-    const log = await readLog(bytesOf(file, call.signal));
-    const source = await SourceMap.derive({
-      ...checkout,
-      hints: { importPath: [], workingDirs: [], runningFiles: [], mounts: [] },
-    });
-    return planned(file, { log, source }, call);
-  },
-});
-
-async function planned(container: string, inputs: PlanInputs, call: Call): Promise<PlanResult> {
-  const { notes, ...plan } = await (await planner()).makePlan(inputs);
-  for (const note of notes) call.note(note);
-  return { container, ...plan };
+/** Plans a target for an operation that goes on to act on the plan, and notes what it found. */
+export async function planFor(input: TargetInput, call: Call): Promise<PlanSummary> {
+  const { container, namespace, context, pod_container, source, python_bin, path_mappings } = input;
+  const settings = { ...call.settings, mappings: path_mappings ?? call.settings.mappings };
+  const given = breakpointPlan.input.parse({ container, namespace, context, pod_container, source, python_bin });
+  call.progress(`Planning ${container}`);
+  const { targets, inferred_endpoint } = await breakpointPlan.run(given, { ...call, settings });
+  const [first] = targets;
+  if (first) call.note(`Plan: ${first.rationale}`);
+  return {
+    place: first?.file && first.line ? { file: first.file, line: first.line } : undefined,
+    endpoint: inferred_endpoint ?? undefined,
+  };
 }
 
 /** Health checks soon push a failure out of a short tail, and a restart starts a pod's log afresh. */
@@ -133,10 +125,10 @@ async function readEnough(instances: readonly Instance[], tail: number | undefin
   if (tail === undefined && log.lines >= DEFAULT_TAIL && !log.failures[0]?.requests.length) {
     log = await read(instances, { tail: LONG_TAIL }, () => {}, call.signal);
   }
-  const pods = instances.filter(({ runtime }) => runtime === "kubernetes");
-  if (log.failures.length > 0 || pods.length === 0) return log;
+  const restartable = instances.filter(({ restartsLog }) => restartsLog);
+  if (log.failures.length > 0 || restartable.length === 0) return log;
   // A container that has not restarted has no previous log, and the cluster answers with an error.
-  const previous = await read(pods, { tail: tail ?? LONG_TAIL, previous: true }, () => {}, call.signal).catch(
+  const previous = await read(restartable, { tail: tail ?? LONG_TAIL, previous: true }, () => {}, call.signal).catch(
     () => undefined,
   );
   call.signal.throwIfAborted();
@@ -156,16 +148,4 @@ async function read(
   for await (const { text, instance, time } of mergedLogs(instances, options, report, signal))
     reader.push(text, instance, time);
   return reader.end();
-}
-
-async function* bytesOf(file: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
-  try {
-    yield* addAbortSignal(signal, file === "-" ? process.stdin : createReadStream(file));
-  } catch (cause) {
-    signal.throwIfAborted();
-    throw new PodbreakError("INVALID_ARGUMENT", `The log ${file} cannot be read: ${messageOf(cause)}`, {
-      hint: "Pass a file of log text, or - for standard input.",
-      cause,
-    });
-  }
 }

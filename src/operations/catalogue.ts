@@ -1,26 +1,37 @@
+import type { Operation } from "../toolkit/operation.js";
 import { attach } from "./attach.js";
 import { autodiscoverTarget } from "./autodiscover-target.js";
 import { breakpointPlan } from "./breakpoint-plan.js";
-import { listBreakpoints, removeBreakpoint, setBreakpoint } from "./breakpoints.js";
 import { cleanup } from "./cleanup.js";
 import { connect } from "./connect.js";
 import { context } from "./context.js";
 import { continueThread } from "./continue.js";
 import { dapRequest } from "./dap-request.js";
 import { debugpyLogs } from "./debugpy-logs.js";
+import { doctor } from "./doctor.js";
 import { evaluate } from "./evaluate.js";
 import { launch } from "./launch.js";
+import { listBreakpoints } from "./list-breakpoints.js";
 import { listContainers } from "./list-containers.js";
 import { logs } from "./logs.js";
 import { output } from "./output.js";
-import type { Operation } from "./pipeline/operation.js";
+import { pause } from "./pause.js";
+import { planFromLog } from "./plan-from-log.js";
+import { portForward } from "./port-forward.js";
+import { removeBreakpoint } from "./remove-breakpoint.js";
 import { restart } from "./restart.js";
-import { sessionStart, sessionStatus, sessionStop } from "./session-lifetime.js";
+import { sessionStart } from "./session-start.js";
+import { sessionStatus } from "./session-status.js";
+import { sessionStop } from "./session-stop.js";
+import { setBreakpoint } from "./set-breakpoint.js";
 import { snapshot } from "./snapshot.js";
 import { source } from "./source.js";
 import { stacks } from "./stacks.js";
 import { status } from "./status.js";
-import { pause, stepIn, stepOut, stepOver } from "./stepping.js";
+import { stepIn } from "./step-in.js";
+import { stepOut } from "./step-out.js";
+import { stepOver } from "./step-over.js";
+import { streamLogs } from "./stream-logs.js";
 import { threads } from "./threads.js";
 import { variables } from "./variables.js";
 import { waitForStop } from "./wait-for-stop.js";
@@ -62,3 +73,6 @@ export const OPERATIONS = {
 };
 
 export const TOOLS: readonly Operation[] = Object.values(OPERATIONS);
+
+/** With those that only the command line has, because they stream, never end, or read this machine. */
+export const ALL_OPERATIONS: readonly Operation[] = [...TOOLS, streamLogs, planFromLog, portForward, doctor];

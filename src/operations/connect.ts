@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { addressTarget } from "../runtime/target.js";
-import { addressFields, foreignAddress, sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { mention } from "../hints.js";
+import { addressTarget } from "../runtime/address.js";
+import { addressFields, foreignAddress, sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
 
 export const connect = operation({
   name: "connect",
@@ -14,15 +15,15 @@ export const connect = operation({
     const foreign = foreignAddress(input, call);
     if (!foreign) {
       const { host, port, session } = sessionOf(input, call);
-      const next_steps = ["Set a breakpoint with debugpy_set_breakpoint."];
-      return { host, port, listening: session.members.length > 0, next_steps };
+      const next_steps = [`Set a breakpoint with ${mention.operation("set_breakpoint")}.`];
+      return { host, port, listening: session.debuggees.length > 0, next_steps };
     }
-    await call.admit(addressTarget(foreign.host, foreign.port));
-    const { answersAt } = await import("../listener/at-address.js");
-    const listening = await answersAt({ kind: "tcp", ...foreign }, call.signal);
+    call.admit(addressTarget(foreign));
+    const { answersAt } = await import("../workers/at-address.js");
+    const listening = await answersAt(foreign, call.signal);
     const next = listening
-      ? "Call debugpy_session_start with this address."
-      : "Call debugpy_attach, which needs no listener.";
+      ? `Call ${mention.operation("session_start")} with this address.`
+      : `Call ${mention.operation("attach")}, which needs no listener.`;
     return { ...foreign, listening, next_steps: [next] };
   },
 });

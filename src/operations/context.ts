@@ -1,15 +1,24 @@
 import * as z from "zod";
+import { pauseLimits, probeWarnings } from "../debugger/pause-limit.js";
 import { messageOf } from "../errors.js";
 import { type Inspection, withInspection } from "../inspect/inspection.js";
 import { mapInspected } from "../inspect/mapping.js";
-import { MAX_REPLICAS } from "../session/fleet.js";
-import { pauseLimits, probeWarnings } from "../session/pause-limit.js";
+import { isDebugpyListening, mappedPort, ProcessRow, processRows } from "../toolkit/fields/process.js";
+import { DEFAULT_PORT } from "../toolkit/fields/session.js";
+import {
+  checkoutOf,
+  instancesOf,
+  Mapping,
+  Port,
+  pythonBinOf,
+  pythonField,
+  sessionsOn,
+  targetFields,
+} from "../toolkit/fields/target.js";
+import { operation } from "../toolkit/operation.js";
 import { settleEach } from "../waiting.js";
-import { mappedPort, ProcessRow, processRows } from "./fields/process.js";
-import { DEFAULT_PORT } from "./fields/session.js";
-import { checkoutOf, instancesOf, keyOf, Mapping, Port, pythonBinOf, targetFields } from "./fields/target.js";
-import { operation } from "./pipeline/operation.js";
-import { wayIn } from "./steps/way-in.js";
+import { predictWayIn } from "../workers/prediction.js";
+import { MAX_REPLICAS } from "../workers/target-workers.js";
 
 const SHOWN_VARIABLES =
   /^(PYTHON|UVICORN_|GUNICORN_)|^(HOSTNAME|VIRTUAL_ENV|WEB_CONCURRENCY|DJANGO_SETTINGS_MODULE|FLASK_APP)$/;
@@ -29,7 +38,7 @@ export const context = operation({
   description:
     "Describes a target: processes with roles, Python, path mappings, drift, pause limit and the way in. Injects nothing.",
   effect: "read",
-  input: z.strictObject({ ...targetFields, port: Port.default(DEFAULT_PORT), python_bin: z.string().optional() }),
+  input: z.strictObject({ ...targetFields, port: Port.default(DEFAULT_PORT), ...pythonField }),
   output: z.object({
     container: z.string(),
     working_dir: z.string().nullable(),
@@ -45,12 +54,21 @@ export const context = operation({
     drifted: z.array(z.string()),
     instances: z.array(InstanceRow),
   }),
+  command: {
+    usage: "describe [target]",
+    summary: "Show processes, mappings and the way in; injects nothing",
+    examples: ["describe compose/api"],
+  },
 
   async run(input, call) {
     const checkout = checkoutOf(input, call);
     const instances = (await instancesOf(input, call)).slice(0, MAX_REPLICAS);
     const look = async (inspection: Inspection) => {
-      const [sources, entry] = await Promise.all([mapInspected(inspection, checkout), wayIn(inspection, call)]);
+      const [sources, { way, refusal }] = await Promise.all([
+        mapInspected(inspection, checkout),
+        predictWayIn(inspection, "start_debugger", { checkout, allowHelper: call.settings.allowHelper }, call.signal),
+      ]);
+      const entry = { way_in: way?.name ?? null, refusal: refusal ?? null };
       return { inspection, sources, entry };
     };
     const results = await settleEach(instances, 8, (each) =>
@@ -69,9 +87,7 @@ export const context = operation({
       working_dir: inspection.workingDir,
       python_version: inspection.pythonVersion ?? null,
       debugpy_version: inspection.debugpyVersion ?? null,
-      debugpy_listening:
-        call.sessions.all.some(({ key }) => key === keyOf(input, call)) ||
-        listeners.some(({ port }) => port === input.port),
+      debugpy_listening: sessionsOn(input, call).length > 0 || isDebugpyListening(inspection, input.port),
       mapped_port: mappedPort(instance, input.port),
       processes: seen.flatMap((each) => processRows(each.inspection)),
       suggested_pid: workers[0]?.pid ?? null,

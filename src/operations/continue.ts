@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { outcomeFields, outcomeOf } from "./fields/outcome.js";
-import { addressFields, sessionFields, sessionOf, threadField } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { outcomeFields, outcomeOf } from "../toolkit/fields/outcome.js";
+import { addressFields, sessionFields, sessionOf, threadField } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
 
 export const continueThread = operation({
   name: "continue",

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
+import { string, tagged } from "../toolkit/tags.js";
 
 export const dapRequest = operation({
   name: "dap_request",
@@ -9,8 +10,8 @@ export const dapRequest = operation({
   optIn: true,
   input: z.strictObject({
     ...sessionFields,
-    command: z.string().min(1),
-    arguments: z.record(z.string(), z.unknown()).default({}),
+    command: string("code").min(1),
+    arguments: tagged("code", z.record(z.string(), z.unknown())).default({}),
   }),
   output: z.object({ command: z.string(), success: z.boolean(), message: z.string().nullable(), body: z.unknown() }),
 

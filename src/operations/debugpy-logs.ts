@@ -1,14 +1,13 @@
 import * as z from "zod";
-import { Hello } from "../inject/protocol.js";
 import { type Inspection, withInspection } from "../inspect/inspection.js";
 import { optionValues, wordsOf } from "../inspect/processes/command-line.js";
-import { nameOf } from "../session/member.js";
-import { instancesOf, keyOf, pythonBinOf, targetFields } from "./fields/target.js";
-import { type Call, operation } from "./pipeline/operation.js";
-import type { Named } from "./pipeline/sessions.js";
+import { instancesOf, pythonBinOf, sessionsOn, targetFields } from "../toolkit/fields/target.js";
+import { type Call, operation } from "../toolkit/operation.js";
+import type { SessionEntry } from "../toolkit/sessions.js";
+import { string } from "../toolkit/tags.js";
+import { nameOf } from "../workers/debuggee.js";
 
 const DEFAULT_FOLDER = process.env.DEBUGPY_MCP_DEBUGPY_LOG_DIR || "/tmp/debugpy-logs";
-const LogFiles = z.array(z.object({ path: z.string(), text: z.string() }));
 
 const { source, ...fields } = targetFields;
 
@@ -18,15 +17,15 @@ export const debugpyLogs = operation({
   effect: "read",
   input: z.strictObject({
     ...fields,
-    log_dir: z.string().min(1).optional(),
+    log_dir: string("place").min(1).optional(),
     tail: z.int().positive().max(10_000).default(200),
   }),
   output: z.object({ container: z.string(), log_dir: z.string(), files: z.array(z.string()), logs: z.string() }),
 
   async run(input, call) {
     const { container, tail } = input;
-    const named = call.sessions.all.find(({ key }) => key === keyOf(input, call));
-    const own = named ? (await sessionLog(named, call)).slice(-tail) : [];
+    const [entry] = sessionsOn(input, call);
+    const own = entry ? (await sessionLog(entry, call)).slice(-tail) : [];
     const sections = own.length > 0 ? [`==> session <==\n${own.join("\n")}`] : [];
     const files: string[] = [];
     let folder: string | undefined;
@@ -36,7 +35,7 @@ export const debugpyLogs = operation({
       await withInspection(instance, pythonBinOf({}, call), call.signal, async (inspection) => {
         for (const note of inspection.notes) call.note(note);
         folder = input.log_dir ?? folderOf(inspection);
-        const logs = await inspection.relay.link.call("debugpy_logs", { folder, tail }, LogFiles, call.signal);
+        const logs = await inspection.relay.call("debugpy_logs", { folder, tail }, call.signal);
         files.push(...logs.map(({ path }) => path));
         sections.push(...logs.map(({ path, text }) => `==> ${instance.name}:${path} <==\n${text}`));
       });
@@ -47,12 +46,12 @@ export const debugpyLogs = operation({
 });
 
 /** The log that `log_to` turned on, then each agent's own faults. */
-async function sessionLog({ session, log }: Named, call: Call): Promise<string[]> {
-  const faults = session.members.map(async (member) => {
-    const { diagnostics } = await member.agent.call("hello", {}, Hello, call.signal).catch(() => member.hello);
-    return diagnostics.map((text) => `${nameOf(member)}: ${text}`);
+async function sessionLog({ session }: SessionEntry, call: Call): Promise<string[]> {
+  const faults = session.debuggees.map(async (debuggee) => {
+    const { diagnostics } = await debuggee.backend.call("hello", {}, call.signal).catch(() => debuggee.hello);
+    return diagnostics.map((text) => `${nameOf(debuggee)}: ${text}`);
   });
-  return [...(log?.lines ?? []), ...(await Promise.all(faults)).flat()];
+  return [...(session.log?.lines ?? []), ...(await Promise.all(faults)).flat()];
 }
 
 /** Where a debugpy that the user started was told to write. */

@@ -1,14 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import * as z from "zod";
+import { findDebugpy } from "../agent/debugpy/find.js";
+import { DEBUGPY_VERSION } from "../agent/debugpy/pin.js";
 import { toPodbreakError } from "../errors.js";
-import { findDebugpy } from "../inject/debugpy/find.js";
-import { DEBUGPY_VERSION } from "../inject/debugpy/pin.js";
 import { Checkout } from "../inspect/source/checkout.js";
-import { listTargets } from "../runtime/runtimes.js";
-import { checkoutOf, scopeOf } from "./fields/target.js";
-import { type Call, operation } from "./pipeline/operation.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { RUNTIMES } from "../runtime/runtimes.js";
+import { checkoutOf, scopeOf } from "../toolkit/fields/target.js";
+import { type Call, operation } from "../toolkit/operation.js";
 
 const Check = z.object({
   name: z.string(),
@@ -19,7 +18,21 @@ type Finding = Omit<z.infer<typeof Check>, "name">;
 
 const YAMA = "/proc/sys/kernel/yama/ptrace_scope";
 
-const CHECKS: Record<string, (call: Call) => Promise<Finding>> = {
+type Checker = (call: Call) => Promise<Finding>;
+
+function checkOf({ name, doctor, connect }: Runtime): [string, Checker][] {
+  if (!doctor) return [];
+  const check: Checker = async (call) => {
+    const scope = scopeOf({}, call);
+    const reason = doctor.skip?.(scope);
+    if (reason) return { status: "skipped", detail: reason };
+    const { length } = await (await connect(scope)).list(call.signal);
+    return { status: "ok", detail: doctor.found(length) };
+  };
+  return [[name, check]];
+}
+
+const CHECKS: Record<string, Checker> = {
   async debugpy({ settings, signal }) {
     return { status: "ok", detail: `${DEBUGPY_VERSION}, from ${(await findDebugpy(settings.debugpy, signal)).origin}` };
   },
@@ -31,19 +44,7 @@ const CHECKS: Record<string, (call: Call) => Promise<Finding>> = {
     return { status: "warning", detail: `${root} has no Python file. Run podbreak in the checkout, or pass --source.` };
   },
 
-  async docker(call) {
-    const { length } = await listTargets({ folder: call.settings.source }, call.signal);
-    return { status: "ok", detail: `the engine answers, and has ${length} containers` };
-  },
-
-  async kubernetes(call) {
-    const { KUBECONFIG, KUBERNETES_SERVICE_HOST } = process.env;
-    const isSetUp =
-      call.settings.kubeconfig || KUBECONFIG || KUBERNETES_SERVICE_HOST || existsSync(join(homedir(), ".kube/config"));
-    if (!isSetUp) return { status: "skipped", detail: "there is no kubeconfig" };
-    const { length } = await listTargets(scopeOf({}, call), call.signal, "pods");
-    return { status: "ok", detail: `the cluster answers, and the namespace has ${length} pods` };
-  },
+  ...Object.fromEntries(RUNTIMES.flatMap(checkOf)),
 
   async ptrace() {
     if (process.platform !== "linux")
@@ -64,6 +65,11 @@ export const doctor = operation({
   effect: "read",
   input: z.strictObject({}),
   output: z.object({ checks: z.array(Check) }),
+  command: {
+    usage: "doctor",
+    summary: "Check what podbreak can reach from this machine",
+    examples: ["doctor"],
+  },
 
   async run(_, call) {
     const checks = Object.entries(CHECKS).map(async ([name, check]) => {

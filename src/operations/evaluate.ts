@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
+import { string } from "../toolkit/tags.js";
 
 export const evaluate = operation({
   name: "evaluate",
@@ -9,9 +10,9 @@ export const evaluate = operation({
   effect: "execute",
   input: z.strictObject({
     ...sessionFields,
-    expression: z.string().min(1).max(100_000),
+    expression: string("code").min(1).max(100_000),
     frame_id: z.int().optional(),
-    context: z.string().default("repl"),
+    context: string("text").default("repl"),
     timeout_s: z.number().positive().default(10),
   }),
   output: z.object({

@@ -1,21 +1,20 @@
 import * as z from "zod";
+import { Session, type SessionOptions } from "../debugger/session.js";
 import { PodbreakError } from "../errors.js";
-import { resolveInvocation } from "../launch/invocation.js";
-import { Launched } from "../launch/launched.js";
-import { chooseProgram, type Program, titleOf, wordsOf } from "../launch/program.js";
-import type { Prepared } from "../launch/run.js";
-import { inCopyOf, inInstance, onThisMachine, requireCopyable } from "../launch/site.js";
-import { uncheckedLimitNotes } from "../link/room.js";
-import type { Instance } from "../runtime/runtime.js";
-import { finderFor } from "../runtime/runtimes.js";
-import { type Location, parseLocation, resolveLocation } from "../session/location.js";
-import { Session, type SessionOptions } from "../session/session.js";
-import { RunResult, resultOf, runFields } from "./fields/run.js";
-import { DEFAULT_PORT, register } from "./fields/session.js";
-import { checkoutOf, pythonBinOf, scopeFields, scopeOf } from "./fields/target.js";
-import { type Call, operation } from "./pipeline/operation.js";
+import { mention } from "../hints.js";
+import { type Location, parseLocation, resolveLocation } from "../inspect/source/location.js";
+import { BREAK_OPTION } from "../toolkit/fields/place.js";
+import { RunResult, resultOf, runFields, startRun } from "../toolkit/fields/run.js";
+import { DEFAULT_PORT, register } from "../toolkit/fields/session.js";
+import { checkoutOf, pythonBinOf, scopeFields } from "../toolkit/fields/target.js";
+import { type Call, operation } from "../toolkit/operation.js";
+import { instanceOf, prepare } from "../toolkit/prepare-program.js";
+import { string, tagged } from "../toolkit/tags.js";
+import { LaunchedProgram } from "../workers/launch/launched-program.js";
+import { chooseProgram, type Program, titleOf, wordsOf } from "../workers/launch/program.js";
+import { requireCopyable } from "../workers/launch/site.js";
 
-const Argument = z.string().refine((text) => !text.includes("\0"), "Expected no NUL character");
+const Argument = string("code").refine((text) => !text.includes("\0"), "Expected no NUL character");
 const Name = Argument.min(1);
 
 const Input = z.strictObject({
@@ -25,12 +24,12 @@ const Input = z.strictObject({
   pytest: Name.optional().describe("A node id"),
   args: z.array(Argument).default([]),
   cwd: Name.optional(),
-  env: z.record(z.string(), Argument).optional(),
-  stdin: z.string().optional(),
-  container: z.string().optional(),
+  env: tagged("code", z.record(z.string(), Argument)).optional(),
+  stdin: string("code").optional(),
+  container: string("target").optional(),
   ...scopeFields,
-  pod_container: z.string().optional(),
-  source: z.string().optional(),
+  pod_container: string("scope").optional(),
+  source: string("local_path").optional(),
   copy: z.boolean().optional().describe("In a throwaway copy; by default its own command"),
   python_bin: Name.optional(),
   ...runFields,
@@ -38,33 +37,54 @@ const Input = z.strictObject({
   break_on_exceptions: z.boolean().default(true),
   just_my_code: z.boolean().default(true),
   configure_subprocess: z.boolean().default(true),
+  max_pause_s: z.number().positive().optional(),
   dry_run: z.boolean().optional(),
 });
 type Input = z.infer<typeof Input>;
 
-const about = {
+export const launch = operation({
   name: "launch",
   description:
     "Runs a program under the debugger, here or in a container, until it stops or exits. " +
     "Stops at a crash or a failing test. It is killed when the session ends.",
   effect: "execute",
+  input: Input,
   output: RunResult,
-} as const;
-
-export const launch = operation({ ...about, input: Input, run: (input, call) => run(input, true, call) });
-
-/** The command's form of it, which opens no port. */
-export const launchFromTerminal = operation({
-  ...about,
-  input: Input.extend({ max_pause_s: z.number().positive().optional() }),
-  run: (input, call) => run(input, false, call),
+  command: {
+    usage: "run [script] [args...]",
+    summary: "Start a program under the debugger, and stop where it crashes",
+    examples: [
+      "run report.py -b report.py:12 -- --month 2024-05",
+      "run --pytest tests/test_cart.py::test_total",
+      "run --in compose/api -m shop.migrate",
+      "run --in deploy/api -n shop --copy",
+    ],
+    options: {
+      module: ["-m, --module <name>", "run a module, as python -m does"],
+      code: ["--code <text>", "run this text, as python -c does"],
+      pytest: ["--pytest <node>", "run tests, and stop where one fails"],
+      container: ["--in <target>", "run it in a container or pod"],
+      copy: ["--copy", "run it in a throwaway copy of the target; with no program, the target's own command"],
+      breakpoints: BREAK_OPTION,
+      cwd: ["--cwd <dir>", "the program's working directory"],
+      env: ["-e, --env <name=value>", "a variable for the program; repeatable"],
+      stdin: ["--stdin <file>", "a file with the program's standard input (default: none)"],
+      stop_on_entry: ["--stop-on-entry", "stop at the first line"],
+      break_on_exceptions: ["--no-break-on-exceptions", "do not stop at a crash or a failing test"],
+      just_my_code: ["--no-just-my-code", "step into libraries too"],
+      configure_subprocess: ["--no-children", "do not debug the Python processes that it starts"],
+      max_pause_s: ["--max-pause <duration>", "resume a thread after this long (default: 10m)"],
+      dry_run: ["--dry-run", "check everything and show the command, but start nothing"],
+    },
+  },
+  run,
 });
 
-async function run(input: Input & { max_pause_s?: number }, listen: boolean, call: Call): Promise<RunResult> {
+async function run(input: Input, call: Call): Promise<RunResult> {
   const { container, copy = false, args, cwd, env, stdin } = input;
   if (copy && container === undefined) {
     throw new PodbreakError("INVALID_ARGUMENT", "There is nothing to copy.", {
-      hint: "Name a target with --in (container).",
+      hint: `Name a target with ${mention.argument("container")}.`,
     });
   }
   const program: Program = {
@@ -76,9 +96,9 @@ async function run(input: Input & { max_pause_s?: number }, listen: boolean, cal
     pythonBin: pythonBinOf(input, call),
   };
   const locations = input.breakpoints.map(parseLocation);
-  if (container === undefined) await call.admit("local");
+  if (container === undefined) call.admit("local");
   call.conceal(env ?? {});
-  if (input.dry_run) return rehearse(input, program, locations, call);
+  if (input.dry_run) return dryRun(input, program, locations, call);
 
   await closeFinished(call);
   call.sessions.requireRoom();
@@ -86,12 +106,11 @@ async function run(input: Input & { max_pause_s?: number }, listen: boolean, cal
     .filter(Boolean)
     .join(" in ");
   if (container !== undefined) call.progress(`Starting ${target}`);
-  const conduct = {
+  const source = new LaunchedProgram((signal) => prepare(input, program, call, signal), {
     stopOnEntry: input.stop_on_entry,
     stopAtFailure: input.break_on_exceptions,
     children: input.configure_subprocess,
-  };
-  let crew: Launched | undefined;
+  });
   const options: SessionOptions = {
     target,
     checkout: checkoutOf(input, call),
@@ -99,63 +118,31 @@ async function run(input: Input & { max_pause_s?: number }, listen: boolean, cal
     debugpy: call.settings.debugpy,
     masked: call.settings.redact !== false,
     justMyCode: input.just_my_code,
-    async recruit(duty, _, session) {
-      crew = new Launched((signal) => prepare(input, program, call, signal), conduct, duty, session);
-      return crew;
-    },
   };
-  const session = await Session.attach(options, call.signal);
-  if (!crew) throw new Error("The session recruited no crew.");
+  const session = await Session.attach(source, options, call.signal);
   // Registered first, so that the program ends with podbreak even while it is starting.
-  const named = await register(session, crypto.randomUUID(), DEFAULT_PORT, call, { listen });
+  const entry = await register(session, crypto.randomUUID(), DEFAULT_PORT, call);
   call.carry(session.notes);
   const triggers = [...locations, ...(input.break_on_exceptions ? [{ exception: "uncaught" }] : [])];
-  const started = await crew.start(triggers, call.signal).catch(async (error) => {
-    await call.sessions.close(named);
+  const started = await startRun(source, entry, triggers, call).catch(async (error) => {
+    await call.sessions.close(entry);
     throw error;
   });
-  return resultOf(started, named, input.wait_s, call);
+  return resultOf(started, entry, input.wait_s, call);
 }
 
 /** Otherwise each run of a test would leave a session behind, and every later call would need a port. */
 async function closeFinished(call: Call): Promise<void> {
-  for (const named of call.sessions.all.filter(
+  for (const entry of call.sessions.all.filter(
     (each) => each.session.exitCode !== undefined && !each.endpoint?.hasEditors,
   )) {
-    await call.sessions.close(named);
-    call.note(`The session of ${named.session.options.target}, which had exited, was ended.`);
+    await call.sessions.close(entry);
+    call.note(`The session of ${entry.session.options.target}, which had exited, was ended.`);
   }
-}
-
-/** It also serves restarts, long after `call` has ended, so it takes a signal of its own. */
-async function prepare(input: Input, program: Program, call: Call, signal: AbortSignal): Promise<Prepared> {
-  const checkout = checkoutOf(input, call);
-  const instance = await instanceOf(input, call, signal);
-  call.conceal(instance?.config.env ?? z.record(z.string(), z.string()).parse({ ...process.env }));
-  const site = await (instance
-    ? (input.copy ? inCopyOf : inInstance)(instance, program, checkout, signal)
-    : onThisMachine(program, checkout, signal));
-  try {
-    call.conceal(site.own?.env ?? {});
-    if (instance) for (const note of await uncheckedLimitNotes(site.relay, site.name, [], signal)) call.note(note);
-    return { program, site, invocation: await resolveInvocation(program, site, signal) };
-  } catch (error) {
-    await site.relay.close();
-    throw error;
-  }
-}
-
-/** Of several replicas, a running one; for a copy, one that is failing. */
-async function instanceOf(input: Input, call: Call, signal: AbortSignal): Promise<Instance | undefined> {
-  if (input.container === undefined) return undefined;
-  const instances = await (await finderFor(input.container, scopeOf(input, call))).find(signal);
-  const instance = instances.find(({ state }) => (state === "running") !== Boolean(input.copy)) ?? instances[0];
-  for (const note of instance?.notes ?? []) call.note(note);
-  return instance;
 }
 
 /** Makes no copy, so of a copy it can tell only what the runtime knows. */
-async function rehearse(input: Input, program: Program, locations: Location[], call: Call): Promise<RunResult> {
+async function dryRun(input: Input, program: Program, locations: Location[], call: Call): Promise<RunResult> {
   const idle = { host: null, port: null, stopped: false, stop: null, exit_code: null, launch_configuration: null };
   const result = { ...idle, breakpoints: [], output: [] };
   call.note("This was a dry run: nothing was started.");

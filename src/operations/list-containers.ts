@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Listing } from "../runtime/runtime.js";
-import { listTargets } from "../runtime/runtimes.js";
-import { scopeFields, scopeOf } from "./fields/target.js";
-import { operation } from "./pipeline/operation.js";
+import { listTargets, RUNTIMES } from "../runtime/runtimes.js";
+import { scopeFields, scopeOf } from "../toolkit/fields/target.js";
+import { operation } from "../toolkit/operation.js";
 
 export const ContainerRow = z.object({
   id: z.string(),
@@ -46,16 +46,18 @@ export const listContainers = operation({
   input: z.strictObject({
     ...scopeFields,
     all_namespaces: z.boolean().optional(),
-    kind: z.enum(["pods", "processes"]).optional(),
+    kind: z.enum(RUNTIMES.flatMap(({ kinds }) => kinds[0] ?? [])).optional(),
   }),
   output: z.object({ containers: z.array(ContainerRow) }),
+  command: {
+    usage: "get [kind]",
+    summary: "List what can be debugged: targets (the default), pods or processes",
+    examples: ["get", "get -n shop"],
+    options: { all_namespaces: ["-A, --all-namespaces", "list the pods of every namespace"] },
+  },
 
   async run(input, call) {
-    const listings = await listTargets(
-      { ...scopeOf(input, call), allNamespaces: input.all_namespaces },
-      call.signal,
-      input.kind,
-    );
+    const listings = await listTargets(scopeOf(input, call), call.signal);
     return { containers: listings.map(containerRow) };
   },
 });

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { OutputEntry } from "../session/output.js";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { OutputEntry } from "../debugger/output.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
 
-const PAGE_ENTRIES = 100;
+export const PAGE_ENTRIES = 100;
 
 export const output = operation({
   name: "output",

@@ -4,15 +4,21 @@ import { pipeline } from "node:stream";
 import * as z from "zod";
 import { hasCode, messageOf, PodbreakError } from "../errors.js";
 import { Tunnel } from "../link/tunnel.js";
-import { instancesOf, Port, pythonBinOf, targetFields } from "./fields/target.js";
-import { type Call, operation } from "./pipeline/operation.js";
+import { instancesOf, Port, pythonBinOf, targetFields } from "../toolkit/fields/target.js";
+import { type Call, operation } from "../toolkit/operation.js";
+import { string } from "../toolkit/tags.js";
 
 export const portForward = operation({
   name: "port_forward",
   description: "Forwards ports on this machine's loopback to one running replica, until it is cancelled.",
   effect: "execute",
-  input: z.strictObject({ ...targetFields, ports: z.array(z.string()).min(1) }),
+  input: z.strictObject({ ...targetFields, ports: z.array(string("text")).min(1) }),
   output: z.object({}),
+  command: {
+    usage: "port-forward [target] [ports...]",
+    summary: "Forward local ports ([LOCAL:]REMOTE) to one replica",
+    examples: ["port-forward compose/api 9000:8000"],
+  },
 
   async run(input, call) {
     const pairs = input.ports.map(parsePorts);

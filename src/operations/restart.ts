@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { PodbreakError } from "../errors.js";
-import { Launched } from "../launch/launched.js";
-import { parseLocation } from "../session/location.js";
-import { RunResult, resultOf, runFields } from "./fields/run.js";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { mention } from "../hints.js";
+import { parseLocation } from "../inspect/source/location.js";
+import { RunResult, resultOf, runFields, startRun } from "../toolkit/fields/run.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
+import { LaunchedProgram } from "../workers/launch/launched-program.js";
 
 export const restart = operation({
   name: "restart",
@@ -14,18 +15,18 @@ export const restart = operation({
   output: RunResult,
 
   async run(input, call) {
-    const named = sessionOf(input, call);
-    const { crew, options } = named.session;
-    if (!(crew instanceof Launched)) {
+    const entry = sessionOf(input, call);
+    const { source, options } = entry.session;
+    if (!(source instanceof LaunchedProgram)) {
       throw new PodbreakError(
         "INVALID_ARGUMENT",
         `${options.target} was attached to, and podbreak never restarts that.`,
         {
-          hint: "Restart it with its own tools: the session follows. To run a program, call debugpy_launch.",
+          hint: `Restart it with its own tools: the session follows. To run a program, use ${mention.operation("launch")}.`,
         },
       );
     }
-    const run = await crew.start(input.breakpoints.map(parseLocation), call.signal);
-    return resultOf(run, named, input.wait_s, call);
+    const run = await startRun(source, entry, input.breakpoints.map(parseLocation), call);
+    return resultOf(run, entry, input.wait_s, call);
   },
 });

@@ -1,12 +1,15 @@
 import * as z from "zod";
 import { PodbreakError } from "../errors.js";
-import { parseLocation } from "../session/location.js";
-import { type HttpRequest, parseRequest } from "../session/request.js";
-import { Capture, ExceptionName } from "../session/shapes.js";
-import { takeSnapshots } from "../session/snapshot.js";
-import { fleetOptionsOf, injectionFields, Port, targetFields } from "./fields/target.js";
-import { operation } from "./pipeline/operation.js";
-import { planFor } from "./steps/planned.js";
+import { mention } from "../hints.js";
+import { parseLocation } from "../inspect/source/location.js";
+import { type HttpRequest, parseRequest } from "../probes/request.js";
+import { Capture } from "../probes/shapes.js";
+import { takeSnapshots } from "../probes/snapshot.js";
+import { ExceptionName, LOCATION_HELP } from "../toolkit/fields/place.js";
+import { injectionFields, PID_OPTION, Port, targetFields, workersOptionsOf } from "../toolkit/fields/target.js";
+import { operation } from "../toolkit/operation.js";
+import { string, tagged } from "../toolkit/tags.js";
+import { planFor } from "./breakpoint-plan.js";
 
 const MAX_HITS = 100;
 /** Arming and leaving take time too. */
@@ -21,16 +24,35 @@ export const snapshot = operation({
   input: z.strictObject({
     ...targetFields,
     ...injectionFields,
-    at: z.array(z.string()).max(20).default([]).describe('FILE:LINE, FILE:"statement" or a function'),
+    at: z.array(string("place")).max(20).default([]).describe('FILE:LINE, FILE:"statement" or a function'),
     exception: ExceptionName.optional(),
-    condition: z.string().optional(),
+    condition: string("code").optional(),
     hits: z.int().positive().max(MAX_HITS).default(1),
-    request: z.string().optional().describe("Such as 'GET /orders/7'; sent once armed"),
+    request: string("request").optional().describe("Such as 'GET /orders/7'; sent once armed"),
     request_port: Port.optional(),
-    replay: z.boolean().optional().describe("Send the plan's failing GET or HEAD again"),
+    replay: tagged("request", z.boolean()).optional().describe("Send the plan's failing GET or HEAD again"),
     timeout_s: z.number().positive().max(86_400).default(30),
   }),
   output: z.object({ snapshots: z.array(Capture) }),
+  command: {
+    usage: "snapshot [target]",
+    summary: "Capture stack and locals without pausing, then detach",
+    examples: [
+      "snapshot compose/api --replay",
+      "snapshot deploy/api --at shop/pricing.py:17 --if 'covered_cents == 0' --hits 3",
+      "snapshot compose/api --exception KeyError --timeout 5m",
+    ],
+    options: {
+      at: ["--at <location>", `${LOCATION_HELP} (default: the plan's first target)`],
+      exception: ["--exception <type>", "capture where this is raised, even if it is caught"],
+      condition: ["--if <expression>", "capture only when this is true"],
+      hits: ["--hits <count>", "how many captures to wait for (default: 1)"],
+      request: ["--request <request>", "send this once armed, such as 'GET /orders/7'"],
+      replay: ["--replay", "send the plan's failing request again; GET or HEAD only"],
+      request_port: ["--request-port <port>", "the container's port to send it to"],
+      pid: PID_OPTION,
+    },
+  },
 
   async run(input, call) {
     if (input.request !== undefined && input.replay) {
@@ -46,7 +68,7 @@ export const snapshot = operation({
       if (input.replay) request = replayOf(endpoint);
       if (!hasTrigger && !place) {
         throw new PodbreakError("INVALID_ARGUMENT", "The plan has no line to capture at.", {
-          hint: "Name one with --at (at).",
+          hint: `Name one with ${mention.argument("at")}.`,
         });
       }
       if (!hasTrigger && place) at.push(place);
@@ -58,7 +80,7 @@ export const snapshot = operation({
     const watch = { at, exception, condition, hits, seconds, request, port, note: call.note, progress: call.progress };
     return {
       snapshots: await takeSnapshots(
-        { ...(await fleetOptionsOf(input, call)), ...watch, masked: call.settings.redact !== false },
+        { ...workersOptionsOf(input, call), ...watch, masked: call.settings.redact !== false },
         call.signal,
       ),
     };
@@ -73,6 +95,6 @@ function replayOf(endpoint: string | undefined): HttpRequest {
     ? `The failing request is ${endpoint}, and only GET and HEAD are replayed.`
     : "The logs show no failing request to replay.";
   throw new PodbreakError("INVALID_ARGUMENT", problem, {
-    hint: "Leave out --replay (replay), and send a request yourself while the snapshot waits.",
+    hint: `Leave out ${mention.argument("replay")}, and send a request yourself while the snapshot waits.`,
   });
 }

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { PodbreakError } from "../errors.js";
-import { excerpt } from "../session/excerpt.js";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { excerpt } from "../syntax/excerpt.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
+import { string } from "../toolkit/tags.js";
 
 export const source = operation({
   name: "source",
@@ -10,7 +11,7 @@ export const source = operation({
   effect: "read",
   input: z.strictObject({
     ...sessionFields,
-    file: z.string(),
+    file: string("place"),
     line: z.int().positive().default(1),
     context_lines: z.int().nonnegative().max(500).default(20),
     checkout: z.boolean().optional(),
@@ -19,13 +20,13 @@ export const source = operation({
 
   async run({ file, line, context_lines: around, checkout, ...address }, call) {
     const { session } = sessionOf(address, call);
-    const member = session.stops.held[0]?.member ?? session.members[0];
-    if (!member)
+    const debuggee = session.stops.held[0]?.debuggee ?? session.debuggees[0];
+    if (!debuggee)
       throw new PodbreakError("TARGET_NOT_RUNNING", "The session has no worker at the moment.", { hint: "Try again." });
-    const relay = member.inspection?.relay;
+    const relay = debuggee.inspection?.relay;
     if (checkout || !relay)
-      return { file, line, source: excerpt((await member.sources.text(file)) ?? "", line, around) };
-    const remote = await member.sources.toRemote(file, line);
+      return { file, line, source: excerpt((await debuggee.sources.text(file)) ?? "", line, around) };
+    const remote = await debuggee.sources.toRemote(file, line);
     if (remote.drifted) call.note(`The checkout's ${file} differs from this.`);
     const text = new TextDecoder().decode(await relay.read(remote.file));
     return { file: remote.file, line: remote.line, source: excerpt(text, remote.line, around) };

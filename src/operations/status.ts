@@ -1,16 +1,17 @@
 import * as z from "zod";
-import { withInspection } from "../inspect/inspection.js";
+import { type Inspection, withInspection } from "../inspect/inspection.js";
+import { isDebugpyListening, mappedPort, ProcessRow, processRows } from "../toolkit/fields/process.js";
+import { DEFAULT_PORT } from "../toolkit/fields/session.js";
+import { instancesOf, Port, pythonBinOf, pythonField, sessionsOn, targetFields } from "../toolkit/fields/target.js";
+import { type Call, operation } from "../toolkit/operation.js";
+import { string } from "../toolkit/tags.js";
+import { type Prediction, predictWayIn } from "../workers/prediction.js";
 import { attach } from "./attach.js";
 import { breakpointPlan } from "./breakpoint-plan.js";
 import { evaluate } from "./evaluate.js";
-import { mappedPort, ProcessRow, processRows } from "./fields/process.js";
-import { DEFAULT_PORT } from "./fields/session.js";
-import { instancesOf, keyOf, Port, pythonBinOf, targetFields } from "./fields/target.js";
 import { logs } from "./logs.js";
-import { type Call, operation } from "./pipeline/operation.js";
 import { snapshot } from "./snapshot.js";
 import { stacks } from "./stacks.js";
-import { wayIn } from "./steps/way-in.js";
 
 /** What will work on the target, as far as both it and the policy go. */
 const Capabilities = z.object({
@@ -25,17 +26,18 @@ const Capabilities = z.object({
   redaction: z.boolean(),
 });
 
-function capabilitiesOf(way: string | null, call: Call): z.infer<typeof Capabilities> {
-  const canAttach = way !== null && call.offers(attach);
+/** A debugpy that listens serves a session, but a probe needs the agent. So each has its own way in. */
+function capabilitiesOf(forSession: Prediction, forProbes: Prediction, call: Call): z.infer<typeof Capabilities> {
+  const canAttach = forSession.way !== undefined && call.offers(attach);
   return {
     logs: call.offers(logs),
     plan: call.offers(breakpointPlan),
-    stacks: way !== null && call.offers(stacks),
-    snapshot: way !== null && call.offers(snapshot),
+    stacks: forProbes.way !== undefined && call.offers(stacks),
+    snapshot: forProbes.way !== undefined && call.offers(snapshot),
     attach: canAttach,
     evaluate: canAttach && call.offers(evaluate),
     editor: canAttach && call.allows("execute"),
-    way_in: way,
+    way_in: forSession.way?.name ?? null,
     redaction: call.settings.redact !== false,
   };
 }
@@ -47,8 +49,8 @@ export const status = operation({
   input: z.strictObject({
     ...targetFields,
     port: Port.default(DEFAULT_PORT),
-    host: z.string().default("127.0.0.1"),
-    python_bin: z.string().optional(),
+    host: string("text").default("127.0.0.1"),
+    ...pythonField,
   }),
   output: z.object({
     container: z.string(),
@@ -66,27 +68,38 @@ export const status = operation({
   async run(input, call) {
     const instances = await instancesOf(input, call);
     const instance = instances.find(({ state }) => state === "running");
-    const seen =
-      instance &&
-      (await withInspection(instance, pythonBinOf(input, call), call.signal, async (inspection) => ({
-        inspection,
-        entry: await wayIn(inspection, call),
-      })));
+    const look = async (inspection: Inspection) => {
+      const options = {
+        checkout: { root: call.settings.source, explicit: [] },
+        allowHelper: call.settings.allowHelper,
+      };
+      const forSession = await predictWayIn(inspection, "start_debugger", options, call.signal);
+      const servesProbes = forSession.way?.supports("start_snapshot") ?? true;
+      const forProbes = servesProbes
+        ? forSession
+        : await predictWayIn(inspection, "start_snapshot", options, call.signal);
+      return { inspection, forSession, forProbes };
+    };
+    const seen = instance && (await withInspection(instance, pythonBinOf(input, call), call.signal, look));
     if (!seen) call.note(`${input.container} is ${instances[0]?.status}.`);
     for (const note of seen?.inspection.notes ?? []) call.note(note);
-    if (seen?.entry.refusal) call.note(seen.entry.refusal);
-    const isAttached = call.sessions.all.some(({ key }) => key === keyOf(input, call));
+    const { forSession = {}, forProbes = {} } = seen ?? {};
+    if (forProbes.refusal)
+      call.note(
+        `${forProbes === forSession ? "" : "Snapshots and stacks need podbreak's agent. "}${forProbes.refusal}`,
+      );
+    const isAttached = sessionsOn(input, call).length > 0;
     return {
       container: input.container,
       port: input.port,
       host: input.host,
       container_running: instance !== undefined,
       debugpy_installed: seen?.inspection.debugpyVersion !== undefined,
-      debugpy_listening: isAttached || Boolean(seen?.inspection.listeners.some(({ port }) => port === input.port)),
+      debugpy_listening: isAttached || (seen !== undefined && isDebugpyListening(seen.inspection, input.port)),
       mapped_port: mappedPort(instance, input.port),
       candidate_processes: seen ? processRows(seen.inspection).filter(({ kind }) => kind !== "other") : [],
       suggested_pid: seen?.inspection.workers[0]?.pid ?? null,
-      capabilities: capabilitiesOf(seen?.entry.way_in ?? null, call),
+      capabilities: capabilitiesOf(forSession, forProbes, call),
     };
   },
 });

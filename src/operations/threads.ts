@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Thread } from "../session/shapes.js";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { Thread } from "../debugger/shapes.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
 
 export const threads = operation({
   name: "threads",

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Variable } from "../session/shapes.js";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { Variable } from "../probes/shapes.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
 
 export const variables = operation({
   name: "variables",

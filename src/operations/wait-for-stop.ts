@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { outcomeFields, outcomeOf } from "./fields/outcome.js";
-import { sessionFields, sessionOf } from "./fields/session.js";
-import { operation } from "./pipeline/operation.js";
+import { outcomeFields, outcomeOf } from "../toolkit/fields/outcome.js";
+import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
+import { operation } from "../toolkit/operation.js";
 
 export const waitForStop = operation({
   name: "wait_for_stop",
@@ -14,8 +14,7 @@ export const waitForStop = operation({
   async run(input, call) {
     const { session } = sessionOf(input, call);
     const stop = await session.waitForStop(call.patience(input.timeout_s), call.signal);
-    if (!stop && session.exitCode === undefined)
-      (await session.breakpoints.explainSilence(call.signal)).forEach(call.note);
+    if (!stop && session.exitCode === undefined) (await session.breakpoints.whyNotHit(call.signal)).forEach(call.note);
     return outcomeOf(session, stop);
   },
 });

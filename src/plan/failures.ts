@@ -1,9 +1,10 @@
+import { isLibrary } from "../inspect/source/libraries.js";
 import type { Incident } from "./log/incidents.js";
 import { isHealthCheck, shapeOf } from "./log/requests.js";
-import { rootFirst } from "./log/tracebacks/raised.js";
+import { rootCauseFirst } from "./log/tracebacks/logged-exception.js";
 
 /** The incidents that share a cause, described by the latest of them. */
-export interface Failure extends Incident {
+export interface LoggedFailure extends Incident {
   /** The container or pod, where the log names one. */
   origin: string;
   count: number;
@@ -12,16 +13,16 @@ export interface Failure extends Incident {
 const MAX_GROUPS = 200;
 
 export class FailureGroups {
-  private readonly groups = new Map<string, Failure>();
+  private readonly groups = new Map<string, LoggedFailure>();
 
   add(incident: Incident, origin: string): void {
     if (isHarmless(incident)) return;
-    const key = causeOf(incident, origin);
+    const key = groupKeyOf(incident, origin);
     const known = this.groups.get(key);
-    const count = (known?.count ?? 0) + (known && incident.isEcho ? 0 : 1);
+    const count = (known?.count ?? 0) + (known && incident.isDuplicate ? 0 : 1);
     // Spelt out, because spreading incidents of many shapes took a tenth of the time to read a log.
     const { kind, at, raised, requests, task, lines } = incident;
-    const next: Failure = { kind, at, raised, requests, task, lines, origin, count };
+    const next: LoggedFailure = { kind, at, raised, requests, task, lines, origin, count };
     const [latest, other] = known && byRecency(known, next) < 0 ? [known, next] : [next, known];
     if (other && latest.requests.length === 0) latest.requests = other.requests;
     latest.count = count;
@@ -32,31 +33,34 @@ export class FailureGroups {
   }
 
   /** A health check's traceback comes last: it repeats every few seconds, and would hide everything else. */
-  latestFirst(): Failure[] {
-    return [...this.groups.values()].sort((a, b) => Number(isProbe(a)) - Number(isProbe(b)) || byRecency(a, b));
+  latestFirst(): LoggedFailure[] {
+    return [...this.groups.values()].sort(
+      (a, b) => Number(isOfHealthCheck(a)) - Number(isOfHealthCheck(b)) || byRecency(a, b),
+    );
   }
 }
 
-function isProbe({ requests: [request], lines }: Incident): boolean {
+function isOfHealthCheck({ requests: [request], lines }: Incident): boolean {
   return request !== undefined && isHealthCheck(request, lines.join(" "));
 }
 
 function isHarmless(incident: Incident): boolean {
-  if (incident.raised === undefined) return incident.kind === "request" && isProbe(incident);
+  if (incident.raised === undefined) return incident.kind === "request" && isOfHealthCheck(incident);
   const { type, message } = incident.raised;
   // billiard prints this wrapper, and then the exception inside it as a traceback of its own.
   const isWrapper = type === "billiard.einfo.ExceptionWithTraceback";
   return isWrapper || type === "KeyboardInterrupt" || (type === "SystemExit" && message === "0");
 }
 
-/** Messages hold ids and values, so a cause is a type and the innermost frames. Replicas share causes, and services do not. */
-function causeOf({ kind, raised, requests: [request], task }: Incident, origin: string): string {
+/**
+ * The key by which incidents are grouped: the exception's type and innermost frames, as messages vary with ids and
+ * values. With no traceback it is the service and the request or task, so the replicas of one service share a group.
+ */
+function groupKeyOf({ kind, raised, requests: [request], task }: Incident, origin: string): string {
   if (raised === undefined) return `${kind} ${serviceOf(origin)} ${request ? shapeOf(request) : task}`;
-  const links = rootFirst(raised);
+  const links = rootCauseFirst(raised);
   const root = links.find((link) => link.frames.length > 0) ?? raised;
-  const own = links.flatMap(
-    (link) => link.frames.findLast((frame) => !/-packages\/|\/lib\/python|^</.test(frame.file)) ?? [],
-  );
+  const own = links.flatMap((link) => link.frames.findLast((frame) => !isLibrary(frame.file)) ?? []);
   if (kind === "timeout") return `${kind} ${task} ${own[0]?.file}:${own[0]?.line}`;
   const places = own[0] ? [own[0]] : root.frames.slice(-8);
   return `${root.type} ${task} ${places.map((frame) => `${frame.file}:${frame.line} ${frame.source}`).join(" ")}`;
@@ -67,12 +71,15 @@ export function serviceOf(origin: string): string {
   return origin.replace(/\/.*/, "").replace(/(?:[-_]\d+|(?:-[\da-z]{8,10})?-[\db-df-hj-np-tv-z]{5})$/, "");
 }
 
-/** Tools print one replica's log after another's, so between origins the runtime's time decides where there is one. */
-function byRecency(a: Failure, b: Failure): number {
+/**
+ * Latest first. Replicas' logs may be printed one after another, so across origins timestamps count before line order.
+ */
+function byRecency(a: LoggedFailure, b: LoggedFailure): number {
   const apart = a.origin === b.origin ? 0 : instantOf(b) - instantOf(a);
-  return apart || b.at.order - a.at.order;
+  return apart || b.at.lineNumber - a.at.lineNumber;
 }
 
-function instantOf({ at: { time } }: Failure): number {
+/** NaN unless the time is the runtime's, which is recognised by its seven or more decimals. */
+function instantOf({ at: { time } }: LoggedFailure): number {
   return time !== undefined && /T.*\.\d{7,}/.test(time) ? Date.parse(time) : Number.NaN;
 }

@@ -1,65 +1,71 @@
 import { basename, dirname } from "node:path";
-import { installedPath } from "../inspect/source/paths.js";
+import { installedPackage, isApplicationModule } from "../inspect/source/libraries.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { splitLines } from "../syntax/lines.js";
-import { isLibrary } from "./libraries.js";
-import type { Frame } from "./log/tracebacks/raised.js";
+import type { TracebackFrame } from "./log/tracebacks/logged-exception.js";
 
 /** Where a frame of the application is: in the checkout, or else in the container. */
-export interface Located {
+export interface FrameLocation {
   file: string;
   line: number;
   /** The log's line has another number in the checkout. */
   moved?: boolean;
-  /** The line was changed or removed in the checkout, where this is the nearest. */
+  /** The log's line was changed or removed in the checkout, so `line` is only the nearest one. */
   changed?: boolean;
 }
 
 export interface LocatorOptions {
   source: SourceMap;
   /** Whether a file lies in the folder of the service that logged the frames. */
-  prefers: (file: string) => boolean;
+  isInService: (file: string) => boolean;
   /** The entry point's package, which is the application even where it is installed. */
   ownPackage?: string | undefined;
 }
 
-/** Tells the application's frames from the libraries', and places them. */
-export async function locateFrames(frames: readonly Frame[], options: LocatorOptions): Promise<Map<Frame, Located>> {
+/** Finds each application frame's file and line. Library frames are left out of the result. */
+export async function locateFrames(
+  frames: readonly TracebackFrame[],
+  options: LocatorOptions,
+): Promise<Map<TracebackFrame, FrameLocation>> {
   const { source, ownPackage } = options;
-  const located = new Map<Frame, Located>();
+  const located = new Map<TracebackFrame, FrameLocation>();
   for (const frame of frames) {
     const { file, line, mapped, exact } = await source.toLocal(frame.file, frame.line);
     if (!mapped) continue;
-    const requoted = source.isProved ? undefined : requote(splitLines((await source.text(file)) ?? ""), frame);
-    located.set(frame, { file, line, moved: line !== frame.line, changed: !exact, ...requoted });
+    const quotedLine = source.isProved ? undefined : findQuotedLine(splitLines((await source.text(file)) ?? ""), frame);
+    located.set(frame, { file, line, moved: line !== frame.line, changed: !exact, ...quotedLine });
   }
   if (!source.isProved) {
-    for (const [frame, place] of await guess(
+    for (const [frame, place] of await locateByQuotedSource(
       frames.filter((each) => !located.has(each)),
       options,
     ))
       located.set(frame, place);
   }
   if (located.size > 0) return located;
-  const isOwn = ({ file }: Frame) =>
-    !isLibrary(file) || (ownPackage !== undefined && installedPath(file)?.split("/")[0] === ownPackage);
+  const isOwn = ({ file }: TracebackFrame) =>
+    isApplicationModule(file) || (ownPackage !== undefined && installedPackage(file) === ownPackage);
   return new Map(frames.filter(isOwn).map((frame) => [frame, { file: frame.file, line: frame.line }]));
 }
 
 /**
- * With no container to compare with, the log is the evidence: it quotes each frame's source line and names its function.
- * Frames vote for a root folder, so that one changed line does not send a frame to another service's namesake.
+ * With no container to compare with, the log is the evidence: it quotes each frame's source line and names its
+ * function. Frames vote for a root folder, so that one changed line does not send a frame to another service's file of
+ * that name.
  */
-async function guess(frames: readonly Frame[], { source, prefers }: LocatorOptions): Promise<Map<Frame, Located>> {
+async function locateByQuotedSource(
+  frames: readonly TracebackFrame[],
+  { source, isInService }: LocatorOptions,
+): Promise<Map<TracebackFrame, FrameLocation>> {
   const votes = new Map<string, number>();
-  const options = new Map<Frame, (Located & { root: string; score: number })[]>();
+  const options = new Map<TracebackFrame, (FrameLocation & { root: string; score: number })[]>();
   const texts = new Map<string, string[]>();
   for (const frame of frames) {
     options.set(frame, []);
     for (const { file, depth } of source.checkout.matchSuffix(frame.file).slice(0, 50)) {
       const lines = texts.get(file) ?? splitLines((await source.text(file)) ?? "");
       texts.set(file, lines);
-      const place = { file, ...requote(lines, frame) };
+      const place = { file, ...findQuotedLine(lines, frame) };
       const quoted = frame.source === undefined || place.changed ? 0 : place.moved ? 2 : 4;
       const isDefined = lines.some(
         (text) => text.includes(`def ${frame.name}(`) || text.includes(`def ${frame.name}[`),
@@ -67,7 +73,7 @@ async function guess(frames: readonly Frame[], { source, prefers }: LocatorOptio
       const isPlausible = depth > 1 || frame.source === undefined || (isDefined && basename(file) !== "__init__.py");
       if (quoted === 0 && !isPlausible) continue;
       const root = Array.from({ length: depth }).reduce<string>((folder) => dirname(folder), file);
-      const score = quoted + Number(isDefined) + depth / 2 + (prefers(file) ? 3 : 0);
+      const score = quoted + Number(isDefined) + depth / 2 + (isInService(file) ? 3 : 0);
       votes.set(root, (votes.get(root) ?? 0) + score);
       options.get(frame)?.push({ ...place, root, score });
     }
@@ -84,7 +90,7 @@ async function guess(frames: readonly Frame[], { source, prefers }: LocatorOptio
 }
 
 /** Finds the quoted line again in a file that may have been edited: in the same function if possible, and nearest. */
-function requote(lines: readonly string[], { line, source, name }: Frame): Omit<Located, "file"> {
+function findQuotedLine(lines: readonly string[], { line, source, name }: TracebackFrame): Omit<FrameLocation, "file"> {
   const last = Math.max(1, Math.min(line, lines.length));
   if (!source) return { line: last, changed: last !== line };
   const quotes = (text = "") => text.trim().startsWith(source);

@@ -4,10 +4,18 @@ import type { SourceMap } from "../inspect/source/source-map.js";
 import { entryPointOf, guessEntryPoint, locateEntryPoint } from "./code/entry-point.js";
 import { modulePath, Project } from "./code/project.js";
 import { RouteIndex } from "./code/routes.js";
-import { type Codebase, type Diagnosis, diagnose, endpointOf, headline, type Lead, preferenceFor } from "./leads.js";
+import {
+  type Codebase,
+  type Diagnosis,
+  diagnose,
+  endpointOf,
+  headline,
+  type Suggestion,
+  serviceFileTest,
+} from "./diagnosis.js";
 import type { LogSummary } from "./log/log-reader.js";
 import { isSameRequest } from "./log/requests.js";
-import { rootFirst } from "./log/tracebacks/raised.js";
+import { rootCauseFirst } from "./log/tracebacks/logged-exception.js";
 import type { Plan, PlanFailure, PlanTarget } from "./plan.js";
 import { targetOf } from "./targets.js";
 
@@ -21,12 +29,12 @@ export interface PlanInputs {
 
 const MAX_TARGETS = 6;
 const MAX_FAILURES = 10;
-const MAX_OWN_LEADS = 4;
+const MAX_FRAMES_SUGGESTED = 4;
 const BUSY_ROUTES = 3;
 
 /** The files that the log's tracebacks name, which show the copy of the code that runs. */
 export function filesInLog({ failures }: LogSummary): string[] {
-  const links = failures.slice(0, MAX_FAILURES).flatMap(({ raised }) => (raised ? rootFirst(raised) : []));
+  const links = failures.slice(0, MAX_FAILURES).flatMap(({ raised }) => (raised ? rootCauseFirst(raised) : []));
   return [...new Set(links.flatMap((link) => link.frames.map((frame) => frame.file)))];
 }
 
@@ -48,29 +56,32 @@ export async function makePlan({ log, source, commands = [], buildContext }: Pla
 
   const [latest] = diagnoses;
   const isBoot = latest?.failure.kind === "boot";
-  const first = isBoot ? latest : diagnoses.find(({ leads }) => leads.length > 0);
-  const leads = [
-    ...shortlist(first?.leads ?? []),
-    ...diagnoses.flatMap((other) => (other === first ? [] : earlier(other))),
+  const first = isBoot ? latest : diagnoses.find(({ suggestions }) => suggestions.length > 0);
+  const suggestions = [
+    ...shortlist(first?.suggestions ?? []),
+    ...diagnoses.flatMap((other) => (other === first ? [] : suggestEarlierFailure(other))),
   ];
   if (latest === undefined) notes.add(log.lines === 0 ? "The log is empty." : "The log shows no failure.");
-  else if (latest.leads.length === 0)
+  else if (latest.suggestions.length === 0)
     notes.add(`The latest failure (${describe(latest).summary}) leads to no line of the application.`);
-  if (!first?.leads.length) {
+  if (!first?.suggestions.length) {
     const start =
       (entry && locateEntryPoint(project, entry, join(buildContext ?? source.root, "-"))) ?? guessEntryPoint(project);
     const rationale = "The service's entry point. It runs only at start-up.";
-    const entryLeads: Lead[] = start
+    const entrySuggestions: Suggestion[] = start
       ? [{ ...start, kind: "startup", rationale, evidence: isBoot ? latest.failure.lines : [], confidence: "low" }]
       : [];
     // In a live service only a route can still be hit, so routes come first.
-    leads.unshift(...(isBoot ? entryLeads : [...busiestRoutes(log, code), ...entryLeads]));
+    suggestions.unshift(...(isBoot ? entrySuggestions : [...busiestRoutes(log, code), ...entrySuggestions]));
   }
 
-  const distinct = leads.filter(
-    (lead, index) => leads.findIndex(({ file, line }) => file === lead.file && line === lead.line) === index,
+  const distinct = suggestions.filter(
+    (suggestion, index) =>
+      suggestions.findIndex(({ file, line }) => file === suggestion.file && line === suggestion.line) === index,
   );
-  const targets = await Promise.all(distinct.slice(0, MAX_TARGETS).map((lead) => targetOf(lead, source, notes)));
+  const targets = await Promise.all(
+    distinct.slice(0, MAX_TARGETS).map((suggestion) => targetOf(suggestion, source, notes)),
+  );
   const request = (first ?? latest)?.request;
   return {
     inferred_endpoint: request ? endpointOf(request) : null,
@@ -87,7 +98,7 @@ async function diagnoseAll({ failures }: LogSummary, code: Codebase): Promise<Di
   for (const failure of failures.slice(0, 3 * MAX_FAILURES)) all.push(await diagnose(failure, code));
   const kept: Diagnosis[] = [];
   for (const diagnosis of all) {
-    // Access lines can be buffered, and so stand far from their traceback. They add nothing to it.
+    // A buffered access line can be logged far from its traceback. It is the same failure, so the two are merged.
     const shown = all.find((other) => isSameFailure(diagnosis, other)) ?? diagnosis;
     if (shown !== diagnosis && !kept.includes(shown) && !shown.request?.status) shown.request = diagnosis.request;
     if (!kept.includes(shown)) kept.push(shown);
@@ -96,37 +107,37 @@ async function diagnoseAll({ failures }: LogSummary, code: Codebase): Promise<Di
 }
 
 function isSameFailure({ failure, handler, request }: Diagnosis, other: Diagnosis): boolean {
-  if (failure.kind !== "request" || !other.root || other.leads.length === 0 || !request) return false;
+  if (failure.kind !== "request" || !other.root || other.suggestions.length === 0 || !request) return false;
   if (other.request) return isSameRequest(other.request, request);
-  return other.leads.some(({ file, name }) => file === handler?.file && name === handler.name);
+  return other.suggestions.some(({ file, name }) => file === handler?.file && name === handler.name);
 }
 
-/** The deepest frames, and the handler or task however far up it is. */
-function shortlist(leads: readonly Lead[]): Lead[] {
-  const top = leads.find(({ kind }) => kind === "route" || kind === "worker");
-  return leads.filter((lead, index) => index < MAX_OWN_LEADS || lead === top);
+/** Keeps the deepest frames, and the handler or task however far up the stack it is. */
+function shortlist(suggestions: readonly Suggestion[]): Suggestion[] {
+  const top = suggestions.find(({ kind }) => kind === "route" || kind === "worker");
+  return suggestions.filter((suggestion, index) => index < MAX_FRAMES_SUGGESTED || suggestion === top);
 }
 
-function earlier({ leads: [lead] }: Diagnosis): Lead[] {
-  return lead
+function suggestEarlierFailure({ suggestions: [suggestion] }: Diagnosis): Suggestion[] {
+  return suggestion
     ? [
         {
-          ...lead,
-          rationale: `An earlier failure. ${lead.rationale}`,
-          confidence: lead.confidence === "high" ? "medium" : "low",
+          ...suggestion,
+          rationale: `An earlier failure. ${suggestion.rationale}`,
+          confidence: suggestion.confidence === "high" ? "medium" : "low",
         },
       ]
     : [];
 }
 
-function busiestRoutes({ traffic }: LogSummary, code: Codebase): Lead[] {
-  const routes = new Map<string, { lead: Lead; count: number; example: string }>();
+function busiestRoutes({ traffic }: LogSummary, code: Codebase): Suggestion[] {
+  const routes = new Map<string, { suggestion: Suggestion; count: number; example: string }>();
   for (const { request, count } of traffic.slice(0, 20)) {
-    const handler = code.routes.find(request, preferenceFor("", code));
+    const handler = code.routes.find(request, serviceFileTest("", code));
     if (handler === undefined) continue;
     const key = `${handler.file}:${handler.line}`;
     const known = routes.get(key) ?? {
-      lead: { ...handler, kind: "route", rationale: "", evidence: [], confidence: "low" },
+      suggestion: { ...handler, kind: "route", rationale: "", evidence: [], confidence: "low" },
       count: 0,
       example: endpointOf(request),
     };
@@ -135,8 +146,8 @@ function busiestRoutes({ traffic }: LogSummary, code: Codebase): Lead[] {
   return [...routes.values()]
     .sort((a, b) => b.count - a.count)
     .slice(0, BUSY_ROUTES)
-    .map(({ lead, count, example }) => ({
-      ...lead,
+    .map(({ suggestion, count, example }) => ({
+      ...suggestion,
       rationale: `A busy route: ${count} of the log's requests, such as ${example}.`,
     }));
 }
@@ -174,7 +185,7 @@ function moduleName(file: string, { project, source }: Codebase): string {
   return parts.slice(top).join(".");
 }
 
-/** With no container to prove any, the mappings are those that the targets imply. */
+/** With no container and no known mappings, they are inferred from the targets' local and remote paths. */
 function mappingsOf(targets: readonly PlanTarget[], source: SourceMap): Mapping[] {
   if (source.isProved || source.mappings.length > 0) return [...source.mappings];
   const implied = targets.flatMap(({ file, remote_file }) =>

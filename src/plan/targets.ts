@@ -1,47 +1,49 @@
 import { below } from "../inspect/source/paths.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { nearestCodeLine, splitLines } from "../syntax/lines.js";
-import type { Lead } from "./leads.js";
+import type { Suggestion } from "./diagnosis.js";
 import type { PlanTarget } from "./plan.js";
 
 /** How far into a function to look for a line that the container has too. */
 const MAX_SKIP = 30;
 
-/** Makes a lead a breakpoint that can be set as it stands, and says in `notes` where drift got in the way. */
-export async function targetOf(lead: Lead, source: SourceMap, notes: Set<string>): Promise<PlanTarget> {
-  const { frame } = lead;
-  const hint = below(source.root, lead.file) ?? lead.file;
-  let { file, line } = lead;
+/**
+ * Turns a suggestion into a breakpoint that can be set. Adds to `notes` if the checkout differs from the code that ran.
+ */
+export async function targetOf(suggestion: Suggestion, source: SourceMap, notes: Set<string>): Promise<PlanTarget> {
+  const { frame } = suggestion;
+  const hint = below(source.root, suggestion.file) ?? suggestion.file;
+  let { file, line } = suggestion;
   let remote = frame?.file;
-  if (frame && lead.changed && source.isProved) {
+  if (frame && suggestion.changed && source.isProved) {
     [file, line] = [frame.file, frame.line];
     notes.add(
-      `${frame.file}:${frame.line} was changed in the checkout (near ${hint}:${lead.line}), so the plan names the container's line.`,
+      `${frame.file}:${frame.line} was changed in the checkout (near ${hint}:${suggestion.line}), so the plan names the container's line.`,
     );
-  } else if (frame && lead.changed) {
+  } else if (frame && suggestion.changed) {
     notes.add(
       `${hint} no longer has the line that the log quotes from ${frame.file}:${frame.line}. Line ${line} is a guess.`,
     );
-  } else if (frame && lead.moved) {
+  } else if (frame && suggestion.moved) {
     notes.add(`${hint} differs from the code that ran: its line ${line} is line ${frame.line} there.`);
   } else if (!frame) {
     for (let skip = 0; skip < MAX_SKIP && remote === undefined; skip++) {
-      remote = (await source.toRemote(file, lead.line + skip).catch(() => undefined))?.file;
-      if (remote !== undefined) line = lead.line + skip;
+      remote = (await source.toRemote(file, suggestion.line + skip).catch(() => undefined))?.file;
+      if (remote !== undefined) line = suggestion.line + skip;
     }
   }
   const lines = splitLines((await source.text(file)) ?? "");
   if (!frame) line = nearestCodeLine(lines, line);
   return {
-    file_hint: file === lead.file ? hint : file,
-    rationale: lead.rationale,
-    breakpoint_kind: lead.kind,
+    file_hint: file === suggestion.file ? hint : file,
+    rationale: suggestion.rationale,
+    breakpoint_kind: suggestion.kind,
     file,
     line,
-    function: lead.name,
+    function: suggestion.name,
     statement: (lines[line - 1] ?? frame?.source ?? "").trim().slice(0, 300),
     remote_file: remote ?? null,
-    evidence: lead.evidence,
-    confidence: lead.confidence,
+    evidence: suggestion.evidence,
+    confidence: suggestion.confidence,
   };
 }

@@ -13,26 +13,26 @@ if TYPE_CHECKING:
 LEASE_S = 10
 
 
-def leave(*_: object) -> None:
-    posix._exit(0)  # never a failing status: an orphan's goes to PID 1, and gunicorn acts on some
+def exit_quietly(*_: object) -> None:
+    posix._exit(0)  # always 0: PID 1 reaps an orphan, and gunicorn reacts to some failing statuses
 
 
-def say(line: str) -> None:
+def write_line(line: str) -> None:
     posix.write(1, (line + "\n").encode())
 
 
-def renew() -> None:
-    # It repeats, since a signal that comes just before a blocking call does not interrupt that call.
+def renew_lease() -> None:
+    # The timer repeats, since a signal that arrives just before a blocking call does not interrupt that call.
     _signal.setitimer(_signal.ITIMER_REAL, LEASE_S, 1)
 
 
 def receive() -> bytes:
     size, data = int(sys.stdin.buffer.readline() or -1), b""
     while len(data) != size:
-        renew()
+        renew_lease()
         piece = sys.stdin.buffer.read(min(size - len(data), 8192)) if size > 0 else b""
         if not piece:
-            leave()
+            exit_quietly()
         data += piece
     return data
 
@@ -46,24 +46,24 @@ def run(source: bytes, name: str) -> "dict[str, Any]":
 try:
     greeting = "podbreak-relay " + sys.version.split()[0]
     if sys.hexversion < 0x03090000:
-        say(greeting)
-        leave()
+        write_line(greeting)
+        exit_quietly()
     import _signal  # type: ignore[import-not-found]
 
     # A timer needs no thread, for which a pids limit may leave no room.
-    _signal.signal(_signal.SIGALRM, leave)
+    _signal.signal(_signal.SIGALRM, exit_quietly)
     _signal.pthread_sigmask(_signal.SIG_UNBLOCK, [_signal.SIGALRM])
-    renew()
-    say(greeting)
+    renew_lease()
+    write_line(greeting)
     cgroups = run(receive(), "podbreak_cgroups")
-    cgroups["volunteer"]()
-    say(cgroups["report"]())
+    cgroups["offer_to_oom_killer"]()
+    write_line(cgroups["report"]())
     limits, bundle = receive().decode().split(), receive()
-    _signal.alarm(0)  # nothing waits on the stream from here until the relay watches the lease itself
+    _signal.alarm(0)  # from here on the relay enforces the lease itself
     run(bundle.partition(b"\0")[0], "podbreak_loader")["install"](bundle, {}, "podbreak_relay").main(limits)
 except BaseException:
-    renew()  # stderr may be stalled too
+    renew_lease()  # stderr may be stalled too
     sys.excepthook(*sys.exc_info())
     sys.stderr.flush()
 finally:
-    leave()
+    exit_quietly()

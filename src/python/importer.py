@@ -24,7 +24,7 @@ else:
     from _frozen_importlib import ModuleSpec
 
 OWN_FILES = "<podbreak>/"
-# A private module would leave marks in the service's copies of these.
+# A privately loaded module would register its classes in the service's copies of these.
 NEVER_BORROWED = ("copyreg", "enum")
 
 Module: Any = type(sys)
@@ -36,7 +36,10 @@ class ReadOnlyLoader(machinery.SourceFileLoader):
 
 
 class Importer:
-    """`folders` hold the standard library. `create` makes a C module from its spec, and `given` were made that way."""
+    """Loads modules from the bundle and from the standard library, which is in `folders`.
+
+    `create` makes a C module from its spec. `given` has the modules that were already made that way.
+    """
 
     def __init__(
         self, bundle: bytes, folders: list[str], create: Callable[[ModuleSpec], Any], given: dict[str, Any]
@@ -55,7 +58,7 @@ class Importer:
         return self._files[path.removeprefix(OWN_FILES)]
 
     def load(self, name: str) -> Any:
-        if self._pid != posix.getpid():  # a fork, perhaps from the middle of an import
+        if self._pid != posix.getpid():  # this is a forked child, and the fork may have interrupted an import
             self._lock, self._pid, self._depth = _thread.RLock(), posix.getpid(), 0
             self._roll_back()
         with self._lock:
@@ -76,7 +79,7 @@ class Importer:
     def import_statement(
         self, name: str, scope: Any = None, _: object = None, names: Sequence[str] | None = (), level: int = 0
     ) -> Any:
-        if type(names) is list:  # asked by C code, which then looks in `sys.modules`
+        if type(names) is list:  # the caller is C code, which then looks in `sys.modules`
             return __import__(name)
         if name == "sys":
             return sys if scope.get("__loader__", self) is self else self._private_sys

@@ -1,7 +1,7 @@
-"""What the injector starts in the worker: it calls the relay back, and receives the agent.
+"""The code that the injector starts in a worker. It connects to the relay and receives the agent.
 
-The relay appends one call of `call_back`. If the invitation has lapsed by the time this gets the GIL, the connection
-is refused and nothing happens. Every module that this file imports is loaded before any program starts.
+The relay appends one call of `call_back`. If the relay has stopped waiting by the time this gets the GIL, the
+connection is refused and nothing happens. Every module that this file imports is loaded before any program starts.
 """
 
 import _imp
@@ -19,10 +19,10 @@ else:
 CO_FUTURE_ANNOTATIONS = 0x1000000
 
 
-def call_back(address: bytes, token: bytes, relay_uid: int) -> None:
+def call_back(address: bytes, token: bytes, relay_uid: int, at_startup: bool = False) -> None:
     if not getattr(sys.modules.get("uwsgi"), "has_threads", True):
-        return  # the agent would freeze between requests; to the host, this is one more worker that holds the GIL
-    # Each release's importer by its digest, so that releases never mix, and the socket module for all of them.
+        return  # without threads the agent would freeze between requests; the host reports a worker that holds the GIL
+    # Holds one importer for each bundle digest, so that releases of podbreak never mix, and their shared socket module.
     loaded = vars(sys).setdefault("_podbreak_loaded", {})
     socket = loaded.get("_socket") or loaded.setdefault("_socket", sys.modules.get("_socket") or load_socket())
     connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
@@ -48,7 +48,7 @@ def call_back(address: bytes, token: bytes, relay_uid: int) -> None:
             scope: dict[str, Any] = {"__name__": "podbreak_importer"}
             exec(compile(bundle[: bundle.index(0)], "<podbreak>/importer.py", "exec", CO_FUTURE_ANNOTATIONS), scope)
             loaded.setdefault(digest, scope["Importer"](bundle, standard_folders(), create, {"_socket": socket}))
-        loaded[digest].load("podbreak_agent").start(connection)
+        loaded[digest].load("podbreak_agent").start(connection, at_startup)
     except BaseException as error:  # anything uncaught would be printed to the service's log
         try:
             connection.sendall(b"!" + ascii(error).encode())
@@ -56,7 +56,7 @@ def call_back(address: bytes, token: bytes, relay_uid: int) -> None:
             pass
         connection.close()
     for name in ("call_back", "standard_folders", "load_socket", "create"):
-        del globals()[name]  # each is in a cycle with its globals, and a service may seldom collect those
+        del globals()[name]  # each forms a cycle with its globals, and a service may rarely collect cycles
 
 
 def standard_folders() -> "list[str]":
@@ -74,7 +74,10 @@ def load_socket() -> "Any":
 
 
 def create(spec: ModuleSpec) -> "Any":
-    """Makes a C module. An old-style one adds itself to `sys.modules`, and is out again before another thread runs."""
+    """Creates a C module.
+
+    A single-phase module adds itself to `sys.modules`; that is undone before other threads run.
+    """
     make, run = (_imp.create_dynamic, _imp.exec_dynamic) if spec.loader else (_imp.create_builtin, _imp.exec_builtin)
     if spec.name in sys.modules:  # the application has a module of that name
         put_back = map(sys.modules.__setitem__, [spec.name], [sys.modules[spec.name]])

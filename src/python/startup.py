@@ -10,22 +10,22 @@ import sys
 INHERITED_HOOK = 197
 
 
-def join(summons: str, digest: str, hook: str, launched: bool) -> None:
-    """`summons` is the text of `payload.py` with its call. `hook` is the entry of PYTHONPATH that led here."""
-    _cover_tracks([hook, f"/proc/self/fd/{INHERITED_HOOK}"])
+def join(payload: str, digest: str, hook: str, launched: bool) -> None:
+    """`payload` is the text of `payload.py` with its call. `hook` is the entry of PYTHONPATH that led here."""
+    _remove_hook([hook, f"/proc/self/fd/{INHERITED_HOOK}"])
     try:
         _run_real_sitecustomize()
     finally:
         if not _is_resource_tracker():
             import threading  # noqa: F401  # new threads are traced through it, and the main thread must load it
 
-            exec(compile(summons, "<podbreak>/payload.py", "exec"), {})
+            exec(compile(payload, "<podbreak>/payload.py", "exec"), {})
             importer = vars(sys).get("_podbreak_loaded", {}).get(digest)
-            if agent := importer and importer.modules.get("podbreak_agent.agent"):
-                agent.await_release(or_exit=launched)
+            if module := importer and importer.modules.get("podbreak_agent.startup_control"):
+                module.await_release(or_exit=launched)
 
 
-def _cover_tracks(hooks: list[str]) -> None:
+def _remove_hook(hooks: list[str]) -> None:
     sys.path[:] = [entry for entry in sys.path if entry not in hooks]
     for hook in hooks:
         sys.path_importer_cache.pop(hook, None)
@@ -40,15 +40,15 @@ def _cover_tracks(hooks: list[str]) -> None:
 
 
 def _run_real_sitecustomize() -> None:
-    """Where there is none, `site` expects the ImportError."""
+    """Imports the `sitecustomize` that this one hides. If there is none, `site` expects the ImportError."""
     ours = sys.modules.pop("sitecustomize")
     try:
         __import__("sitecustomize")
     finally:
-        sys.modules.setdefault("sitecustomize", ours)  # for the importer to find, and to remove
+        sys.modules.setdefault("sitecustomize", ours)  # the import that is running this module expects to find it there
 
 
 def _is_resource_tracker() -> bool:
-    """multiprocessing's own helper runs none of the user's code."""
+    """Whether this is multiprocessing's helper process, which runs none of the user's code."""
     with open("/proc/self/cmdline", "rb") as command:
         return b"\0-c\0from multiprocessing.resource_tracker import" in command.read()

@@ -1,66 +1,48 @@
-import type { LogLine } from "./runtime.js";
+import { LineSplitter } from "../line-splitter.js";
+import type { LogLine } from "./instance.js";
 
 const STAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d) /;
-const LONGEST_STAMP = 40;
 /** Docker cuts a line into messages of this many bytes, and stamps each. */
 const MESSAGE_BYTES = 16 * 1024;
 /** More of a line than this is dropped, so that a stream with no line end cannot fill the memory. */
-const MAX_LINE_BYTES = 2 * 1024 * 1024;
+export const MAX_LINE_BYTES = 2 * 1024 * 1024;
 
-/** Cuts one stream's bytes into lines. */
-export class LineSplitter {
-  private pending: Buffer[] = [];
-  private pendingBytes = 0;
+/** Turns one stream's bytes into log lines. If `stamped`, the runtime's timestamps become each line's `time`. */
+export class LogLineSplitter {
+  // Docker's stamps stand at byte offsets, even inside a character, so a line is decoded only once they are removed.
+  private readonly splitter = new LineSplitter({ encoding: "latin1", maxBytes: MAX_LINE_BYTES });
 
   constructor(private readonly stamped: boolean) {}
 
   *push(chunk: Uint8Array): Generator<LogLine> {
-    let rest = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-    for (let end = rest.indexOf("\n"); end >= 0; end = rest.indexOf("\n")) {
-      this.keep(rest.subarray(0, end));
-      yield this.take();
-      rest = rest.subarray(end + 1);
-    }
-    this.keep(rest);
+    for (const line of this.splitter.push(chunk)) yield this.parse(line);
   }
 
   *end(): Generator<LogLine> {
-    if (this.pendingBytes > 0) yield this.take();
+    for (const line of this.splitter.end()) yield this.parse(line);
   }
 
-  private keep(bytes: Buffer): void {
-    if (this.pendingBytes > MAX_LINE_BYTES) return;
-    this.pending.push(bytes);
-    this.pendingBytes += bytes.length;
-  }
-
-  private take(): LogLine {
-    const line = Buffer.concat(this.pending);
-    this.pending = [];
-    this.pendingBytes = 0;
-    const stamp = this.stamped ? stampAt(line, 0) : null;
-    const text = (stamp ? withoutStamps(line, stamp[0].length) : line).toString().replace(/\r$/, "");
+  private parse(latin1: string): LogLine {
+    const stamp = this.stamped ? STAMP.exec(latin1) : null;
+    const bytes = Buffer.from(stamp ? withoutStamps(latin1, stamp[0].length) : latin1, "latin1");
+    const text = bytes.toString().replace(/\r$/, "");
     return stamp ? { time: inUtc(stamp), text } : { text };
   }
 }
 
 export async function* timestampedLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<LogLine> {
-  const splitter = new LineSplitter(true);
+  const splitter = new LogLineSplitter(true);
   for await (const chunk of chunks) yield* splitter.push(chunk);
   yield* splitter.end();
 }
 
-function stampAt(line: Buffer, offset: number): RegExpExecArray | null {
-  return STAMP.exec(line.toString("latin1", offset, offset + LONGEST_STAMP));
-}
-
-function withoutStamps(line: Buffer, start: number): Buffer {
-  const messages: Buffer[] = [];
-  for (let at = start; at < line.length; at += stampAt(line, at)?.[0].length ?? 0) {
-    messages.push(line.subarray(at, at + MESSAGE_BYTES));
+function withoutStamps(latin1: string, start: number): string {
+  let messages = "";
+  for (let at = start; at < latin1.length; at += STAMP.exec(latin1.slice(at))?.[0].length ?? 0) {
+    messages += latin1.slice(at, at + MESSAGE_BYTES);
     at += MESSAGE_BYTES;
   }
-  return Buffer.concat(messages);
+  return messages;
 }
 
 function inUtc([, seconds = "", fraction = "", zone]: RegExpExecArray): string {

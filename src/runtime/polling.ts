@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 
-/** After the first answer, this many passing failures in a row are borne. */
+/** After the first answer, this many retryable failures in a row are tolerated. */
 const FAILURES = 5;
 
 /** Asks until the answer is yes. It rejects when the signal aborts, or when no answer can be had. */

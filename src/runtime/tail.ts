@@ -1,6 +1,6 @@
 const KEPT_CHARS = 4096;
 
-/** The end of a text that may grow without bound. */
+/** Keeps only the end of a text that may grow without bound, such as a process's stderr. */
 export class Tail {
   text = "";
 

@@ -1,81 +1,57 @@
 import { PodbreakError } from "../errors.js";
+import { mention } from "../hints.js";
+import { ADDRESS_FORM, parseAddress, type TcpAddress } from "./address.js";
+import type { Instance } from "./instance.js";
+import type { ClusterNames, RuntimeClient, Scope } from "./runtime.js";
+import { RUNTIMES } from "./runtimes.js";
 
-export type DockerTarget =
-  | { kind: "name"; name: string }
-  | { kind: "container"; name: string }
-  | { kind: "compose"; project?: string; service: string };
+/** What the user named, tied to its runtime and scope. Making one contacts nothing. */
+export interface Target {
+  /** As the user wrote it. */
+  readonly text: string;
+  /** The same for all the ways to write it. */
+  readonly spelling: string;
+  /** Equal for two targets that were written the same in the same scope. */
+  readonly key: string;
+  /** Set if it is a listening debugpy, which has no instances. */
+  readonly address?: TcpAddress;
+  /** See `Runtime.instanceNames`. */
+  readonly instanceNames?: (instance: Instance) => string[];
+  cluster(): Promise<ClusterNames | undefined>;
+  /** Its instances as they are now, running or not. */
+  find(signal: AbortSignal): Promise<Instance[]>;
+}
 
-export type KubernetesResource = "pod" | "deployment" | "statefulset" | "daemonset" | "replicaset" | "job" | "service";
-
-export type KubernetesTarget =
-  { kind: "resource"; resource: KubernetesResource; name: string } | { kind: "selector"; selector: string };
-
-export type LocalTarget = { kind: "pid"; pid: number };
-
-/** A debugpy that is already listening. */
-export type TcpTarget = { kind: "tcp"; host: string; port: number };
-
-export type Target = DockerTarget | KubernetesTarget | LocalTarget | TcpTarget;
-
-/** kubectl's spellings of each resource. */
-const SPELLINGS: Record<KubernetesResource, readonly string[]> = {
-  pod: ["po", "pod", "pods"],
-  deployment: ["deploy", "deployment", "deployments"],
-  statefulset: ["sts", "statefulset", "statefulsets"],
-  daemonset: ["ds", "daemonset", "daemonsets"],
-  replicaset: ["rs", "replicaset", "replicasets"],
-  job: ["job", "jobs"],
-  service: ["svc", "service", "services"],
-};
-
-const NAME = /^[A-Za-z0-9][\w.-]*$/;
-const FORMS =
-  "NAME, container/NAME, compose/[PROJECT/]SERVICE, pod/NAME, deploy/NAME, -l SELECTOR, pid/N or tcp/HOST:PORT";
-
-/** Parses a target. A bare name means a pod only when `inCluster`, so that a typo never reaches a cluster. */
-export function parseTarget(text: string, inCluster = false): Target {
-  const selector = /^(?:-l|--selector)[ =]\s*(\S.*)$/.exec(text)?.[1];
-  if (selector) return { kind: "selector", selector };
-  if (text.startsWith("tcp/")) return tcpTarget(text);
-
-  const parts = text.split("/");
-  const [prefix = "", name, service] = parts;
-  if (parts.length > 3 || !parts.every((part) => NAME.test(part))) throw notATarget(text);
-  if (name === undefined) {
-    return inCluster ? { kind: "resource", resource: "pod", name: prefix } : { kind: "name", name: prefix };
+export function parseTarget(text: string, scope: Scope): Target {
+  const key = JSON.stringify([text, scope.context, scope.namespace, scope.container]);
+  const address = parseAddress(text);
+  if (address) {
+    return { text, spelling: text, key, address, cluster: async () => undefined, find: () => noInstances(text) };
   }
-  if (prefix === "compose")
-    return service ? { kind: "compose", project: name, service } : { kind: "compose", service: name };
-  if (service !== undefined) throw notATarget(text);
-  if (prefix === "container") return { kind: "container", name };
-  if (prefix === "pid" && /^[1-9]\d{0,8}$/.test(name)) return { kind: "pid", pid: Number(name) };
-
-  const resource = resourceSpelt(prefix);
-  if (resource) return { kind: "resource", resource, name };
-  throw notATarget(text);
+  for (const runtime of RUNTIMES) {
+    const parsed = runtime.parse(text, scope);
+    if (parsed === undefined) continue;
+    let client: Promise<RuntimeClient<unknown>> | undefined;
+    return {
+      text,
+      spelling: runtime.spell(parsed),
+      key,
+      instanceNames: runtime.instanceNames?.(parsed),
+      cluster: async () => runtime.cluster?.(scope),
+      async find(signal) {
+        client ??= runtime.connect(scope);
+        return (await client).resolve(parsed, signal);
+      },
+    };
+  }
+  const forms = RUNTIMES.flatMap((runtime) => runtime.forms.map(({ usage }) => usage));
+  throw new PodbreakError("INVALID_ARGUMENT", `${JSON.stringify(text)} is not a target.`, {
+    hint: `Use ${forms.join(", ")} or ${ADDRESS_FORM}. ${mention.operation("list_containers")} lists targets.`,
+  });
 }
 
-/** The target for an address. An IPv6 host goes in brackets. */
-export function addressTarget(host: string, port: number): string {
-  return `tcp/${host.includes(":") ? `[${host}]` : host}:${port}`;
-}
-
-function tcpTarget(text: string): TcpTarget {
-  const [, name, ipv6, digits] = /^tcp\/(?:(\w[\w.-]*)|\[([\da-f:.]+)\]):(\d{1,5})$/i.exec(text) ?? [];
-  const [host, port] = [name ?? ipv6, Number(digits)];
-  if (host === undefined || port < 1 || port > 65535) throw notATarget(text);
-  return { kind: "tcp", host, port };
-}
-
-/** Takes `deploy`, `Deployment` and `deployments.v1.apps` alike. */
-function resourceSpelt(prefix: string): KubernetesResource | undefined {
-  const word = prefix.toLowerCase().replace(/(\.v1)?\.(apps|batch)$/, "");
-  // Object.keys loses the key type.
-  return (Object.keys(SPELLINGS) as KubernetesResource[]).find((resource) => SPELLINGS[resource].includes(word));
-}
-
-function notATarget(text: string): PodbreakError {
-  return new PodbreakError("INVALID_ARGUMENT", `${JSON.stringify(text)} is not a target.`, {
-    hint: `Use ${FORMS}. \`podbreak get\` lists targets.`,
+async function noInstances(text: string): Promise<never> {
+  throw new PodbreakError("INVALID_ARGUMENT", `${text} is a debugpy's address, which can only be attached to.`, {
+    hint: "For logs, processes, snapshots or stacks, name its container, pod or process.",
   });
 }

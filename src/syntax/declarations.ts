@@ -5,7 +5,7 @@ import { childrenOf, type PythonFile } from "./python-file.js";
 
 export interface Definition {
   kind: "function" | "class";
-  /** With the classes and functions around it. */
+  /** Qualified by the enclosing classes and functions, such as `Cart.total`. */
   name: string;
   /** The name of what encloses it; empty at the top of the module. */
   scope: string;
@@ -42,7 +42,7 @@ export function scoped(scope: string, name: string): string {
   return scope === "" ? name : `${scope}.${name}`;
 }
 
-/** What a module names and calls, on every branch, without running it. */
+/** Collects a module's definitions, imports, assignments and calls, from every branch, without running it. */
 export function declarationsOf(file: PythonFile): Declarations {
   const found: Declarations = { bindings: new Map(), definitions: [], statements: [], starImports: [] };
   const visit = (node: SyntaxNode, owner: Definition | undefined): void => {
@@ -64,7 +64,7 @@ export function declarationsOf(file: PythonFile): Declarations {
       const [first] = children;
       const value = expressionOf(file, last);
       const target = first?.name === "VariableName" && first !== last ? scoped(scope, file.textOf(first)) : undefined;
-      // The first assignment stands: later ones, such as `app = Middleware(app)`, mostly wrap it.
+      // The first assignment is kept: later ones, such as `app = Middleware(app)`, mostly wrap it.
       if (target && node.name === "AssignStatement" && found.bindings.get(target)?.kind !== "value") {
         found.bindings.set(target, { kind: "value", value, scope });
       }

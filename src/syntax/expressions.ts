@@ -1,7 +1,7 @@
 import type { SyntaxNode } from "@lezer/common";
 import { childrenOf, type PythonFile } from "./python-file.js";
 
-export interface Call {
+export interface CallExpression {
   kind: "call";
   callee: Expression;
   args: Expression[];
@@ -11,7 +11,7 @@ export interface Call {
 
 /** As much of an expression as is needed to follow declarations. An f-string is a `sum` of its parts. */
 export type Expression =
-  | Call
+  | CallExpression
   | { kind: "text"; text: string }
   | { kind: "name"; name: string }
   | { kind: "attribute"; of: Expression; name: string }
@@ -75,8 +75,8 @@ export function expressionOf(file: PythonFile, node: SyntaxNode | null | undefin
   }
 }
 
-export function callOf(file: PythonFile, callee: Expression, argList: SyntaxNode, depth = 0): Call {
-  const call: Call = { kind: "call", callee, args: [], keywords: new Map(), line: file.lineOf(argList) };
+export function callOf(file: PythonFile, callee: Expression, argList: SyntaxNode, depth = 0): CallExpression {
+  const call: CallExpression = { kind: "call", callee, args: [], keywords: new Map(), line: file.lineOf(argList) };
   const children = childrenOf(argList);
   for (const [index, child] of children.entries()) {
     if (!child.type.is("Expression") || children[index + 1]?.name === "AssignOp") continue;
@@ -94,7 +94,7 @@ export function lastName(expression: Expression): string {
 }
 
 /** An argument by its position or by any of its names. */
-export function argument(call: Call, position: number, ...names: string[]): Expression | undefined {
+export function argument(call: CallExpression, position: number, ...names: string[]): Expression | undefined {
   return names.map((name) => call.keywords.get(name)).find(Boolean) ?? call.args[position];
 }
 

@@ -2,7 +2,7 @@ import type { SyntaxNode } from "@lezer/common";
 import { childrenOf, type PythonFile } from "./python-file.js";
 
 export interface FunctionSpan {
-  /** With the classes and functions around it, such as `Cart.total`. */
+  /** Qualified by the enclosing classes and functions, such as `Cart.total`. */
   name: string;
   /** The line of `def`. */
   line: number;

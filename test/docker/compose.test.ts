@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { dockerRuntime } from "../../src/runtime/docker/runtime.js";
+import { dockerClient } from "../../src/runtime/docker/client.js";
 import { run } from "../support/command.js";
 import { composeCommand, composeLack, image } from "../support/docker.js";
 import { podbreak, podbreakJson, type RunOptions, start } from "../support/podbreak.js";
@@ -42,7 +42,7 @@ describeUnless(composeLack(), "two Compose projects with a service of one name",
 
   it("tell their build contexts, from their Compose files", async () => {
     const target = { kind: "compose", project: single, service } as const;
-    const [instance] = await dockerRuntime(root).resolve(target, new AbortController().signal);
+    const [instance] = await dockerClient(root).resolve(target, new AbortController().signal);
     expect(instance?.config.buildContext).toBe(join(root, single, "src"));
   });
 

@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { dockerClient } from "../../src/runtime/docker/client.js";
 import { demultiplex } from "../../src/runtime/docker/multiplex.js";
-import { dockerRuntime } from "../../src/runtime/docker/runtime.js";
-import type { LogLine, LogOptions } from "../../src/runtime/runtime.js";
+import type { LogLine, LogOptions } from "../../src/runtime/instance.js";
 import { docker } from "../support/docker.js";
 import { podbreak } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -21,7 +21,7 @@ async function ran(program: string, flags: string[] = []) {
 }
 
 async function linesOf(name: string, options: LogOptions = {}): Promise<LogLine[]> {
-  const [instance] = await dockerRuntime(".").resolve({ kind: "container", name }, NEVER);
+  const [instance] = await dockerClient(".").resolve({ kind: "container", name }, NEVER);
   const lines: LogLine[] = [];
   for await (const line of instance?.logs(options, NEVER) ?? []) lines.push(line);
   return lines;

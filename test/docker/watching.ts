@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from "vitest";
-import type { Instance } from "../../src/runtime/runtime.js";
-import { finderFor } from "../../src/runtime/runtimes.js";
+import type { Instance } from "../../src/runtime/instance.js";
+import { parseTarget } from "../../src/runtime/target.js";
 
 /** A program that prints each signal that it is sent, and that only SIGKILL ends. */
 export const STUBBORN = [
@@ -16,8 +16,8 @@ while True: signal.pause()`,
 export async function instanceAt(url: string, name: string): Promise<Instance> {
   vi.stubEnv("DOCKER_HOST", url);
   try {
-    const finder = await finderFor(`container/${name}`, { folder: "/" });
-    return (await finder.find(new AbortController().signal))[0];
+    const target = parseTarget(`container/${name}`, { folder: "/" });
+    return (await target.find(new AbortController().signal))[0];
   } finally {
     vi.unstubAllEnvs();
   }

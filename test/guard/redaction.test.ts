@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { isSecretName } from "../../src/guard/redaction/names.js";
-import { Redactor } from "../../src/guard/redaction/redactor.js";
-import { excerpt } from "../../src/session/excerpt.js";
+import { excerpt } from "../../src/syntax/excerpt.js";
+import { isSecretName } from "../../src/toolkit/redaction/names.js";
+import { Redactor } from "../../src/toolkit/redaction/redactor.js";
 import { REPOSITORY } from "../support/lab.js";
 
 const redactor = new Redactor();

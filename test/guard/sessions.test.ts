@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { MAX_SESSIONS } from "../../src/operations/pipeline/sessions.js";
+import { MAX_SESSIONS } from "../../src/toolkit/sessions.js";
 import { Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { cutToFit } from "../../src/guard/size.js";
+import { cutToFit } from "../../src/toolkit/size.js";
 
 const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 const text = fc

@@ -2,11 +2,10 @@ import { cpSync, existsSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import * as z from "zod";
-import { MAX_REPLY_BYTES } from "../../src/guard/size.js";
 import { bundle, pythonSource } from "../../src/link/python.js";
 import { startRelay } from "../../src/link/start.js";
-import { finderFor } from "../../src/runtime/runtimes.js";
+import { parseTarget } from "../../src/runtime/target.js";
+import { MAX_REPLY_BYTES } from "../../src/toolkit/size.js";
 import { docker, dockerLack } from "../support/docker.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { podbreak } from "../support/podbreak.js";
@@ -113,19 +112,19 @@ describeUnless(dockerLack, "a container that is not trusted", () => {
 
   it("lets no other process talk to the agent, even with the token, and holds no file to replace", async () => {
     const signal = new AbortController().signal;
-    const [instance] = await (await finderFor(service.target, { folder })).find(signal);
+    const [instance] = await parseTarget(service.target, { folder }).find(signal);
     if (!instance) throw new Error("The container has gone.");
     const relay = await startRelay(instance, undefined, signal);
     try {
       const channel = relay.link.newChannel();
-      const invitation = await relay.link.call("invite", { channel: channel.id }, z.string());
+      const invitation = await relay.link.call("invite", { channel: channel.id });
       const agent = { pid: 1, digest: "0".repeat(16), bundle: bundle("importer.py", "podbreak_agent"), timeout: 50 };
-      const admitted = relay.link.call("admit", { channel: channel.id, ...agent }, z.null());
+      const admitted = relay.link.call("admit", { channel: channel.id, ...agent });
       const knock = (user: string) =>
         docker("exec", "--user", user, service.name, "python", "-Bc", STRANGER, invitation.replace("call_back", ""));
       expect(await Promise.all(["2000", "1000"].map(knock))).toEqual(["[b'']", "[b'']"]);
 
-      await relay.inject(1, `${pythonSource("payload.py")}\n${invitation}\n`, 10);
+      await relay.call("inject", { pid: 1, source: `${pythonSource("payload.py")}\n${invitation}\n`, timeout: 10 });
       await admitted; // so the strangers were turned away from a socket that does let the worker in
       expect(await knock("2000")).toBe("[b'']");
       expect((await docker("diff", service.name)).split("\n").filter((line) => /podbreak|pydev/.test(line))).toEqual(

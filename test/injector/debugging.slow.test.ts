@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { localRuntime } from "../../src/runtime/local/runtime.js";
-import type { Instance } from "../../src/runtime/runtime.js";
-import { Fleet } from "../../src/session/fleet.js";
-import { Session } from "../../src/session/session.js";
-import { takeSnapshots } from "../../src/session/snapshot.js";
+import { Session } from "../../src/debugger/session.js";
+import { takeSnapshots } from "../../src/probes/snapshot.js";
+import type { Instance } from "../../src/runtime/instance.js";
+import { localClient } from "../../src/runtime/local/client.js";
+import { TargetWorkers } from "../../src/workers/target-workers.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, lineOf, startLocal } from "../support/service.js";
 import { bootGuest } from "./guest.js";
@@ -25,7 +25,7 @@ interface Running {
 
 async function onThisMachine(kind: string): Promise<Running> {
   const service = await startLocal({ app: APPS.stdlib, python: await labPython(kind) });
-  const [instance] = await localRuntime.resolve({ kind: "pid", pid: service.pid }, signal);
+  const [instance] = await localClient.resolve({ pid: service.pid }, signal);
   if (!instance) throw new Error("The service has gone.");
   return { instance, get: async (path) => JSON.parse((await service.get(path)).body), stop: service.stop };
 }
@@ -42,7 +42,6 @@ async function inGuest(): Promise<Running> {
       throw new Error(`The service did not come up:\n${log}`, { cause });
     });
   const instance: Instance = {
-    runtime: "docker",
     id: "guest",
     name: "guest",
     state: "running",
@@ -68,7 +67,7 @@ for (const [name, start] of Object.entries(PLATFORMS)) {
   describeUnless(labLack, `a service on ${name}`, () => {
     let service: Running;
     const options = {
-      finder: { target: name, find: async () => [service.instance] },
+      target: { find: async () => [service.instance] },
       checkout: { root: folder, explicit: [] },
     };
     const atTheLine = { line, locals: expect.arrayContaining([{ name: "result", value: "42", type: "int" }]) };
@@ -94,7 +93,8 @@ for (const [name, start] of Object.entries(PLATFORMS)) {
 
     it("stops at a breakpoint, and then answers the request", async () => {
       const session = await Session.attach(
-        { ...options, target: name, recruit: (duty, signal) => Fleet.gather(options, duty, signal) },
+        new TargetWorkers({ ...options, needs: "start_debugger" }),
+        { ...options, target: name },
         signal,
       );
       try {

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PassThrough, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
-import type { ExecStream } from "../../src/runtime/runtime.js";
+import type { ExecStream } from "../../src/runtime/instance.js";
 import { REPOSITORY } from "../support/lab.js";
 
 const HEADER_SIZE = 9;

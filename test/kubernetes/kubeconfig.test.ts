@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll, afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { parse } from "yaml";
+import { kubernetesClient } from "../../src/runtime/kubernetes/client.js";
 import { findCluster } from "../../src/runtime/kubernetes/kubeconfig.js";
-import { kubernetesRuntime } from "../../src/runtime/kubernetes/runtime.js";
 import { clusterLack, TEST_KUBECONFIG } from "../support/kubernetes.js";
 import { describeUnless } from "../support/requirements.js";
 import { freePort } from "../support/services/local.js";
@@ -31,7 +31,7 @@ function kubeconfig(cluster, { name = "test", user = {}, namespace = undefined, 
   );
 }
 
-const list = (path: string, limit = signal) => kubernetesRuntime({ kubeconfig: path }).list(limit);
+const list = (path: string, limit = signal) => kubernetesClient({ kubeconfig: path }).list(limit);
 
 async function portOf(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -1,5 +1,5 @@
-import { kubernetesRuntime } from "../../src/runtime/kubernetes/runtime.js";
-import { parseTarget } from "../../src/runtime/target.js";
+import { kubernetesClient } from "../../src/runtime/kubernetes/client.js";
+import { parseKubernetesTarget } from "../../src/runtime/kubernetes/target.js";
 import { docker, image } from "../support/docker.js";
 import { type Namespace, onNode, TEST_KUBECONFIG } from "../support/kubernetes.js";
 
@@ -66,10 +66,10 @@ export function workload(kind: string, name: string, labels: object, spec = {}) 
 }
 
 export const runtimeIn = ({ name }: Pick<Namespace, "name">, options = {}) =>
-  kubernetesRuntime({ kubeconfig: TEST_KUBECONFIG, namespace: name, ...options });
+  kubernetesClient({ kubeconfig: TEST_KUBECONFIG, namespace: name, ...options });
 
 export const resolve = async (namespace: Pick<Namespace, "name">, target: string, options = {}) =>
-  runtimeIn(namespace, options).resolve(parseTarget(target, true), signal);
+  runtimeIn(namespace, options).resolve(parseKubernetesTarget(target, true), signal);
 
 export const instanceOf = async (namespace: Namespace, target: string, options = {}) =>
   (await resolve(namespace, target, options))[0];

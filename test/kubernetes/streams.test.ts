@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { buffer, text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { startRelay } from "../../src/link/start.js";
-import type { Instance } from "../../src/runtime/runtime.js";
+import type { Instance } from "../../src/runtime/instance.js";
 import { clusterLack, createNamespace, eventually, type Namespace } from "../support/kubernetes.js";
 import { describeUnless } from "../support/requirements.js";
 import { instanceOf, loadImages, logsOf, pod, signal, withoutPython, withPython } from "./objects.js";

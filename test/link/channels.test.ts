@@ -3,11 +3,10 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { buffer, text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
-import * as z from "zod";
 import { WINDOW } from "../../src/link/channel.js";
 import type { Relay } from "../../src/link/relay.js";
 import { startRelay } from "../../src/link/start.js";
-import { localRuntime } from "../../src/runtime/local/runtime.js";
+import { localClient } from "../../src/runtime/local/client.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { freePort } from "../support/services/local.js";
@@ -19,7 +18,7 @@ const LARGE = randomBytes(32 << 20);
 
 async function newRelay(): Promise<Relay> {
   const { signal } = new AbortController();
-  const [instance] = await localRuntime.resolve({ kind: "pid", pid: process.pid }, signal);
+  const [instance] = await localClient.resolve({ pid: process.pid }, signal);
   if (!instance) throw new Error("This process was not found.");
   return startRelay(instance, python.path, signal);
 }
@@ -84,7 +83,7 @@ describeUnless(python.lack, "channels through a real relay", () => {
   it("hold back the host when the service is slow, and still answer calls", async () => {
     const { near, far } = await connection(relay);
     near.end(LARGE);
-    expect(await relay.listeners()).toBeInstanceOf(Array);
+    expect(await relay.call("listeners", {})).toBeInstanceOf(Array);
     expect(near.writableFinished).toBe(false);
     expect(digest(await buffer(far))).toBe(digest(LARGE));
   });
@@ -97,7 +96,7 @@ describeUnless(python.lack, "channels through a real relay", () => {
 
   it("give a coded error for a closed port or an unknown call, and the link goes on", async () => {
     await expect(relay.dial(await freePort())).rejects.toMatchObject({ code: "INVALID_ARGUMENT" });
-    await expect(relay.link.call("nonsense", {}, z.null())).rejects.toMatchObject({ code: "INTERNAL" });
+    await expect(relay.link.call("nonsense", {})).rejects.toMatchObject({ code: "INTERNAL" });
     expect(await relay.read(import.meta.filename)).toBeDefined();
   });
 
@@ -106,6 +105,6 @@ describeUnless(python.lack, "channels through a real relay", () => {
     const { near, far } = await connection(own);
     await own.close();
     expect(await Promise.all([rest(near), rest(far)])).toEqual(["", ""]);
-    await expect(own.listeners()).rejects.toMatchObject({ code: "RUNTIME_UNREACHABLE" });
+    await expect(own.call("listeners", {})).rejects.toMatchObject({ code: "RUNTIME_UNREACHABLE" });
   });
 });

@@ -3,8 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import * as z from "zod";
-import { Agent } from "../../src/inject/agent.js";
+import { Agent } from "../../src/agent/injected.js";
 import { WINDOW } from "../../src/link/channel.js";
 import { encodeFrame, FrameDecoder, Kind, LineDecoder, MAX_FRAME_BYTES } from "../../src/link/frames.js";
 import { Link } from "../../src/link/link.js";
@@ -97,7 +96,7 @@ describe("a link", () => {
       fc.asyncProperty(noise, sizes, async (sent, lengths) => {
         const { link, stdout } = linked();
         link.newChannel().resume();
-        const call = link.call("list", {}, z.literal("what no noise says"));
+        const call = link.call("list", {});
         for (const chunk of split(sent, lengths)) stdout.write(chunk);
         stdout.end();
         await expect(call).rejects.toMatchObject(CODED);
@@ -113,7 +112,7 @@ describe("a link", () => {
   ])("hangs up on a relay that sends %s", async (what, sent) => {
     const { link, stdout } = linked();
     link.newChannel();
-    const call = link.call("list", {}, z.null());
+    const call = link.call("list", {});
     stdout.write(Buffer.concat(sent));
     await expect(call).rejects.toThrow(what);
     expect(link.isOpen).toBe(false);
@@ -122,7 +121,7 @@ describe("a link", () => {
   it("puts the relay's and the agent's last diagnostics in an error", async () => {
     const { link, stdout } = linked("MemoryError\n");
     const channel = link.newChannel();
-    const call = new Agent(channel, "process 1").call("threads", {}, z.null());
+    const call = new Agent(channel, "process 1").call("threads", {});
     const error = { code: "NOT_STOPPED", message: "No.", hint: "", diagnostics: ["KeyError at hold.py:9"] };
     stdout.write(encodeFrame(Kind.data, channel.id, Buffer.from(`${JSON.stringify({ id: 1, error })}\n`)));
     await expect(call).rejects.toMatchObject({
@@ -139,7 +138,7 @@ describe("an agent's connection", () => {
       fc.asyncProperty(fc.oneof(fc.json(), fc.string()), async (line) => {
         const { link, stdout } = linked();
         const agent = new Agent(link.newChannel(), "process 1");
-        const call = agent.call("threads", {}, z.null());
+        const call = agent.call("threads", {});
         stdout.write(encodeFrame(Kind.data, 1, Buffer.from(`${line}\n`)));
         await expect(call).rejects.toMatchObject(CODED);
         expect(agent.isOpen).toBe(false);

@@ -4,8 +4,8 @@ import { PassThrough, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, it } from "vitest";
 import { startHelperRelay } from "../../src/link/start.js";
-import type { ExecStream } from "../../src/runtime/runtime.js";
-import { finderFor } from "../../src/runtime/runtimes.js";
+import type { ExecStream } from "../../src/runtime/instance.js";
+import { parseTarget } from "../../src/runtime/target.js";
 import { dockerLack } from "../support/docker.js";
 import { anyPython, everyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
@@ -108,7 +108,7 @@ os.execv(sys.argv[1], sys.argv[1:])`;
       return { ...stream, stdin, stdout };
     };
     const relay = await startHelperRelay(slowly, python.path, "test", signal);
-    expect(await relay.listeners()).toBeInstanceOf(Array);
+    expect(await relay.call("listeners", {})).toBeInstanceOf(Array);
     await relay.close();
   });
 });
@@ -117,7 +117,7 @@ describeUnless(dockerLack, "a relay in a container whose stream stalls", () => {
   it.concurrent.each(["exec", "startHelper", "startCopy"] as const)("exits after %s", async (start) => {
     await using service = await startContainer({ app: APPS.gunicornSync });
     const workers = await service.ready();
-    const [instance] = await (await finderFor(service.target, { folder: service.source })).find(signal);
+    const [instance] = await parseTarget(service.target, { folder: service.source }).find(signal);
     let stream: ExecStream;
     let ended: Promise<unknown>;
     await stallAfter(50_000, "/usr/local/bin/python3", async (command) => {

@@ -5,9 +5,10 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
-import { DebugpyClient } from "../../src/listener/client.js";
+import { DebugpyClient } from "../../src/agent/listener/client.js";
 import { TestEditor } from "../editor/client.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
+import { podbreak } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, fixture, type LocalService, lineOf, startLocal } from "../support/service.js";
@@ -66,6 +67,19 @@ describeUnless(python.lack, "a debugpy that is already listening", () => {
     });
     await mcp.call("continue");
     expect(JSON.parse((await reply).body).result).toBe(100);
+  });
+
+  it("is named as the way in by describe and status, which leave it listening", async () => {
+    const container = service.target;
+    expect((await podbreak(["describe", container, "--source", checkout])).stdout).toMatch(
+      /Way in: +the debugpy that already listens/,
+    );
+    expect((await mcp.call("context", { container })).instances).toMatchObject([{ way_in: "listener" }]);
+    expect(await mcp.call("status", { container, port })).toMatchObject({
+      debugpy_listening: true,
+      capabilities: { way_in: "listener", attach: true },
+    });
+    expect((await mcp.call("attach", { container })).workers).toMatchObject([{ way_in: "listener" }]);
   });
 
   it("holds and resumes threads one at a time", async () => {

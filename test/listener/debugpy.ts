@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { DEBUGPY_VERSION } from "../../src/inject/debugpy/pin.js";
+import { DEBUGPY_VERSION } from "../../src/agent/debugpy/pin.js";
 import { run } from "../support/command.js";
 import { REPOSITORY } from "../support/lab.js";
 import type { App } from "../support/service.js";

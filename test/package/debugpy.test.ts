@@ -3,14 +3,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { writeCopy } from "../../src/inject/debugpy/copies.js";
-import { findDebugpy } from "../../src/inject/debugpy/find.js";
-import { type Copy, DEBUGPY_FILES, DEBUGPY_VERSION, LICENCE_FILES } from "../../src/inject/debugpy/pin.js";
+import { writeCopy } from "../../src/agent/debugpy/copies.js";
+import { findDebugpy } from "../../src/agent/debugpy/find.js";
+import { DEBUGPY_FILES, DEBUGPY_VERSION, type DebugpyFiles, LICENCE_FILES } from "../../src/agent/debugpy/pin.js";
 
 describe("finding debugpy", () => {
   const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
   const nowhere = join(folder, "nowhere");
-  let copy: Copy;
+  let copy: DebugpyFiles;
 
   beforeAll(async () => {
     ({ copy } = await findDebugpy());

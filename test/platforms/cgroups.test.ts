@@ -15,7 +15,7 @@ const PROGRAM = `
 import json, sys
 from podbreak_relay import cgroups
 proc = sys.argv[1]
-cgroups.volunteer(proc)
+cgroups.offer_to_oom_killer(proc)
 plain = lambda free: "unlimited" if free == cgroups.UNLIMITED else free
 score = int(open(proc + "/self/oom_score_adj").read())
 print(json.dumps([plain(cgroups.free_bytes(7, proc)), plain(cgroups.free_threads(7, proc)), score]))`;

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { SIGNALS } from "../../src/inspect/processes/process.js";
 import { assignRoles } from "../../src/inspect/processes/roles.js";
-import type { RawProcess } from "../../src/link/relay.js";
+import type { RawProcess } from "../../src/link/protocol.js";
 
 const SAMPLES = join(import.meta.dirname, "samples");
 const PYTHON = "/usr/local/bin/python3.12";

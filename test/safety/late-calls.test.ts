@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
-import * as z from "zod";
-import { finderFor } from "../../src/runtime/runtimes.js";
-import { Fleet } from "../../src/session/fleet.js";
-import { Session } from "../../src/session/session.js";
+import { Session } from "../../src/debugger/session.js";
+import { parseTarget } from "../../src/runtime/target.js";
+import { TargetWorkers } from "../../src/workers/target-workers.js";
 import { Mcp } from "../support/mcp.js";
 import { python } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
@@ -17,17 +16,15 @@ for (const { version, path, lack } of [python("3.11"), python("3.12")]) {
       const untouched = await answerTo(service, "/state");
       const { signal } = new AbortController();
       const checkout = { root: service.source, explicit: [] };
-      const finder = await finderFor(service.target, { folder: service.source });
+      const target = parseTarget(service.target, { folder: service.source });
       const session = await Session.attach(
-        { target: service.target, checkout, recruit: (duty) => Fleet.gather({ finder, checkout }, duty, signal) },
+        new TargetWorkers({ target, checkout, needs: "start_debugger" }),
+        { target: service.target, checkout },
         signal,
       );
-      const breakpoints = [{ id: "late", exception: "uncaught" }];
+      const breakpoints = [{ id: "late", exception: "uncaught", condition: null }];
       await Promise.allSettled(
-        session.members.flatMap(({ agent }) => [
-          agent.close(),
-          agent.call("breakpoints", { breakpoints }, z.unknown()),
-        ]),
+        session.debuggees.flatMap(({ backend }) => [backend.close(), backend.call("set_breakpoints", { breakpoints })]),
       );
       await session.close();
 

@@ -1,6 +1,9 @@
 import { describe, expect, it } from "vitest";
-import type { Probe } from "../../src/runtime/runtime.js";
-import { pauseLimits, probeWarnings } from "../../src/session/pause-limit.js";
+import { GRAMMAR } from "../../src/cli/grammar/derive.js";
+import { terminalWords } from "../../src/cli/vocabulary.js";
+import { probeWarnings as markedWarnings, pauseLimits } from "../../src/debugger/pause-limit.js";
+import { worded } from "../../src/hints.js";
+import type { HealthProbe } from "../../src/runtime/instance.js";
 import { dockerLack } from "../support/docker.js";
 import { clusterLack } from "../support/kubernetes.js";
 import { localsOf, Mcp } from "../support/mcp.js";
@@ -8,8 +11,10 @@ import { describeUnless } from "../support/requirements.js";
 import { APPS, startContainer, startDeployment } from "../support/service.js";
 import { mark } from "../support/situations.js";
 
+const probeWarnings: typeof markedWarnings = (...args) => worded(markedWarnings(...args), terminalWords(GRAMMAR));
+
 describe("the pause limit", () => {
-  const probe: Probe = { kind: "liveness", handler: "http", periodS: 10, timeoutS: 1, failureThreshold: 3 };
+  const probe: HealthProbe = { kind: "liveness", handler: "http", periodS: 10, timeoutS: 1, failureThreshold: 3 };
 
   it("is 70% of the least time in which a liveness probe can fail", () => {
     expect(pauseLimits([probe], undefined)).toMatchObject({ max_pause: 600, explicit: false, probe: { limit: 14.7 } });

@@ -1,7 +1,7 @@
 import { ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { parseHitCondition } from "../../src/session/hit-condition.js";
-import { MAX_OUTPUT_ENTRIES } from "../../src/session/output.js";
+import { parseHitCondition } from "../../src/debugger/hit-condition.js";
+import { MAX_OUTPUT_ENTRIES } from "../../src/debugger/output.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";

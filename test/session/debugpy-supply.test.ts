@@ -1,8 +1,8 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { Agent } from "../../src/agent/injected.js";
+import { familyOf } from "../../src/debugger/debugpy-supply.js";
 import { createPodbreak } from "../../src/index.js";
-import { Agent } from "../../src/inject/agent.js";
 import type { Inspection } from "../../src/inspect/inspection.js";
-import { familyOf } from "../../src/session/debugpy-supply.js";
 import { about, start } from "../support/podbreak.js";
 import { anyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";

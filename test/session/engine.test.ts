@@ -1,6 +1,6 @@
 import { afterEach, expect, it, vi } from "vitest";
+import { Agent } from "../../src/agent/injected.js";
 import { createPodbreak } from "../../src/index.js";
-import { Agent } from "../../src/inject/agent.js";
 import { Mcp } from "../support/mcp.js";
 import { python } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseHitCondition } from "../../src/session/hit-condition.js";
-import { HitCount } from "../../src/session/hit-count.js";
+import { parseHitCondition } from "../../src/debugger/hit-condition.js";
+import { HitCount } from "../../src/debugger/hit-count.js";
 
 /** What `debugger/hits.py` does. */
 class Worker {

@@ -1,35 +1,40 @@
 import { type LaunchConfiguration, nvimDapConfiguration } from "../../editor/launch-configuration.js";
 import { hasCode, PodbreakError } from "../../errors.js";
-import { attachFromTerminal } from "../../operations/attach.js";
-import { DEFAULT_PORT } from "../../operations/fields/session.js";
-import type { Success } from "../../operations/pipeline/result.js";
-import type { Runner } from "../flags.js";
+import { attach } from "../../operations/attach.js";
+import { DEFAULT_PORT } from "../../toolkit/fields/session.js";
+import type { Success } from "../../toolkit/result.js";
+import { defineCommand } from "../command.js";
 import { printable } from "../printable.js";
 import { breakpointText } from "../prompt/commands/breakpoints.js";
-import { converse } from "../prompt/converse.js";
+import { runPrompt } from "../prompt/loop.js";
 import type { Shell } from "../shell.js";
 import { plural } from "../text/layout.js";
 
-type Attached = Success<typeof attachFromTerminal>;
+type Attached = Success<typeof attach>;
 
-export const run: Runner = async (shell, [target]) => {
-  const { break: breakpoints, plan, pid, maxPause, writeLaunch, listen = writeLaunch } = shell.flags;
-  const attached = await shell.call(attachFromTerminal, {
-    container: shell.target(target),
-    pid,
-    breakpoints,
-    apply_plan: plan,
-    max_pause_s: maxPause,
-    listen: typeof listen === "boolean" ? DEFAULT_PORT : listen,
-  });
-  if (!attached.ok) return shell.show(attached, () => "");
-  if (listen !== undefined) return serveEditors(shell, attached);
+export const command = defineCommand({
+  operation: attach,
+  own: {
+    listen: [
+      "--listen [port]",
+      `serve editors on this loopback port (default: ${DEFAULT_PORT}), with no prompt`,
+      "port",
+    ],
+    writeLaunch: ["--write-launch", "as --listen, and add the configuration to .vscode/launch.json"],
+  },
 
-  const next =
-    attached.breakpoints.length > 0 ? "Waiting for a request to reach it." : "Set a breakpoint with `b FILE:LINE`.";
-  await shell.print(attached, (result) => `${summary(result)}\n${next} \`help\` lists the commands.`, true);
-  await converse(shell);
-};
+  async run(shell, { input, own: { writeLaunch = false, listen = writeLaunch }, words: [target] }) {
+    const editors = listen !== false && { port: listen === true ? DEFAULT_PORT : listen };
+    const attached = await shell.call(attach, { ...input, container: shell.target(target) }, { editors });
+    if (!attached.ok) return shell.show(attached, () => "");
+    if (editors) return serveEditors(shell, attached, writeLaunch);
+
+    const next =
+      attached.breakpoints.length > 0 ? "Waiting for a request to reach it." : "Set a breakpoint with `b FILE:LINE`.";
+    await shell.print(attached, (result) => `${summary(result)}\n${next} \`help\` lists the commands.`, true);
+    await runPrompt(shell);
+  },
+});
 
 function summary({ workers, breakpoints }: Attached): string {
   const instances = [...new Set(workers.map(({ instance }) => instance))].join(", ");
@@ -39,21 +44,17 @@ function summary({ workers, breakpoints }: Attached): string {
 }
 
 /** Reads no input, so that it can run as an editor's background task. */
-async function serveEditors(shell: Shell, attached: Attached): Promise<void> {
+async function serveEditors(shell: Shell, attached: Attached, writeLaunch: boolean): Promise<void> {
   const { session } = shell.toolkit.sessions.require({});
   const configuration = attached.launch_configuration;
   if (!configuration)
     throw new PodbreakError("FORBIDDEN", "No port is open for editors.", { hint: attached.notes.join(" ") });
-  if (shell.flags.writeLaunch) {
+  if (writeLaunch) {
     const { writeLaunchFile } = await import("../../editor/launch-file.js");
     const file = await writeLaunchFile(session.options.checkout.root, configuration);
     attached.notes.push(`"${configuration.name}" is in ${file}.`);
   }
-  await shell.print<typeof attachFromTerminal>(
-    attached,
-    (result) => `${summary(result)}\n\n${instructions(configuration)}`,
-    true,
-  );
+  await shell.print<typeof attach>(attached, (result) => `${summary(result)}\n\n${instructions(configuration)}`, true);
   try {
     while (await session.wait(() => session.notes.hasAny || undefined, Infinity, shell.signal)) {
       for (const note of session.notes.take()) shell.terminal.note(printable(shell.toolkit.mask(note)));

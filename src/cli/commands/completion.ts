@@ -1,6 +1,6 @@
 import { PodbreakError } from "../../errors.js";
 import { listContainers } from "../../operations/list-containers.js";
-import type { Runner } from "../flags.js";
+import { defineCommand } from "../command.js";
 import { buildProgram } from "../program.js";
 import type { Shell } from "../shell.js";
 
@@ -31,20 +31,28 @@ compdef _podbreak podbreak`,
   ],
 ]);
 
-export const run: Runner = async (shell, [name = "", ...words]) => {
-  const script = SCRIPTS.get(name);
-  if (!script) {
-    throw new PodbreakError("INVALID_ARGUMENT", `There is no completion for ${name}.`, {
-      hint: `Choose ${[...SCRIPTS.keys()].join(", ")}.`,
-    });
-  }
-  const typed = words.pop();
-  if (typed === undefined) return shell.terminal.print(script);
-  for (const word of await candidates(shell, words, typed)) if (word.startsWith(typed)) shell.terminal.print(word);
-};
+export const command = defineCommand({
+  line: {
+    usage: "completion <shell> [words...]",
+    summary: "Print the completion script for bash, zsh or fish; with words, what can follow them",
+    examples: ["completion bash >> ~/.bashrc", "completion fish > ~/.config/fish/completions/podbreak.fish"],
+  },
+
+  async run(shell, { words: [name = "", ...words] }) {
+    const script = SCRIPTS.get(name);
+    if (!script) {
+      throw new PodbreakError("INVALID_ARGUMENT", `There is no completion for ${name}.`, {
+        hint: `Choose ${[...SCRIPTS.keys()].join(", ")}.`,
+      });
+    }
+    const typed = words.pop();
+    if (typed === undefined) return shell.terminal.print(script);
+    for (const word of await candidates(shell, words, typed)) if (word.startsWith(typed)) shell.terminal.print(word);
+  },
+});
 
 async function candidates(shell: Shell, earlier: string[], typed: string): Promise<string[]> {
-  const program = buildProgram(async () => {});
+  const program = buildProgram(shell.grammar);
   const command = program.commands.find((each) => earlier.includes(each.name()));
   const options = [...(command?.options ?? []), ...program.options];
   const valued = (word?: string) =>

@@ -1,42 +1,39 @@
 import { context } from "../../operations/context.js";
-import type { ProcessRow } from "../../operations/fields/process.js";
-import type { Runner } from "../flags.js";
+import type { ProcessRow } from "../../toolkit/fields/process.js";
+import { WAYS_IN } from "../../workers/ways-in.js";
+import { view } from "../command.js";
 import { colours } from "../terminal.js";
 import { indent, seconds, shortPath, table } from "../text/layout.js";
 
 const COMMAND_CHARS = 90;
-const WAYS: Record<string, string> = {
-  injector: "injector, with no extra privilege",
-  helper: "helper container with SYS_PTRACE",
-};
 
-export const run: Runner = async (shell, [target]) => {
-  const result = await shell.call(context, { container: shell.target(target) });
-  await shell.show(result, (described) => {
-    const mappings = described.path_mappings.map(
-      ({ local_root, remote_root }) => `${shortPath(local_root)} -> ${remote_root}`,
-    );
-    const summary = facts({
-      Target: [described.container],
-      Python: [described.python_version ?? "unknown"],
-      "Working dir": [described.working_dir ?? "unknown"],
-      Listening: described.ports_snapshot?.split("\n") ?? ["nowhere"],
-      Mappings: mappings.length > 0 ? mappings : ["none"],
-      Drift: described.drifted.length > 0 ? described.drifted.map(shortPath) : ["none found"],
-    });
-    const instances = described.instances.map(({ name, image, status, way_in, refusal, pause_limit_s }) => {
-      const details = facts({
-        Image: [image],
-        Status: [status],
-        "Way in": [way_in ? (WAYS[way_in] ?? way_in) : colours.red("none"), ...(refusal ? [refusal] : [])],
-        "Pause limit": [seconds(pause_limit_s)],
-      });
-      const processes = described.processes.filter(({ instance }) => instance === name);
-      return `${colours.bold(name)}\n${indent([details, tree(processes, shell.flags.output === "wide")].filter(Boolean).join("\n\n"))}`;
-    });
-    return [summary, ...instances].join("\n\n");
+export const command = view(context, (described, shell) => {
+  const mappings = described.path_mappings.map(
+    ({ local_root, remote_root }) => `${shortPath(local_root)} -> ${remote_root}`,
+  );
+  const summary = facts({
+    Target: [described.container],
+    Python: [described.python_version ?? "unknown"],
+    "Working dir": [described.working_dir ?? "unknown"],
+    Listening: described.ports_snapshot?.split("\n") ?? ["nowhere"],
+    Mappings: mappings.length > 0 ? mappings : ["none"],
+    Drift: described.drifted.length > 0 ? described.drifted.map(shortPath) : ["none found"],
   });
-};
+  const instances = described.instances.map(({ name, image, status, way_in, refusal, pause_limit_s }) => {
+    const details = facts({
+      Image: [image],
+      Status: [status],
+      "Way in": [
+        WAYS_IN.find((way) => way.name === way_in)?.description ?? colours.red("none"),
+        ...(refusal ? [refusal] : []),
+      ],
+      "Pause limit": [seconds(pause_limit_s)],
+    });
+    const processes = described.processes.filter(({ instance }) => instance === name);
+    return `${colours.bold(name)}\n${indent([details, tree(processes, shell.flags.output === "wide")].filter(Boolean).join("\n\n"))}`;
+  });
+  return [summary, ...instances].join("\n\n");
+});
 
 function facts(values: Record<string, string[]>): string {
   return table(

@@ -1,37 +1,38 @@
 import { PodbreakError } from "../../errors.js";
 import { listContainers } from "../../operations/list-containers.js";
-import type { Runner } from "../flags.js";
+import { RUNTIMES } from "../../runtime/runtimes.js";
+import { defineCommand } from "../command.js";
 import { table } from "../text/layout.js";
 
-const KINDS = new Map<string, "pods" | "processes" | undefined>([
-  ["targets", undefined],
-  ["target", undefined],
-  ["containers", undefined],
-  ["pods", "pods"],
-  ["pod", "pods"],
-  ["po", "pods"],
-  ["processes", "processes"],
-]);
+/** These list pods if a cluster is named, and containers otherwise. */
+const ANY_KIND = ["targets", "target", "containers"];
 
-export const run: Runner = async (shell, [kind = "targets"]) => {
-  if (!KINDS.has(kind)) {
-    throw new PodbreakError("INVALID_ARGUMENT", `There are no ${kind} to get.`, {
-      hint: "Get targets, pods or processes.",
-    });
-  }
-  const { allNamespaces, output } = shell.flags;
-  const result = await shell.call(listContainers, { kind: KINDS.get(kind), all_namespaces: allNamespaces });
-  await shell.show(result, ({ containers }) => {
-    if (containers.length === 0) {
-      shell.terminal.aside("Nothing was found.");
-      return "";
-    }
-    const columns = [
-      ...(allNamespaces ? (["namespace"] as const) : []),
-      ...(["target", "name", "python", "status"] as const),
-      ...(output === "wide" ? (["image", "ports", "id"] as const) : []),
-    ];
-    const rows = containers.map((row) => columns.map((column) => row[column] ?? ""));
-    return table([columns.map((column) => column.toUpperCase()), ...rows]);
+function kindOf(word: string): string | undefined {
+  const kind = RUNTIMES.find(({ kinds }) => kinds.includes(word))?.kinds[0];
+  if (kind !== undefined || ANY_KIND.includes(word)) return kind;
+  const choices = ["targets", ...RUNTIMES.flatMap(({ kinds }) => kinds[0] ?? [])];
+  throw new PodbreakError("INVALID_ARGUMENT", `There are no ${word} to get.`, {
+    hint: `Get ${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}.`,
   });
-};
+}
+
+export const command = defineCommand({
+  operation: listContainers,
+
+  async run(shell, { input, words: [word = "targets"] }) {
+    const result = await shell.call(listContainers, { ...input, kind: kindOf(word) });
+    await shell.show(result, ({ containers }) => {
+      if (containers.length === 0) {
+        shell.terminal.aside("Nothing was found.");
+        return "";
+      }
+      const columns = [
+        ...(input.all_namespaces ? (["namespace"] as const) : []),
+        ...(["target", "name", "python", "status"] as const),
+        ...(shell.flags.output === "wide" ? (["image", "ports", "id"] as const) : []),
+      ];
+      const rows = containers.map((row) => columns.map((column) => row[column] ?? ""));
+      return table([columns.map((column) => column.toUpperCase()), ...rows]);
+    });
+  },
+});

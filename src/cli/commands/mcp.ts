@@ -1,50 +1,87 @@
 import { once } from "node:events";
 import { PodbreakError } from "../../errors.js";
-import { AuditLog } from "../../guard/audit.js";
-import { lowerOf } from "../../guard/policy/effects.js";
-import { OPEN_POLICY, type Policy } from "../../guard/policy/policy.js";
 import { createServer, LONGEST_CALL_S } from "../../mcp/server.js";
 import { serveStdio } from "../../mcp/stdio.js";
+import { MCP_WORDS } from "../../mcp/vocabulary.js";
 import { TOOLS } from "../../operations/catalogue.js";
-import { Toolkit } from "../../operations/pipeline/toolkit.js";
-import type { Flags, Runner } from "../flags.js";
+import { AuditLog } from "../../toolkit/audit.js";
+import { EFFECTS, lowerOf } from "../../toolkit/policy/effects.js";
+import { OPEN_POLICY, type Policy } from "../../toolkit/policy/policy.js";
+import { Toolkit } from "../../toolkit/toolkit.js";
+import { defineCommand, type OwnValues } from "../command.js";
 import type { Shell } from "../shell.js";
 
 /** Over stdio a session ends with its client. Over HTTP nothing says that a client has gone. */
 const HTTP_IDLE_S = 15 * 60;
 
-export const run: Runner = async (shell) => {
-  const { http, bind, allowedHost, tokenFile, auditLog, idleTimeout } = shell.flags;
+const OPTIONS = {
+  allow: ["--allow <effect>", "the most that a call may do (default: execute)", EFFECTS],
+  policy: ["--policy <file>", "rules for tools, targets, namespaces and contexts, in YAML or JSON"],
+  auditLog: ["--audit-log <file>", "append a masked JSON line for each call"],
+  http: ["--http <port>", "serve Streamable HTTP at /mcp instead of stdio; 0 takes a free port", "port"],
+  bind: ["--bind <address>", "the address for --http (default: 127.0.0.1)"],
+  allowedHost: ["--allowed-host <name>", "a Host to accept besides loopback; repeatable", "collect"],
+  tokenFile: ["--token-file <file>", "the bearer token (default: $PODBREAK_TOKEN, else a new one that is printed)"],
+  idleTimeout: [
+    "--idle-timeout <duration>",
+    "end a session unused for this long (default: 15m with --http)",
+    "duration",
+  ],
+} as const;
+type Serving = OwnValues<typeof OPTIONS>;
+
+export const command = defineCommand({
+  line: {
+    usage: "mcp",
+    summary: "Serve the tools to MCP clients, on stdio or over HTTP",
+    examples: [
+      "mcp --source ~/src/shop",
+      "mcp --allow debug --policy policy.yaml --audit-log audit.jsonl",
+      "mcp --http 8765 --token-file ~/.podbreak-token",
+    ],
+  },
+  own: OPTIONS,
+  run: (shell, { own }) => serve(shell, own),
+});
+
+async function serve(shell: Shell, serving: Serving): Promise<void> {
+  const { http, bind, allowedHost, tokenFile, auditLog, idleTimeout } = serving;
   if (http === undefined && (bind ?? allowedHost ?? tokenFile) !== undefined) {
     throw new PodbreakError("INVALID_ARGUMENT", "--bind, --allowed-host and --token-file need --http.", {
       hint: "Add --http PORT, or leave them out to serve on stdio.",
     });
   }
-  const policy = await policyOf(shell.flags);
+  const policy = await policyOf(serving);
   const audit = auditLog === undefined ? undefined : new AuditLog(auditLog);
-  const toolkit = new Toolkit(shell.toolkit.settings, { policy, audit });
+  const toolkit = new Toolkit(shell.toolkit.settings, { policy, audit, vocabulary: MCP_WORDS });
   toolkit.sessions.expireAfter(idleTimeout ?? (http === undefined ? Infinity : HTTP_IDLE_S));
 
   const fromEnvironment = Number(process.env.DEBUGPY_MCP_TIMEOUT);
   const timeout = shell.flags.timeout ?? (fromEnvironment > 0 ? Math.min(fromEnvironment, LONGEST_CALL_S) : undefined);
   const newServer = () => createServer(toolkit, timeout);
   try {
-    await (http === undefined ? serveStdio(newServer(), shell.signal) : serveHttp(shell, http, newServer));
+    await (http === undefined
+      ? serveStdio(newServer(), shell.signal)
+      : serveHttp(shell, { ...serving, http }, newServer));
   } finally {
     await toolkit.close();
   }
-};
+}
 
 /** Of `--allow` and the file's `allow`, the lower holds. */
-async function policyOf({ policy: file, allow = "execute" }: Flags): Promise<Policy> {
+async function policyOf({ policy: file, allow = "execute" }: Serving): Promise<Policy> {
   const names = TOOLS.map(({ name }) => name);
   const policy =
-    file === undefined ? OPEN_POLICY : await (await import("../../guard/policy/file.js")).readPolicy(file, names);
+    file === undefined ? OPEN_POLICY : await (await import("../../toolkit/policy/file.js")).readPolicy(file, names);
   return { ...policy, allow: lowerOf(allow, policy.allow) };
 }
 
-async function serveHttp(shell: Shell, port: number, newServer: () => ReturnType<typeof createServer>): Promise<void> {
-  const { bind = "127.0.0.1", allowedHost: hosts = [], tokenFile } = shell.flags;
+async function serveHttp(
+  shell: Shell,
+  serving: Serving & { http: number },
+  newServer: () => ReturnType<typeof createServer>,
+): Promise<void> {
+  const { http: port, bind = "127.0.0.1", allowedHost: hosts = [], tokenFile } = serving;
   const [{ listen }, { findToken }] = await Promise.all([
     import("../../mcp/http/listener.js"),
     import("../../mcp/http/token.js"),

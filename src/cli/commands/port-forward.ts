@@ -1,13 +1,13 @@
 import { portForward } from "../../operations/port-forward.js";
-import type { Runner } from "../flags.js";
+import { defineCommand } from "../command.js";
 
-export const run: Runner = async (shell, args) => {
-  const ports = [...args];
-  const container = shell.target(shell.flags.selector ? undefined : ports.shift());
-  const result = await shell.call(
-    portForward,
-    { container, ports },
-    { onProgress: (text) => shell.terminal.note(text) },
-  );
-  await shell.show(result, () => "");
-};
+export const command = defineCommand({
+  operation: portForward,
+
+  async run(shell, { words }) {
+    const ports = [...words];
+    const container = shell.target(shell.flags.selector ? undefined : ports.shift());
+    const onProgress = (text: string) => shell.terminal.note(text);
+    await shell.show(await shell.call(portForward, { container, ports }, { onProgress }), () => "");
+  },
+});

@@ -1,50 +1,47 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import type { Session } from "../../debugger/session.js";
 import { messageOf, PodbreakError } from "../../errors.js";
-import { launchFromTerminal } from "../../operations/launch.js";
-import type { Session } from "../../session/session.js";
-import type { Runner } from "../flags.js";
+import { launch } from "../../operations/launch.js";
+import { defineCommand, type Given } from "../command.js";
 import { printable } from "../printable.js";
 import { breakpointText } from "../prompt/commands/breakpoints.js";
-import { converse } from "../prompt/converse.js";
+import { runPrompt } from "../prompt/loop.js";
 import type { Shell } from "../shell.js";
 
-export const run: Runner = async (shell, words) => {
-  const { flags } = shell;
-  const { module, code, pytest, in: container, copy } = flags;
+export const command = defineCommand({ operation: launch, run });
+
+async function run(shell: Shell, { input, words }: Given<typeof launch>): Promise<void> {
+  const { module, code, pytest, container } = input;
   const isNamed = [module, code, pytest].some((each) => each !== undefined);
   const [script, ...args] = isNamed ? [undefined, ...words] : words;
   // On this machine, paths are the shell's. pytest is run from its root, unless told otherwise.
   const isLocal = container === undefined;
-  const cwd = isLocal && (flags.cwd || !pytest) ? resolve(flags.cwd ?? ".") : flags.cwd;
-  const fromShell = (path?: string) => (path && isLocal && (flags.cwd || pytest) ? resolveNode(path) : path);
+  const cwd = isLocal && (input.cwd || !pytest) ? resolve(input.cwd ?? ".") : input.cwd;
+  const fromShell = (path?: string) => (path && isLocal && (input.cwd || pytest) ? resolveNode(path) : path);
   // A program that reads the result gets the first stop or the exit in it.
   const waits = shell.isStructured && !process.stdin.isTTY;
 
-  const launched = await shell.call(launchFromTerminal, {
+  const program = {
+    ...input,
     script: fromShell(script),
     pytest: fromShell(pytest),
-    ...{ module, code, args: args.flatMap((each) => each ?? []), cwd, container, copy, env: flags.env },
-    stdin: flags.stdin && (await inputFrom(flags.stdin)),
-    breakpoints: flags.break,
-    stop_on_entry: flags.stopOnEntry,
-    break_on_exceptions: flags.breakOnExceptions,
-    just_my_code: flags.justMyCode,
-    configure_subprocess: flags.children,
-    max_pause_s: flags.maxPause,
-    dry_run: flags.dryRun,
+    args: args.flatMap((each) => each ?? []),
+    cwd,
+    stdin: input.stdin && (await inputFrom(input.stdin)),
     wait_s: waits ? Number.MAX_SAFE_INTEGER : 0,
-  });
-  if (!launched.ok || flags.dryRun) {
+  };
+  const launched = await shell.call(launch, program, { editors: false });
+  if (!launched.ok || input.dry_run) {
     return shell.show(launched, ({ command, cwd }) => `cd ${quoted(cwd)} && ${command.map(quoted).join(" ")}`);
   }
   const { session } = shell.toolkit.sessions.require({});
   const placed = launched.breakpoints.filter(({ exception }) => !exception);
   await shell.print(launched, () => placed.map(breakpointText).join("\n"), true);
   const echoing = echo(session, shell);
-  await converse(shell, waits ? launched.stop : undefined);
+  await runPrompt(shell, waits ? launched.stop : undefined);
   await echoing;
-};
+}
 
 /** Shows the program's output as it comes, until the session ends. Where stdout has results, it all goes to stderr. */
 async function echo(session: Session, shell: Shell): Promise<void> {
@@ -60,7 +57,7 @@ async function echo(session: Session, shell: Shell): Promise<void> {
     shown = output.last;
     return undefined;
   };
-  // Within the wait's own look, so that no line is overtaken by a stop or dropped from the buffer.
+  // `show` runs on every change to the session, so no line is printed after a later stop or lost from the buffer.
   await session.wait(show, Infinity, shell.signal).catch(() => {});
 }
 

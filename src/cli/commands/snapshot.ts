@@ -1,13 +1,15 @@
 import { snapshot } from "../../operations/snapshot.js";
-import type { Runner } from "../flags.js";
+import { defineCommand } from "../command.js";
 import { captureText } from "../text/capture.js";
 
-export const run: Runner = async (shell, [target]) => {
-  const { at, exception, if: condition, hits, request, requestPort, replay, pid, timeout } = shell.flags;
-  const input = { at, exception, condition, hits, request, request_port: requestPort, replay, pid, timeout_s: timeout };
-  // Here --timeout is the wait for a hit, so that its end can be explained.
-  const result = await shell.call(snapshot, { container: shell.target(target), ...input }, { timeout: undefined });
-  await shell.show(result, ({ snapshots }) =>
-    snapshots.map((capture) => captureText(capture, "Captured at")).join("\n\n"),
-  );
-};
+export const command = defineCommand({
+  operation: snapshot,
+
+  async run(shell, { input, words: [target] }) {
+    // Here --timeout is the wait for a hit, so that its end can be explained.
+    const waiting = { ...input, container: shell.target(target), timeout_s: shell.flags.timeout };
+    await shell.show(await shell.call(snapshot, waiting, { timeout: undefined }), ({ snapshots }) =>
+      snapshots.map((capture) => captureText(capture, "Captured at")).join("\n\n"),
+    );
+  },
+});

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import { duration, type Mapping, mapping } from "./values.js";
+import type { Mapping } from "../../inspect/source/paths.js";
+import { duration, mapping } from "./values.js";
 
 const FORMATS = ["text", "wide", "json", "yaml"] as const;
 

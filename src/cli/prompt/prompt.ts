@@ -1,7 +1,8 @@
 import type * as z from "zod";
-import type { Operation } from "../../operations/pipeline/operation.js";
-import type { Result, Success } from "../../operations/pipeline/result.js";
-import type { Frame, Stop } from "../../session/shapes.js";
+import type { Stop } from "../../debugger/shapes.js";
+import type { Frame } from "../../probes/shapes.js";
+import type { Operation } from "../../toolkit/operation.js";
+import type { Result, Success } from "../../toolkit/result.js";
 import type { Shell } from "../shell.js";
 import { placeText, stopText } from "../text/capture.js";
 import { highlightExcerpt } from "../text/highlight.js";
@@ -12,6 +13,8 @@ export interface PromptCommand {
   names: readonly string[];
   usage?: string;
   summary: string;
+  /** Hints that mention one of these operations name this command. */
+  calls?: readonly Operation[];
   /** A script waits for a stop before it runs this. */
   needsStop?: boolean;
   /** An empty line runs it again. */

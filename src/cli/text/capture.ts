@@ -1,4 +1,5 @@
-import type { Capture, Frame, Place, Stop, Variable } from "../../session/shapes.js";
+import type { Stop } from "../../debugger/shapes.js";
+import type { Capture, Frame, Place, Variable } from "../../probes/shapes.js";
 import { colours } from "../terminal.js";
 import { highlightExcerpt } from "./highlight.js";
 import { indent, plural, seconds, shortPath, table } from "./layout.js";

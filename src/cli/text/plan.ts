@@ -1,5 +1,5 @@
-import type { PlanResult } from "../../operations/breakpoint-plan.js";
 import type { PlanFailure, PlanTarget } from "../../plan/plan.js";
+import type { PlanResult } from "../../toolkit/fields/plan.js";
 import { colours } from "../terminal.js";
 import { placeText } from "./capture.js";
 import { highlight } from "./highlight.js";

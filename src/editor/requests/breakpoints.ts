@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Trigger } from "../../session/breakpoint.js";
+import type { Trigger } from "../../debugger/breakpoint.js";
 import { command } from "../command.js";
-import type { Editor } from "../editor.js";
+import type { EditorState } from "../editor-state.js";
 import { EXCEPTION_FILTERS } from "../exception-filters.js";
-import type { Wish } from "../own-breakpoints.js";
+import type { RequestedBreakpoint } from "../own-breakpoints.js";
 
 /** Editors send an empty field as "", as null or not at all. */
 const Text = z
@@ -21,16 +21,16 @@ export const setBreakpoints = command(
   async (editor, { source: { path: file }, breakpoints, sourceModified }) => {
     // After an edit, the same line number may stand for another statement.
     if (sourceModified) await editor.breakpoints.replace(`file ${file}`, []);
-    const wishes = breakpoints.map(({ line, ...options }) => wish(editor, { file, line }, options));
-    return { breakpoints: await editor.breakpoints.replace(`file ${file}`, wishes) };
+    const requested = breakpoints.map(({ line, ...options }) => breakpointFor(editor, { file, line }, options));
+    return { breakpoints: await editor.breakpoints.replace(`file ${file}`, requested) };
   },
 );
 
 export const setFunctionBreakpoints = command(
   z.object({ breakpoints: z.array(Options.extend({ name: z.string() })).default([]) }),
   async (editor, { breakpoints }) => {
-    const wishes = breakpoints.map(({ name, ...options }) => wish(editor, { function: name }, options));
-    return { breakpoints: await editor.breakpoints.replace("functions", wishes) };
+    const requested = breakpoints.map(({ name, ...options }) => breakpointFor(editor, { function: name }, options));
+    return { breakpoints: await editor.breakpoints.replace("functions", requested) };
   },
 );
 
@@ -38,12 +38,16 @@ export const setExceptionBreakpoints = command(
   z.object({ filters: z.array(z.string()).default([]) }),
   async (editor, { filters }) => {
     const kinds = filters.flatMap((name) => EXCEPTION_FILTERS.find(({ filter }) => filter === name)?.kind ?? []);
-    const wishes = kinds.map((exception) => wish(editor, { exception }, {}));
-    return { breakpoints: await editor.breakpoints.replace("exceptions", wishes) };
+    const requested = kinds.map((exception) => breakpointFor(editor, { exception }, {}));
+    return { breakpoints: await editor.breakpoints.replace("exceptions", requested) };
   },
 );
 
-function wish({ session }: Editor, trigger: Trigger, options: Partial<z.infer<typeof Options>>): Wish {
+function breakpointFor(
+  { session }: EditorState,
+  trigger: Trigger,
+  options: Partial<z.infer<typeof Options>>,
+): RequestedBreakpoint {
   return {
     key: JSON.stringify([trigger, options]),
     add: (owner) => session.breakpoints.add(trigger, { ...options, owner }),

@@ -40,16 +40,16 @@ export const launch = command(Nothing, async () => {
   throw new PodbreakError("INVALID_ARGUMENT", "This port is for attaching.", { hint: 'Set "request" to "attach".' });
 });
 
-export const configurationDone = command(Nothing, async ({ session, mirror, options, signal }) => {
+export const configurationDone = command(Nothing, async ({ session, events, options, signal }) => {
   session.notes.announce(`Connected: ${options.name}.`);
   signal.addEventListener("abort", () => session.notes.announce(`Disconnected: ${options.name}.`));
-  mirror.say(`Attached to ${session.options.target}. Workers: ${session.members.length}.`);
-  for (const note of new Set(session.members.flatMap(({ sources }) => sources.notes))) mirror.say(note);
-  mirror.follow(signal);
+  events.say(`Attached to ${session.options.target}. Workers: ${session.debuggees.length}.`);
+  for (const note of new Set(session.debuggees.flatMap(({ sources }) => sources.notes))) events.say(note);
+  events.follow(signal);
   await options.onConfigured?.();
   return undefined;
 });
 
-/** Whatever `terminateDebuggee` and `suspendDebuggee` say. */
+/** `terminateDebuggee` and `suspendDebuggee` are ignored: the service always runs on. */
 export const disconnect = command(Nothing, async (editor) => void (await editor.leave()));
 export const terminate = disconnect;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Resumption } from "../../session/held-thread.js";
+import type { Step } from "../../debugger/held-thread.js";
 import { command } from "../command.js";
 
 /** The answer to a pause waits this long for the stop, which otherwise follows whenever it comes. */
@@ -7,10 +7,10 @@ const PAUSE_S = 0.5;
 
 const OneThread = z.object({ threadId: z.int() });
 
-function step(how: Exclude<Resumption, "continue">) {
-  return command(OneThread, async ({ session: { stops }, claims }, { threadId }) => {
+function step(how: Step) {
+  return command(OneThread, async ({ session: { stops }, ownStops }, { threadId }) => {
     const held = stops.require(threadId);
-    claims.stepping(held);
+    ownStops.stepping(held);
     await stops.resume(held, how);
     return undefined;
   });
@@ -27,11 +27,11 @@ const resume = command(OneThread, async ({ session }, { threadId }) => {
 
 export { resume as continue };
 
-export const pause = command(OneThread, async ({ session, claims, signal }, { threadId }) => {
+export const pause = command(OneThread, async ({ session, ownStops, signal }, { threadId }) => {
   if (session.stops.outcome(threadId) !== null) return undefined;
-  // Not the editor's signal: a pause that it leaves behind must be on record, so that it is undone.
+  // The editor's signal is not passed. If it leaves meanwhile, the pause must still be recorded, to be undone.
   await session.pause(threadId, PAUSE_S, new AbortController().signal);
-  claims.pausing(threadId);
-  if (signal.aborted) await claims.release();
+  ownStops.pausing(threadId);
+  if (signal.aborted) await ownStops.release();
   return undefined;
 });

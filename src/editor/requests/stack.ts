@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as z from "zod";
+import type { HeldThread } from "../../debugger/held-thread.js";
 import { PodbreakError } from "../../errors.js";
-import type { HeldThread } from "../../session/held-thread.js";
 import { command } from "../command.js";
-import type { Editor } from "../editor.js";
+import type { EditorState } from "../editor-state.js";
 
 export const threads = command(z.object({}), async ({ session, signal }) => {
   const all = await session.threads(signal);
@@ -38,7 +38,7 @@ export const source = command(
   }),
   async ({ references }, args) => {
     const remote = references.source(args.source?.sourceReference ?? args.sourceReference);
-    const content = await remote?.member.sources.text(remote.file);
+    const content = await remote?.debuggee.sources.text(remote.file);
     if (content !== undefined) return { content, mimeType: "text/x-python" };
     throw new PodbreakError("SOURCE_NOT_MAPPED", "That source cannot be read.", { hint: "" });
   },
@@ -52,18 +52,21 @@ export const exceptionInfo = command(z.object({ threadId: z.int() }), async ({ s
 });
 
 /** The checkout's file where it has one. Any other is read from the process, by `source`. */
-async function framesOf({ justMyCode, references }: Editor, held: HeldThread): Promise<DebugProtocol.StackFrame[]> {
-  const { member } = held;
+async function framesOf(
+  { justMyCode, references }: EditorState,
+  held: HeldThread,
+): Promise<DebugProtocol.StackFrame[]> {
+  const { debuggee } = held;
   const { frames: remote, focus } = held.event.capture;
   const frames = (await held.frames()).map(
     async ({ id, name, file, line }, index): Promise<DebugProtocol.StackFrame[]> => {
       const isFolded = remote[index]?.library === true && index !== focus;
       if (isFolded && justMyCode) return [];
-      const isLocal = !isFolded && (await member.sources.toLocal(remote[index]?.file ?? file, line)).mapped;
+      const isLocal = !isFolded && (await debuggee.sources.toLocal(remote[index]?.file ?? file, line)).mapped;
       const source: DebugProtocol.Source = {
         name: basename(file),
         path: file,
-        ...(!isLocal && { sourceReference: references.ofSource({ member, file }), origin: member.instance }),
+        ...(!isLocal && { sourceReference: references.ofSource({ debuggee, file }), origin: debuggee.instance }),
         ...(isFolded && { presentationHint: "deemphasize" }),
       };
       return [{ id, name, source, line, column: 1 }];

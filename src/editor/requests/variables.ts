@@ -1,15 +1,15 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
-import type { Variable } from "../../session/shapes.js";
+import type { Variable } from "../../probes/shapes.js";
 import { command } from "../command.js";
-import type { Editor } from "../editor.js";
-import type { Listing } from "../references.js";
+import type { EditorState } from "../editor-state.js";
+import type { VariableList } from "../references.js";
 
 /** A longer list ends in an entry that expands to the rest. */
 const LISTED_AT_ONCE = 300;
 const EVALUATION_S = 30;
-/** For what an editor evaluates unasked. */
+/** The time limit for hovers and watches, which an editor evaluates by itself. */
 const GLANCE_S = 3;
 
 const NAME = /^(?!(?:True|False|None)$)[\p{L}_][\p{L}\p{N}_]*$/u;
@@ -18,7 +18,7 @@ const InFrame = z.object({ frameId: z.int().optional() });
 
 export const scopes = command(z.object({ frameId: z.int() }), async ({ session, references }, { frameId: frame }) => {
   const held = session.stopOf({ frame });
-  const reference = (scope: Listing["scope"]) => references.ofListing({ held, frame, scope, start: 0 });
+  const reference = (scope: VariableList["scope"]) => references.ofListing({ held, frame, scope, start: 0 });
   const both: DebugProtocol.Scope[] = [
     { name: "Locals", presentationHint: "locals", variablesReference: reference("locals"), expensive: false },
     { name: "Globals", variablesReference: reference("globals"), expensive: false },
@@ -85,7 +85,7 @@ export const completions = command(InFrame.extend({ text: z.string(), column: z.
   return { targets: [...names].map((label) => ({ label, type: "variable" })) };
 });
 
-async function list({ signal, options }: Editor, { held, start, ...of }: Listing) {
+async function list({ signal, options }: EditorState, { held, start, ...of }: VariableList) {
   const found: Variable[] = [];
   let next: number | undefined = start;
   while (next !== undefined && found.length < LISTED_AT_ONCE) {
@@ -102,7 +102,7 @@ async function list({ signal, options }: Editor, { held, start, ...of }: Listing
   return { found, next };
 }
 
-async function run(editor: Editor, frameId: number | undefined, expression: string, seconds: number) {
+async function run(editor: EditorState, frameId: number | undefined, expression: string, seconds: number) {
   const held = editor.session.stopOf({ frame: frameId });
   const frame = frameId ?? held.focusFrame;
   const result = await held.evaluate(frame, expression, seconds, editor.signal, editor.options.masked);
@@ -110,14 +110,14 @@ async function run(editor: Editor, frameId: number | undefined, expression: stri
   return presented(editor, { held, frame, scope: "locals", start: 0 }, result, `(${expression})`);
 }
 
-async function assign(editor: Editor, frameId: number | undefined, target: string, value: string) {
+async function assign(editor: EditorState, frameId: number | undefined, target: string, value: string) {
   await run(editor, frameId, `${target} = ${value}`, EVALUATION_S);
   return run(editor, frameId, target, EVALUATION_S);
 }
 
 function presented(
-  { references }: Editor,
-  listing: Listing,
+  { references }: EditorState,
+  listing: VariableList,
   { value, type, ref }: Variable,
   parent: string | undefined,
 ) {
@@ -126,7 +126,7 @@ function presented(
 }
 
 /** Children are named by attribute, by index, or by a key as Python writes it. */
-function expressionFor({ ref, parent }: Listing, name: string): string | undefined {
+function expressionFor({ ref, parent }: VariableList, name: string): string | undefined {
   if (ref === undefined) return NAME.test(name) ? name : undefined;
   if (parent === undefined) return undefined;
   return NAME.test(name) ? `${parent}.${name}` : LITERAL.test(name) ? `${parent}[${name}]` : undefined;

@@ -2,12 +2,15 @@ import { posix } from "node:path";
 import { isInterpreter } from "../../link/interpreters.js";
 
 /** The options of Python and of debugpy that take a value. */
-const VALUED = /^(-W|-X|--check-hash-based-pycs|--listen|--connect|--log-to|--configure-\w+)$/;
+const OPTION_WITH_VALUE = /^(-W|-X|--check-hash-based-pycs|--listen|--connect|--log-to|--configure-\w+)$/;
 
-/** The script or module that a command line runs, as it was written. `python -m debugpy` is looked through. */
+/**
+ * The script or module that a command line runs, as it was written. `python -m debugpy` is skipped, to find what it
+ * runs.
+ */
 export function entryOf(words: readonly string[]): { script?: string; module?: string } {
   if (!isInterpreter(words[0] ?? "")) return { script: words[0] };
-  for (let index = 1; index < words.length; index += VALUED.test(words[index] ?? "") ? 2 : 1) {
+  for (let index = 1; index < words.length; index += OPTION_WITH_VALUE.test(words[index] ?? "") ? 2 : 1) {
     const word = words[index] ?? "";
     if (/(^|\/)debugpy$/.test(word)) continue;
     if (!word.startsWith("-")) return { script: word };
@@ -33,6 +36,7 @@ export function optionValues(words: readonly string[], ...names: string[]): stri
   });
 }
 
+/** A process that sets its title has the whole of it in one argument, which is split here. */
 export function wordsOf(argv: readonly string[]): string[] {
   const words = argv.filter(Boolean);
   return words.length === 1 ? (words[0]?.trim().split(/\s+/) ?? []) : words;

@@ -1,9 +1,9 @@
-import type { RawProcess } from "../../link/relay.js";
+import type { RawProcess } from "../../link/protocol.js";
 
-export type Role = "supervisor" | "worker" | "helper";
+export type ProcessRole = "supervisor" | "worker" | "helper";
 
 export interface Process extends RawProcess {
-  role: Role;
+  role: ProcessRole;
   /** Such as `gunicorn`; unset for a plain script, or a process that is not Python. */
   server?: string;
   isPython: boolean;
@@ -14,12 +14,13 @@ export interface Family {
   top: RawProcess;
   /** Without multiprocessing's and debugpy's own helpers. */
   children: RawProcess[];
-  /** The top process's command line in words. A process title counts as one. */
+  /** The top process's command line, or the title that replaced it, split into words. */
   words: string[];
   /** Whether the process holds a listening TCP socket. */
   listens(process: RawProcess): boolean;
 }
 
+/** How to recognise one kind of server, and to tell which of its processes are workers. */
 export interface Server {
   name: string;
   matches(family: Family): boolean;
@@ -27,7 +28,7 @@ export interface Server {
   workers(family: Family): RawProcess[];
 }
 
-/** Linux's numbers on x86_64 and arm64, whatever the host's are. */
+/** Signal numbers on Linux x86_64 and arm64. The host's own numbers may differ. */
 export const SIGNALS = { INT: 2, QUIT: 3, USR2: 12 } as const;
 
 /** Whether multiprocessing started it as a fresh interpreter. */

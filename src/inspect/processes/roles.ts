@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { isInterpreter } from "../../link/interpreters.js";
-import type { RawProcess } from "../../link/relay.js";
+import type { RawProcess } from "../../link/protocol.js";
 import { programOf, wordsOf } from "./command-line.js";
-import { type Family, isSpawned, type Process, type Role, type Server } from "./process.js";
+import { type Family, isSpawned, type Process, type ProcessRole, type Server } from "./process.js";
 import { celery } from "./servers/celery.js";
 import { django, flask } from "./servers/development.js";
 import { gunicorn } from "./servers/gunicorn.js";
@@ -14,9 +14,9 @@ const SERVERS: readonly Server[] = [gunicorn, uvicorn, uwsgi, celery, hypercorn,
 /** Python programs whose work is to run other programs. */
 const LAUNCHERS = ["supervisord", "circusd", "honcho", "watchfiles", "watchmedo", "poetry", "pipenv", "pdm", "hatch"];
 /** What multiprocessing and debugpy start for their own use. */
-const BOOKKEEPER = /from multiprocessing\.(resource_tracker|forkserver)|debugpy\/adapter\b/;
+const INTERNAL_HELPER = /from multiprocessing\.(resource_tracker|forkserver)|debugpy\/adapter\b/;
 
-/** Says who runs the application. `listening` has the inodes of the listening TCP sockets. */
+/** Gives each process its role. `listening` has the inodes of the listening TCP sockets. */
 export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet<number> = new Set()): Process[] {
   const byPid = new Map(table.map((process) => [process.pid, process]));
   const childrenOf = (parent: RawProcess) => table.filter((each) => each.ppid === parent.pid && each !== parent);
@@ -25,15 +25,15 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
   const servers = new Map<RawProcess, string>();
 
   function familyOf(top: RawProcess): Family {
-    const children = childrenOf(top).filter((child) => isPython(child) && !isBookkeeper(child));
+    const children = childrenOf(top).filter((child) => isPython(child) && !isInternalHelper(child));
     return { top, children, words: wordsOf(top.argv), listens };
   }
 
-  /** A plain script counts only if `anyScript`, or if it listens. */
+  /** Finds the workers in a process's subtree. A plain script is one only if it listens, or if `anyScript` is set. */
   function visit(process: RawProcess, anyScript: boolean): void {
     const family = familyOf(process);
     const server = isPython(process) ? SERVERS.find((each) => each.matches(family)) : undefined;
-    if (isBookkeeper(process)) return;
+    if (isInternalHelper(process)) return;
     if (server) {
       for (const member of [process, ...childrenOf(process)].filter(isPython)) servers.set(member, server.name);
       const waits = family.words.includes("--wait-for-client") && family.children.length === 0;
@@ -44,7 +44,8 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
     } else if (!isPython(process) || LAUNCHERS.includes(programOf(family.words))) {
       for (const child of childrenOf(process)) visit(child, anyScript);
     } else {
-      // As after `uvicorn.run(reload=True)`: a spawned child has the socket only if it was handed over.
+      // A spawned child inherits no socket, so one that listens was handed it to serve, as by
+      // `uvicorn.run(reload=True)`.
       const delegates = family.children.some((child) => isSpawned(child) && listens(child));
       if ((anyScript || listens(process)) && !delegates) workers.add(process);
       for (const child of childrenOf(process)) visit(child, false);
@@ -59,7 +60,7 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
   for (const worker of workers) {
     for (let up = byPid.get(worker.ppid); up && !supervisors.has(up); up = byPid.get(up.ppid)) supervisors.add(up);
   }
-  const roleOf = (process: RawProcess): Role => {
+  const roleOf = (process: RawProcess): ProcessRole => {
     if (workers.has(process)) return "worker";
     const awaitsWorkers = servers.has(process) && !table.some((up) => up.pid === process.ppid && servers.has(up));
     return supervisors.has(process) || awaitsWorkers ? "supervisor" : "helper";
@@ -72,8 +73,8 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
   }));
 }
 
-function isBookkeeper({ argv }: RawProcess): boolean {
-  return BOOKKEEPER.test(argv.join(" "));
+function isInternalHelper({ argv }: RawProcess): boolean {
+  return INTERNAL_HELPER.test(argv.join(" "));
 }
 
 function isPython({ exe, libpython, argv, name }: RawProcess): boolean {

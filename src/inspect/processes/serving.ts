@@ -1,16 +1,19 @@
-import type { Listener } from "../../link/relay.js";
-import type { Process, Role } from "./process.js";
+import type { ListeningSocket } from "../../link/protocol.js";
+import type { Process, ProcessRole } from "./process.js";
 
 const FIRST_EPHEMERAL_PORT = 32768;
 
 /** The listening sockets at which the application takes requests, in the order in which they were opened. */
-export function servingListeners(processes: readonly Process[], listeners: readonly Listener[]): Listener[] {
-  const heldBy = (...roles: Role[]) =>
+export function servingListeners(
+  processes: readonly Process[],
+  listeners: readonly ListeningSocket[],
+): ListeningSocket[] {
+  const heldBy = (...roles: ProcessRole[]) =>
     processes
       .filter(({ role }) => roles.includes(role))
       .flatMap(({ sockets }) => sockets.flatMap((held) => listeners.filter(({ inode }) => inode === held)));
   // uWSGI's router reaches the workers on a loopback port of the kernel's choice, where they speak no HTTP.
-  const isBehindRouter = (listener: Listener) =>
+  const isBehindRouter = (listener: ListeningSocket) =>
     processes.some(({ server }) => server === "uwsgi") &&
     listener.host === "127.0.0.1" &&
     listener.port >= FIRST_EPHEMERAL_PORT &&

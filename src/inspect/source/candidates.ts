@@ -1,6 +1,7 @@
 import { basename, dirname, join, posix, sep } from "node:path";
 import type { Checkout } from "./checkout.js";
-import { below, installedPath, isSharedFolder, isStandardLibrary, type Mapping, mappingBetween } from "./paths.js";
+import { isStandardLibrary } from "./libraries.js";
+import { below, installedPath, isSharedFolder, type Mapping, mappingBetween } from "./paths.js";
 
 export interface MappingHints {
   /** The workers' sys.path in import order, as well as it is known. */
@@ -22,7 +23,7 @@ const MAX_REMOTE_FOLDERS = 16;
 const MAX_NAMESAKES = 24;
 const SAMPLES = 6;
 
-/** Guesses from the files that run, and from mounts. These need no container to be worth something. */
+/** Guesses from the files that run, and from mounts. These are usable even with no container to check them against. */
 export function observedCandidates(checkout: Checkout, root: string, hints: MappingHints): Candidate[] {
   const candidates: Candidate[] = [];
   for (const remote of hints.runningFiles.filter(posix.isAbsolute).map(posix.normalize)) {
@@ -41,7 +42,9 @@ export function observedCandidates(checkout: Checkout, root: string, hints: Mapp
   return merge(candidates);
 }
 
-/** Every local folder against every folder that the workers import from. Only a proof can tell these apart. */
+/**
+ * Pairs every local folder with every folder that the workers import from. Most are wrong, so `prove` must check them.
+ */
 export function importCandidates(checkout: Checkout, root: string, hints: MappingHints): Candidate[] {
   const remoteFolders = [...new Set([...hints.workingDirs, ...hints.importPath].filter(posix.isAbsolute))]
     .map((folder) => posix.resolve(folder))
@@ -82,7 +85,9 @@ export function merge(candidates: readonly Candidate[]): Candidate[] {
   return [...merged.values()];
 }
 
-/** The shallowest folders, each with a few files from as many of its children as there are: images leave some out. */
+/**
+ * The shallowest folders, each with a few sample files. They come from different children, as an image may omit some.
+ */
 function sampleFolders(checkout: Checkout, root: string, buildContext: string | undefined): [string, string[]][] {
   const folders = new Map<string, Map<string, string>>();
   for (const file of checkout.files) {

@@ -1,7 +1,8 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
+import { isStandardLibrary } from "./libraries.js";
 import { listPythonFiles } from "./listing.js";
-import { below, installedPath, isStandardLibrary } from "./paths.js";
+import { below, installedPath } from "./paths.js";
 
 /** No Python source is this big, and a generated one is not worth the memory. */
 const MAX_FILE_BYTES = 8 << 20;
@@ -65,7 +66,7 @@ export class Checkout {
     }
   }
 
-  /** The files that a container's path may be, by name alone, the longest shared suffix first. */
+  /** The local files that could be this container file, going by path alone, the longest shared suffix first. */
   matchSuffix(remoteFile: string): SuffixMatch[] {
     if (isStandardLibrary(remoteFile)) return [];
     const remote = remoteFile.split("/").reverse();

@@ -3,8 +3,14 @@ import type { Candidate, MappingHints } from "./candidates.js";
 import { below, localPathsOf, type Mapping } from "./paths.js";
 import { count, type FilePair, type Proof } from "./proof.js";
 
-/** Settles rival proofs: one local file for each of the container's, and for each local file the copy that runs. */
-export function choose(proofs: readonly Proof[], hints: MappingHints, runs: (remote: string) => boolean): Proof[] {
+/**
+ * Chooses among overlapping mappings, so that a container file has one local file, and a local file the copy that runs.
+ */
+export function chooseProved(
+  proofs: readonly Proof[],
+  hints: MappingHints,
+  runs: (remote: string) => boolean,
+): Proof[] {
   const owners = chooseOwners(proofs, hints);
   const live = owners.filter((proof) => !owners.some((rival) => shadows(rival, proof, hints, runs)));
   return live.filter((proof) => !live.some((other) => other !== proof && implies(other, proof)));
@@ -16,7 +22,7 @@ export function chooseUnproved(candidates: readonly Candidate[], hints: MappingH
     .filter((candidate) => candidate.samples.length > 0)
     .sort(
       (a, b) =>
-        affinity(b, hints) - affinity(a, hints) ||
+        configurationScore(b, hints) - configurationScore(a, hints) ||
         a.remote_root.length - b.remote_root.length ||
         b.samples.length - a.samples.length,
     );
@@ -31,11 +37,12 @@ export function chooseUnproved(candidates: readonly Candidate[], hints: MappingH
   return chosen;
 }
 
+/** Gives each container file to the best mapping that covers it, and drops the mappings that are left with none. */
 function chooseOwners(proofs: readonly Proof[], hints: MappingHints): Proof[] {
   const ranked = proofs.toSorted(
     (a, b) =>
       count(b.pairs, "same") - count(a.pairs, "same") ||
-      affinity(b, hints) - affinity(a, hints) ||
+      configurationScore(b, hints) - configurationScore(a, hints) ||
       b.pairs.length - a.pairs.length ||
       a.remote_root.length - b.remote_root.length ||
       a.local_root.length - b.local_root.length,
@@ -68,7 +75,10 @@ function splitByChild(proof: Proof): Proof[] {
   }));
 }
 
-/** Whether `rival` holds the copy that runs of the code that `proof` maps. A broader mapping may still have its uses. */
+/**
+ * Whether both map the same local code, and it is `rival`'s copy that runs. A mapping is never shadowed by a narrower
+ * one, because it covers other files too.
+ */
 function shadows(rival: Proof, proof: Proof, hints: MappingHints, runs: (remote: string) => boolean): boolean {
   if (rival === proof || below(rival.local_root, proof.local_root) === undefined) return false;
   const theirs = new Map(rival.pairs.map((pair) => [pair.local, pair.remote]));
@@ -81,7 +91,7 @@ function shadows(rival: Proof, proof: Proof, hints: MappingHints, runs: (remote:
   return copies.some(({ other }) => runs(other)) || importRank(first.other, hints) < importRank(first.remote, hints);
 }
 
-/** Lower is imported first. `src/shop/cart.py` below an import folder is no rival to `shop/cart.py` below a later one. */
+/** Lower is imported first. Depth counts before order: `shop/cart.py` beats `src/shop/cart.py` in an earlier folder. */
 function importRank(file: string, { importPath }: MappingHints): number {
   const ranks = importPath.map((folder, index) => {
     const rest = posix.isAbsolute(folder) ? below(folder, file, posix) : undefined;
@@ -94,8 +104,8 @@ function implies(broad: Mapping, narrow: Mapping): boolean {
   return localPathsOf([broad], narrow.remote_root)[0] === narrow.local_root;
 }
 
-/** How far the container's configuration speaks for a mapping. */
-function affinity(mapping: Mapping, { mounts, buildContext }: MappingHints): number {
+/** 2 if a mount implies the mapping, 1 if its local side is in the build context, and otherwise 0. */
+function configurationScore(mapping: Mapping, { mounts, buildContext }: MappingHints): number {
   if (mounts.some(({ local, remote }) => implies({ local_root: local, remote_root: remote }, mapping))) return 2;
   return buildContext !== undefined && below(buildContext, mapping.local_root) !== undefined ? 1 : 0;
 }

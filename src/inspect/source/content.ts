@@ -25,7 +25,7 @@ export function decodeSource(bytes: Uint8Array): string {
 }
 
 /** Whether two texts are versions of one file: they share at least half of the shorter one's code. */
-export function areVersions(a: string, b: string): boolean {
+export function areVersionsOfOneFile(a: string, b: string): boolean {
   const [left, right] = [codeOf(a), codeOf(b)];
   const shared = [...left].filter((line) => right.has(line)).length;
   return shared > 0 && shared * 2 >= Math.min(left.size, right.size);

@@ -48,7 +48,7 @@ export class Counterparts {
     // Through a bind mount, a local edit changes the container's file too.
     container.forget(remote);
     if ((await remoteDigest()) === digest) return { local, remote };
-    // A container could name `.env` as a frame's file. Only one that already has its content gets it mapped.
+    // A container could name `.env` as a frame's file, so a file that is not Python is mapped only if it is identical.
     const text = isPython ? await container.text(remote) : undefined;
     if (text === undefined) return undefined;
     const { LineTranslation } = await import("./line-translation.js");

@@ -1,16 +1,17 @@
 import { statSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 import { filesBelow, importCandidates, type MappingHints, merge, observedCandidates } from "./candidates.js";
 import type { Checkout } from "./checkout.js";
-import { choose, chooseUnproved } from "./choice.js";
+import { chooseProved, chooseUnproved } from "./choice.js";
 import type { ContainerFiles } from "./container-files.js";
 import { below, type Mapping, narrowestFirst, remotePathsOf } from "./paths.js";
-import { comparer, type Proof, prove } from "./proof.js";
+import { createComparer, type Proof, prove } from "./proof.js";
 
 export interface Derivation {
   mappings: Mapping[];
-  /** The same folders by their real paths in the container, where links lead to them. */
+  /** For mappings that go through a symbolic link in the container, the same mappings with the link resolved. */
   aliases: Mapping[];
   drifted: string[];
   notes: string[];
@@ -28,7 +29,7 @@ interface Inputs {
 export function checkMappings(root: string, mappings: readonly Mapping[]): Mapping[] {
   if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
     throw new PodbreakError("INVALID_ARGUMENT", `The source folder ${root} does not exist.`, {
-      hint: "Pass the checkout's folder with --source.",
+      hint: `Pass the checkout's folder with ${mention.setting("source")}.`,
     });
   }
   return mappings.map(({ local_root, remote_root }) => {
@@ -48,9 +49,9 @@ export function checkMappings(root: string, mappings: readonly Mapping[]): Mappi
 
 export async function deriveMappings({ root, checkout, container, hints, explicit }: Inputs): Promise<Derivation> {
   const notes = checkout.truncated
-    ? [`${root} is too large to search whole. Pass the project's folder with --source.`]
+    ? [`${root} is too large to search whole. Pass the project's folder with ${mention.setting("source")}.`]
     : [];
-  const isFree = (mapping: Mapping) =>
+  const isOutsideExplicit = (mapping: Mapping) =>
     explicit.every(
       ({ local_root, remote_root }) =>
         below(local_root, mapping.local_root) === undefined &&
@@ -58,21 +59,21 @@ export async function deriveMappings({ root, checkout, container, hints, explici
     );
   const observed = observedCandidates(checkout, root, hints);
   if (container === undefined) {
-    const mappings = tidy([...explicit, ...chooseUnproved(observed.filter(isFree), hints)]);
+    const mappings = sortedMappings([...explicit, ...chooseUnproved(observed.filter(isOutsideExplicit), hints)]);
     return { mappings, aliases: [], drifted: [], notes };
   }
 
-  const candidates = merge([...observed, ...importCandidates(checkout, root, hints)]).filter(isFree);
+  const candidates = merge([...observed, ...importCandidates(checkout, root, hints)]).filter(isOutsideExplicit);
   const [proofs, given] = await Promise.all([
     prove(candidates, checkout, container),
-    comparer(
+    createComparer(
       checkout,
       container,
     )(explicit.map((mapping) => ({ ...mapping, samples: filesBelow(checkout, mapping.local_root).slice(0, 200) }))),
   ]);
   const running = new Set(hints.runningFiles);
-  const chosen = [...given, ...choose(proofs, hints, (file) => running.has(file))];
-  const mappings = tidy(chosen);
+  const chosen = [...given, ...chooseProved(proofs, hints, (file) => running.has(file))];
+  const mappings = sortedMappings(chosen);
   // A file in a copy that does not run may differ without harm.
   const drifted = chosen
     .flatMap(({ pairs }) => pairs)
@@ -84,7 +85,7 @@ export async function deriveMappings({ root, checkout, container, hints, explici
   }
   if (mappings.length === 0) {
     notes.push(
-      `Nothing in ${root} matches the container's code, so its own paths are used. Pass the checkout with --source.`,
+      `Nothing in ${root} matches the container's code, so its own paths are used. Pass the checkout with ${mention.setting("source")}.`,
     );
   }
   if (drifted.length > 0) notes.push(driftNote(root, drifted));
@@ -108,6 +109,6 @@ async function aliasesOf(proofs: readonly Proof[], container: ContainerFiles): P
   });
 }
 
-function tidy(mappings: readonly Mapping[]): Mapping[] {
+function sortedMappings(mappings: readonly Mapping[]): Mapping[] {
   return narrowestFirst(mappings, "remote_root").map(({ local_root, remote_root }) => ({ local_root, remote_root }));
 }

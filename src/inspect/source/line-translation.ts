@@ -3,7 +3,9 @@ import { diffArrays } from "diff";
 /** Past this many changed lines, a diff takes seconds. Only the lines that are unique on both sides are paired then. */
 const MAX_EDITS = 2000;
 
-/** Pairs the lines of two versions of a file. Indentation is ignored: a statement moved into a block is the same one. */
+/**
+ * Pairs the lines of two versions of a file. Indentation is ignored: a statement moved into a block is the same one.
+ */
 export class LineTranslation {
   private readonly remoteOf = new Map<number, number>();
   private readonly localOf = new Map<number, number>();
@@ -27,7 +29,7 @@ export class LineTranslation {
     return this.remoteOf.get(line);
   }
 
-  /** For a line that was changed or removed locally, the line that stands in its place. */
+  /** If the line was changed or removed locally, the result is the nearest local line and is not `exact`. */
   toLocal(line: number): { line: number; exact: boolean } {
     const paired = this.localOf.get(line);
     if (paired !== undefined) return { line: paired, exact: true };
@@ -47,7 +49,9 @@ export class LineTranslation {
     this.localOf.set(remote, local);
   }
 
-  /** A diff sees a moved function as removed and added. Its unique lines find it again, and their neighbours follow. */
+  /**
+   * A diff sees a moved function as removed and added. This pairs its unique lines, then the equal lines after them.
+   */
   private pairMoved(local: readonly string[], remote: readonly string[]): void {
     const inRemote = uniqueLines(remote);
     const anchors = [...uniqueLines(local)].flatMap(([text, line]) => {

@@ -2,14 +2,14 @@ import { type Dirent, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 
-export interface Listing {
+export interface FileListing {
   /** Paths below the root with forward slashes, shallow ones first. */
   files: string[];
   truncated: boolean;
 }
 
 const NEVER_SOURCE = /^(?:\..*|node_modules|__pycache__|(?:site|dist)-packages|.*\.egg-info)$/;
-const ENVIRONMENT_MARKS = new Set(["pyvenv.cfg", "conda-meta"]);
+const VIRTUAL_ENV_MARKERS = new Set(["pyvenv.cfg", "conda-meta"]);
 
 interface Folder {
   /** Empty, or ending in a slash. */
@@ -21,7 +21,7 @@ interface Folder {
  * The Python files below a folder, without virtual environments, hidden folders and what `.gitignore` files name.
  * Links are not followed. The walk is breadth-first and bounded, as the folder may be someone's whole home.
  */
-export function listPythonFiles(root: string, limits = { folders: 10_000, entries: 200_000 }): Listing {
+export function listPythonFiles(root: string, limits = { folders: 10_000, entries: 200_000 }): FileListing {
   const files: string[] = [];
   const queue: Folder[] = [{ prefix: "", rules: [] }];
   let seen = 0;
@@ -29,7 +29,7 @@ export function listPythonFiles(root: string, limits = { folders: 10_000, entrie
     if (index >= limits.folders || seen >= limits.entries) return { files, truncated: true };
     const entries = entriesOf(join(root, prefix));
     seen += entries.length;
-    if (prefix !== "" && entries.some((entry) => ENVIRONMENT_MARKS.has(entry.name))) continue;
+    if (prefix !== "" && entries.some((entry) => VIRTUAL_ENV_MARKERS.has(entry.name))) continue;
     const rules = entries.some((entry) => entry.name === ".gitignore" && entry.isFile())
       ? [...inherited, { prefix, matcher: matcherOf(join(root, prefix, ".gitignore")) }]
       : inherited;
@@ -45,7 +45,7 @@ export function listPythonFiles(root: string, limits = { folders: 10_000, entrie
   return { files, truncated: false };
 }
 
-/** As in git, the nearest ignore file that has an opinion decides. */
+/** As in git, the nearest ignore file with a matching rule decides. */
 function isIgnored(rules: Folder["rules"], path: string): boolean {
   for (const { prefix, matcher } of rules.toReversed()) {
     const { ignored, unignored } = matcher.test(path.slice(prefix.length));

@@ -17,11 +17,6 @@ export function installedPath(file: string): string | undefined {
   return /^(?:.*\/)?(?:site|dist)-packages\/(.*)$/s.exec(file)?.[1];
 }
 
-export function isStandardLibrary(file: string): boolean {
-  const isInstalled = /(?:site|dist)-packages(?:\/|$)/.test(file);
-  return !isInstalled && /\/lib(?:64)?\/(?:python|pypy)\d[\d.]*t?(?:\/|$)|\/Python\d+\/Lib\//.test(file);
-}
-
 /** Folders that also hold other people's code, and so are never mapped whole. */
 export function isSharedFolder(remoteFolder: string): boolean {
   return remoteFolder === "/" || /\/(?:site|dist)-packages$/.test(remoteFolder);
@@ -53,9 +48,9 @@ export function localPathsOf(mappings: readonly Mapping[], file: string, flavour
 
 /** The broadest mapping that pairs two files: their paths without the suffix that they share. */
 export function mappingBetween(root: string, local: string, remote: string): Mapping {
-  const canRise =
+  const canBroaden =
     local !== root && path.basename(local) === posix.basename(remote) && !isSharedFolder(posix.dirname(remote));
-  return canRise && remote.includes("/")
+  return canBroaden && remote.includes("/")
     ? mappingBetween(root, path.dirname(local), posix.dirname(remote))
     : { local_root: local, remote_root: remote };
 }

@@ -1,7 +1,7 @@
 import { type Candidate, filesBelow } from "./candidates.js";
 import type { Checkout } from "./checkout.js";
 import type { ContainerFiles } from "./container-files.js";
-import { areVersions, decodeSource, digestOf } from "./content.js";
+import { areVersionsOfOneFile, decodeSource, digestOf } from "./content.js";
 import { type Mapping, remotePathsOf } from "./paths.js";
 
 export interface FilePair {
@@ -24,13 +24,13 @@ export function count(pairs: readonly FilePair[], verdict: FilePair["verdict"]):
   return pairs.filter((pair) => pair.verdict === verdict).length;
 }
 
-/** Keeps the candidates that the files' contents bear out. Two round trips, and a third if most files differ. */
+/** Keeps the candidates that file contents confirm. It takes two round trips, and a third if most files differ. */
 export async function prove(
   candidates: readonly Candidate[],
   checkout: Checkout,
   container: ContainerFiles,
 ): Promise<Proof[]> {
-  const compare = comparer(checkout, container);
+  const compare = createComparer(checkout, container);
   const sampled = (await compare(candidates))
     .filter(({ pairs }) => pairs.length > 0)
     .sort((a, b) => count(b.pairs, "same") - count(a.pairs, "same"))
@@ -41,19 +41,21 @@ export async function prove(
       return { ...proof, samples: [...new Set([...proof.pairs.map((pair) => pair.local), ...more])] };
     }),
   );
-  const isPlain = ({ pairs }: Proof) => count(pairs, "same") >= Math.max(1, count(pairs, "different"));
-  const settled = new Set(proofs.filter(isPlain).flatMap(({ pairs }) => pairs.map((pair) => pair.remote)));
-  const doubtful = proofs.filter((proof) => !isPlain(proof) && proof.pairs.some((pair) => !settled.has(pair.remote)));
+  const mostlyMatches = ({ pairs }: Proof) => count(pairs, "same") >= Math.max(1, count(pairs, "different"));
+  const settled = new Set(proofs.filter(mostlyMatches).flatMap(({ pairs }) => pairs.map((pair) => pair.remote)));
+  const doubtful = proofs.filter(
+    (proof) => !mostlyMatches(proof) && proof.pairs.some((pair) => !settled.has(pair.remote)),
+  );
   const edited = await Promise.all(
     doubtful
       .slice(0, MAX_READS)
       .map(async (proof) => ((await isEditedCopy(proof, checkout, container)) ? [proof] : [])),
   );
-  return [...proofs.filter(isPlain), ...edited.flat()];
+  return [...proofs.filter(mostlyMatches), ...edited.flat()];
 }
 
-/** Compares each candidate's samples with the container's files, in one round trip. */
-export function comparer(
+/** Returns a function that compares candidates' samples with the container's files, in one round trip per call. */
+export function createComparer(
   checkout: Checkout,
   container: ContainerFiles,
 ): (candidates: readonly Candidate[]) => Promise<Proof[]> {
@@ -88,13 +90,13 @@ export function comparer(
   };
 }
 
-/** Tells this project after many edits from another one that has the same file names. */
+/** Whether the differing files are edited versions of each other, and not another project's with the same names. */
 async function isEditedCopy({ pairs }: Proof, checkout: Checkout, container: ContainerFiles): Promise<boolean> {
   const different = pairs.filter((pair) => pair.verdict === "different").slice(0, 4);
   const alike = await Promise.all(
     different.map(async ({ local, remote }) => {
       const bytes = checkout.read(local);
-      return bytes !== undefined && areVersions(decodeSource(bytes), (await container.text(remote)) ?? "");
+      return bytes !== undefined && areVersionsOfOneFile(decodeSource(bytes), (await container.text(remote)) ?? "");
     }),
   );
   return alike.length > 0 && alike.filter(Boolean).length * 2 > alike.length;

@@ -6,6 +6,9 @@ export interface RemoteFiles {
    */
   hash(paths: readonly string[]): Promise<({ real: string; digest: string } | null)[]>;
   read(path: string): Promise<Uint8Array | undefined>;
-  /** Relative paths of the .py files below root, skipping virtual environments, hidden folders and site-packages below it; bounded. */
+  /**
+   * Relative paths of the .py files below root, skipping virtual environments, hidden folders and site-packages below
+   * it; bounded.
+   */
   list(root: string): Promise<string[]>;
 }

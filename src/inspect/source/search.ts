@@ -1,16 +1,18 @@
 import { PodbreakError } from "../../errors.js";
 import { linesOfStatement, splitLines } from "../../syntax/lines.js";
 
-export interface Place {
+export interface SourceLine {
   file: string;
   line: number;
 }
 
-export interface NamedPlace extends Place {
+export interface NamedPlace extends SourceLine {
   name: string;
 }
 
-/** The functions of a file that have the name's last part, and whether the rest of the name fits each. */
+/**
+ * The file's functions that are named like the last part of a dotted name. `fits` says whether the whole name matches.
+ */
 export async function functionsNamed(
   name: string,
   file: string,
@@ -34,8 +36,12 @@ export async function functionsNamed(
     }));
 }
 
-export function theOneFunction(name: string, found: readonly NamedPlace[], near: readonly NamedPlace[]): Place {
-  // In one file, `total` means the function rather than `Cart.total`, which has a longer name to go by.
+export function requireOneFunction(
+  name: string,
+  found: readonly NamedPlace[],
+  near: readonly NamedPlace[],
+): SourceLine {
+  // In one file, `total` means the function rather than `Cart.total`, which can be asked for by its longer name.
   const exact =
     new Set(found.map((place) => place.file)).size === 1 ? found.filter((place) => place.name === name) : [];
   const [only, second] = exact.length === 1 ? exact : found;
@@ -54,7 +60,7 @@ export function theOneFunction(name: string, found: readonly NamedPlace[], near:
   );
 }
 
-export function theOneStatement(file: string, text: string, statement: string): Place {
+export function requireOneStatement(file: string, text: string, statement: string): SourceLine {
   const lines = splitLines(text);
   const found = linesOfStatement(lines, statement);
   const [line, second] = found;

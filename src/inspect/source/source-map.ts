@@ -1,5 +1,6 @@
 import { posix, resolve } from "node:path";
 import { PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 import { nearestCodeLine, splitLines } from "../../syntax/lines.js";
 import { filesBelow, type MappingHints } from "./candidates.js";
 import { Checkout } from "./checkout.js";
@@ -9,7 +10,7 @@ import { type Counterpart, Counterparts } from "./counterparts.js";
 import { checkMappings, type Derivation, deriveMappings } from "./derivation.js";
 import { isSharedFolder, localPathsOf, type Mapping, remotePathsOf } from "./paths.js";
 import type { RemoteFiles } from "./remote-files.js";
-import { functionsNamed, type Place, theOneFunction, theOneStatement } from "./search.js";
+import { functionsNamed, requireOneFunction, requireOneStatement, type SourceLine } from "./search.js";
 
 export type { Mapping, MappingHints };
 
@@ -60,7 +61,7 @@ export class SourceMap {
     );
   }
 
-  /** Whether there is a container whose files bear the mappings out. */
+  /** Whether the mappings were checked against a container's files. */
   get isProved(): boolean {
     return this.container !== undefined;
   }
@@ -89,8 +90,8 @@ export class SourceMap {
   }
 
   /**
-   * Never throws, and is cheap when repeated. A file that is not `mapped` comes back as it came. A line that is not
-   * `exact` no longer exists locally, and the nearest stands for it.
+   * Never throws, and is cheap when repeated. A file that is not `mapped` is returned unchanged. If the line no longer
+   * exists locally, the nearest one is returned and `exact` is false.
    */
   async toLocal(
     remoteFile: string,
@@ -122,15 +123,18 @@ export class SourceMap {
     return [...new Set((await Promise.all(folders.map((folder) => container.list(folder)))).flat())];
   }
 
-  /** The first executable statement of `total`, `Cart.total` or `shop.pricing.total`, as a place that `toRemote` accepts. */
-  async findFunction(name: string, file?: string): Promise<Place> {
+  /**
+   * The first executable statement of `total`, `Cart.total` or `shop.pricing.total`, as a place that `toRemote`
+   * accepts.
+   */
+  async findFunction(name: string, file?: string): Promise<SourceLine> {
     const given = file === undefined ? undefined : await this.find(file);
     const files = given ? [given.local ?? given.remote] : await this.files();
     const named = await Promise.all(
       files.map(async (each) => functionsNamed(name, each, (await this.text(each)) ?? "")),
     );
     const fitting = named.flat().filter((place) => place.fits);
-    // A namesake that the image leaves out, such as a test's, is no rival.
+    // A function of the same name that is not in the image, such as a test's, does not make the name ambiguous.
     const shipped = await Promise.all(
       fitting.map((place) =>
         this.find(place.file).then(
@@ -139,15 +143,15 @@ export class SourceMap {
         ),
       ),
     );
-    return theOneFunction(name, shipped.flat().length > 0 ? shipped.flat() : fitting, named.flat());
+    return requireOneFunction(name, shipped.flat().length > 0 ? shipped.flat() : fitting, named.flat());
   }
 
-  async findStatement(file: string, statement: string): Promise<Place> {
+  async findStatement(file: string, statement: string): Promise<SourceLine> {
     const { local, remote } = await this.find(file);
-    return theOneStatement(local ?? remote, (await this.textOf(local, remote)) ?? "", statement);
+    return requireOneStatement(local ?? remote, (await this.textOf(local, remote)) ?? "", statement);
   }
 
-  /** What a user's path names. `local` is unset for a container path, whose lines are the container's own. */
+  /** Resolves a path that the user gave. `local` is unset for a container path, whose lines are the container's own. */
   private async find(file: string): Promise<Partial<Counterpart> & { remote: string }> {
     const local = this.localPath(file);
     if (local !== undefined) {
@@ -176,7 +180,7 @@ export class SourceMap {
         ? `${local} has no counterpart in the container.`
         : `${file} is neither in ${this.root} nor in the container.`,
       {
-        hint: `Check the path, pass the checkout with --source, or add --map LOCAL=REMOTE. Mappings: ${known || "none"}.`,
+        hint: `Check the path, pass the checkout with ${mention.setting("source")}, or add a mapping with ${mention.setting("path_mappings")}. Mappings: ${known || "none"}.`,
         details: { file, path_mappings: this.mappings },
       },
     );

@@ -10,7 +10,7 @@ const PATH = "/mcp";
 /** JSON-RPC's code for an error that is the server's own. */
 const SERVER_ERROR = -32000;
 
-export interface Listener {
+export interface HttpServer {
   url: string;
   close(): Promise<void>;
 }
@@ -19,7 +19,7 @@ export interface Listener {
 export async function listen(
   options: Access & { bind: string; port: number },
   newServer: () => Server,
-): Promise<Listener> {
+): Promise<HttpServer> {
   const host = options.bind.includes(":") ? `[${options.bind}]` : options.bind;
   const isEveryAddress = ["0.0.0.0", "::"].includes(options.bind);
   const access = { token: options.token, hosts: isEveryAddress ? options.hosts : [host, ...options.hosts] };

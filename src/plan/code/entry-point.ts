@@ -69,12 +69,12 @@ export function locateEntryPoint(
   return { file, line, name: "<module>" };
 }
 
-/** With no command line to go by: the one module that makes an app. */
+/** Finds the first place outside the tests that creates an app, for when no command line names the entry point. */
 export function guessEntryPoint(project: Project): CodePlace | undefined {
-  const makes =
+  const createsApp =
     /^[ \t]*\w+(?: *:[^=\n]*)? *= *(?:[\w.]+\.)?(?:FastAPI|Starlette|Flask|Quart|Application|get_[aw]sgi_application)\(/m;
   for (const [file, text] of project.texts) {
-    const at = /test/.test(posix.basename(file)) ? -1 : text.search(makes);
+    const at = /test/.test(posix.basename(file)) ? -1 : text.search(createsApp);
     if (at < 0) continue;
     const line = text.slice(0, at).split("\n").length;
     return { file, line, name: functionAt(project.module(file).functions, line)?.name ?? "<module>" };

@@ -1,5 +1,5 @@
 import { lastName } from "../../syntax/expressions.js";
-import type { Project, Referent, Site } from "./project.js";
+import type { CodeSite, Project, Referent } from "./project.js";
 import type { Route } from "./route-table.js";
 
 /** A function of the application, by its first executable line. */
@@ -9,7 +9,9 @@ export interface CodePlace {
   name: string;
 }
 
-/** What generic views call in a subclass that leaves the HTTP method to them, in the order that they do. */
+/**
+ * Methods that a generic view calls, in calling order. They serve as the handler if a subclass has no `get` or `post`.
+ */
 const READ_HOOKS = [
   "dispatch_request",
   "dispatch",
@@ -53,11 +55,11 @@ export function handlerOf(project: Project, route: Route, method: string | undef
   return { file, line: first?.bodyLine ?? definition.line, name: first?.name ?? definition.name };
 }
 
-/** Sees through `View.as_view()`, `login_required(view)` and variables that hold such. */
+/** Sees through `View.as_view()`, `login_required(view)` and variables that hold either, to the view's definition. */
 function unwrap(
   project: Project,
   handler: Route["handler"] | undefined,
-  site: Site,
+  site: CodeSite,
   hops: number,
 ): Extract<Referent, { kind: "definition" }> | undefined {
   if (handler === undefined || handler.kind === "module" || hops > 8) return undefined;

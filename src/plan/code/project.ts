@@ -3,19 +3,19 @@ import type { Expression } from "../../syntax/expressions.js";
 import { type FunctionSpan, functionsOf } from "../../syntax/functions.js";
 import { PythonFile } from "../../syntax/python-file.js";
 
-/** Where an expression stands, which decides what its names mean. */
-export interface Site {
+/** The file and scope of an expression, in which its names are looked up. */
+export interface CodeSite {
   file: string;
   scope: string;
 }
 
-/** What a name turns out to be. A module may be a package that has no file. */
+/** What a name refers to. A module may be a package that has no file. */
 export type Referent =
   | { kind: "module"; name: string; file: string }
   | { kind: "definition"; file: string; definition: Definition }
   | { kind: "variable"; file: string; name: string };
 
-/** Stands in a text for a part that only running the code would tell. */
+/** The placeholder for a part of a string that is known only at run time. */
 export const UNKNOWN = "\u{fffc}";
 
 const MAX_HOPS = 24;
@@ -56,13 +56,13 @@ export class Project {
       path.endsWith(wanted),
     );
     const nearness = ({ path }: { path: string }) =>
-      sharedLength(`${path.slice(0, -wanted.length)}/`, origin) - path.length / 1000;
+      commonFolderLength(`${path.slice(0, -wanted.length)}/`, origin) - path.length / 1000;
     return fits
       .filter(({ file }) => file !== from || dots > 0 || fits.length === 1)
       .sort((a, b) => nearness(b) - nearness(a))[0]?.file;
   }
 
-  resolve(expression: Expression | undefined, site: Site, hops = 0): Referent | undefined {
+  resolve(expression: Expression | undefined, site: CodeSite, hops = 0): Referent | undefined {
     if (expression === undefined || hops > MAX_HOPS) return undefined;
     if (expression.kind === "name") return this.lookUp(expression.name, site, hops + 1);
     if (expression.kind === "attribute") {
@@ -87,7 +87,7 @@ export class Project {
     }
     if (owner.kind === "definition") {
       const { file, definition } = owner;
-      let found = this.bound(scoped(definition.name, name), file, hops + 1);
+      let found = this.resolveBinding(scoped(definition.name, name), file, hops + 1);
       for (const base of definition.bases) {
         const parent = found ? undefined : this.resolve(base, { file, scope: definition.scope }, hops + 8);
         found ??= parent && this.member(parent, name, hops + 8);
@@ -100,7 +100,8 @@ export class Project {
     };
     const file = this.fileOf(owner.name, owner.file);
     const text = file === undefined ? "" : (this.texts.get(file) ?? "");
-    // Most imports name a router where it is made. Seeing that needs no parse, which matters with hundreds of them.
+    // A router is usually imported from the module that creates it. A regex sees that, and saves parsing hundreds of
+    // files.
     const isMadeThere = new RegExp(`^${name} *(?::[^=\\n]*)?= *[\\w.]*(?:Router|Blueprint)\\(`, "m").test(text);
     if (file !== undefined && isMadeThere) return { kind: "variable", file, name };
     const isSelf = file === owner.file && this.fileOf(submodule.name, owner.file) !== undefined;
@@ -108,7 +109,7 @@ export class Project {
     return (mayDefine ? this.lookUp(name, { file, scope: "" }, hops + 1) : undefined) ?? submodule;
   }
 
-  assigned(referent: Referent | undefined): { value: Expression; site: Site } | undefined {
+  assigned(referent: Referent | undefined): { value: Expression; site: CodeSite } | undefined {
     const binding = referent?.kind === "variable" ? this.module(referent.file).bindings.get(referent.name) : undefined;
     return referent && binding?.kind === "value"
       ? { value: binding.value, site: { file: referent.file, scope: binding.scope } }
@@ -116,7 +117,7 @@ export class Project {
   }
 
   /** The value of a string expression, with UNKNOWN for each part that is not a constant. */
-  text(expression: Expression, site: Site, hops = 0): string {
+  text(expression: Expression, site: CodeSite, hops = 0): string {
     if (expression.kind === "text") return expression.text;
     if (hops > 8) return UNKNOWN;
     if (expression.kind === "sum")
@@ -128,17 +129,17 @@ export class Project {
     return assigned ? this.text(assigned.value, assigned.site, hops + 2) : UNKNOWN;
   }
 
-  private lookUp(name: string, { file, scope }: Site, hops: number): Referent | undefined {
+  private lookUp(name: string, { file, scope }: CodeSite, hops: number): Referent | undefined {
     const { bindings, starImports } = this.module(file);
     for (let at = scope; ; at = at.slice(0, Math.max(0, at.lastIndexOf(".")))) {
-      if (bindings.has(scoped(at, name))) return this.bound(scoped(at, name), file, hops);
+      if (bindings.has(scoped(at, name))) return this.resolveBinding(scoped(at, name), file, hops);
       if (at === "") break;
     }
     const members = starImports.map((module) => this.member({ kind: "module", name: module, file }, name, hops + 8));
     return members.find((member) => member && member.kind !== "module");
   }
 
-  private bound(name: string, file: string, hops: number): Referent | undefined {
+  private resolveBinding(name: string, file: string, hops: number): Referent | undefined {
     const binding = this.module(file).bindings.get(name);
     if (binding === undefined) return undefined;
     if (binding.kind === "import") {
@@ -146,7 +147,8 @@ export class Project {
       return binding.member === undefined ? module : this.member(module, binding.member, hops + 1);
     }
     if (binding.kind !== "value") return { kind: "definition", file, definition: binding };
-    // Another name for something, or what a factory made, is that thing. An instance stays a variable of its own.
+    // An alias resolves to its target, and a factory call to the variable that it returns. An instance stays a
+    // variable.
     const same = this.resolve(binding.value, { file, scope: binding.scope }, hops + 1);
     const isAlias = same && (binding.value.kind === "call" ? same.kind === "variable" : same.kind !== "module");
     return isAlias ? same : { kind: "variable", file, name };
@@ -158,7 +160,7 @@ export function modulePath(file: string): string {
   return file.replaceAll("\\", "/").replace(/(?:\/__init__)?\.py$/, "");
 }
 
-function sharedLength(a: string, b: string): number {
+function commonFolderLength(a: string, b: string): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length++;
   return a.lastIndexOf("/", length - 1);

@@ -4,10 +4,10 @@ import { ROUTE_DECORATOR } from "./frameworks/decorators.js";
 import type { CodePlace } from "./handlers.js";
 import { isTest, modulePath, type Project } from "./project.js";
 
-export type Role = "route" | "dependency" | "middleware" | "startup" | "worker" | "service";
+export type FunctionRole = "route" | "dependency" | "middleware" | "startup" | "worker" | "service";
 
 const TASK_DECORATOR = /^(?:task|shared_task|periodic_task|actor|job)$/;
-const BY_DECORATOR: readonly [RegExp, Role][] = [
+const BY_DECORATOR: readonly [RegExp, FunctionRole][] = [
   [ROUTE_DECORATOR, "route"],
   [/^(?:api_view|action)$/, "route"],
   [TASK_DECORATOR, "worker"],
@@ -16,7 +16,7 @@ const BY_DECORATOR: readonly [RegExp, Role][] = [
 ];
 
 /** What part a function plays in the service. `name` is undefined for a module's own code. */
-export function roleOf(project: Project, file: string, name: string | undefined): Role {
+export function roleOf(project: Project, file: string, name: string | undefined): FunctionRole {
   const { bindings } = project.module(file);
   const definition = name === undefined ? undefined : bindings.get(name);
   if (definition?.kind !== "function") return name === undefined ? "startup" : "service";
@@ -26,16 +26,19 @@ export function roleOf(project: Project, file: string, name: string | undefined)
   if (decorated) return decorated[1];
   const own = shortName(definition);
   const outer = bindings.get(definition.scope);
-  const family =
+  const enclosingNames =
     outer?.kind === "class" || outer?.kind === "function" ? [outer.name, ...outer.bases.map(lastName)].join(" ") : "";
-  if (/middleware/i.test(family)) return "middleware";
+  if (/middleware/i.test(enclosingNames)) return "middleware";
   if (
-    /View|Resource\b|Endpoint\b/.test(family) &&
+    /View|Resource\b|Endpoint\b/.test(enclosingNames) &&
     /^(?:get|post|put|patch|delete|list|retrieve|create|update|destroy)$/.test(own)
   )
     return "route";
-  if (/Task\b/.test(family) && own === "run") return "worker";
-  if (/^(?:lifespan|create_app|make_app|on_startup)$/.test(own) || (/AppConfig/.test(family) && own === "ready"))
+  if (/Task\b/.test(enclosingNames) && own === "run") return "worker";
+  if (
+    /^(?:lifespan|create_app|make_app|on_startup)$/.test(own) ||
+    (/AppConfig/.test(enclosingNames) && own === "ready")
+  )
     return "startup";
   const injected = new RegExp(`\\b(?:Depends|Security)\\(\\s*(?:[\\w.]+\\.)?${own}\\s*[,)]`);
   for (const text of project.texts.values()) if (text.includes(own) && injected.test(text)) return "dependency";

@@ -1,6 +1,6 @@
 import type { Definition } from "../../syntax/declarations.js";
-import { argument, type Call, type Expression } from "../../syntax/expressions.js";
-import type { Project, Referent, Site } from "./project.js";
+import { argument, type CallExpression, type Expression } from "../../syntax/expressions.js";
+import type { CodeSite, Project, Referent } from "./project.js";
 import { templatePattern } from "./url-patterns.js";
 
 /** An app, a router, a blueprint or a list of URL patterns. */
@@ -10,12 +10,12 @@ export interface Route {
   router: Router;
   /** A regular expression for its part of the path. */
   pattern: string;
-  /** Undefined for all. */
+  /** Undefined if it accepts every HTTP method. */
   methods?: readonly string[] | undefined;
   handler: Referent | Expression;
-  /** The method of a handler class for each HTTP method, where it is not the namesake. */
+  /** The method of a handler class for each HTTP method, where the two have different names. */
   actions?: Readonly<Record<string, string>>;
-  site: Site;
+  site: CodeSite;
   line: number;
   /** Flask takes the most specific rule. The others take the first that fits. */
   bySpecificity?: boolean;
@@ -30,10 +30,11 @@ export interface Mount {
 
 /** How one framework declares routes. */
 export interface Framework {
-  call?(call: Call, site: Site, table: RouteTable, target: Router | undefined): void;
-  decorator?(call: Call, definition: Definition, site: Site, table: RouteTable): void;
-  /** An item of a list of routes. */
-  item?(call: Call, site: Site, table: RouteTable, router: Router): void;
+  /** Called for each statement that is a call. `target` is the variable that its result is assigned to. */
+  call?(call: CallExpression, site: CodeSite, table: RouteTable, target: Router | undefined): void;
+  decorator?(call: CallExpression, definition: Definition, site: CodeSite, table: RouteTable): void;
+  /** Called for each call that is an item in a list of routes. */
+  item?(call: CallExpression, site: CodeSite, table: RouteTable, router: Router): void;
 }
 
 /** The routes and mounts that some files declare. */
@@ -66,7 +67,7 @@ export class RouteTable {
   }
 
   /** Adds a list of routes, which may be a sum of lists or name other lists. */
-  addItems(items: Expression | undefined, site: Site, router: Router): void {
+  addItems(items: Expression | undefined, site: CodeSite, router: Router): void {
     if (items?.kind === "list" || items?.kind === "sum") {
       for (const item of items.items) this.addItems(item, site, router);
     } else if (items?.kind === "call") {
@@ -92,7 +93,7 @@ export class RouteTable {
   }
 
   /** A module stands for its `urlpatterns`. What cannot be followed, such as a parameter, is a router of its own. */
-  routerOf(expression: Expression | undefined, site: Site): Router {
+  routerOf(expression: Expression | undefined, site: CodeSite): Router {
     const referent = this.project.resolve(expression, site);
     if (referent?.kind === "variable") return referent;
     const file = referent?.kind === "module" ? this.project.fileOf(referent.name, referent.file) : undefined;
@@ -105,12 +106,12 @@ export class RouteTable {
   }
 
   /** The router that a method is called on. */
-  receiverOf({ callee }: Call, site: Site): Router {
+  receiverOf({ callee }: CallExpression, site: CodeSite): Router {
     return this.routerOf(callee.kind === "attribute" ? callee.of : undefined, site);
   }
 
   /** The pattern of a path template. A missing one is empty. */
-  patternOf(path: Expression | undefined, site: Site): string {
+  patternOf(path: Expression | undefined, site: CodeSite): string {
     return path ? templatePattern(this.project.text(path, site)) : "";
   }
 
@@ -122,7 +123,7 @@ export class RouteTable {
       : "";
   }
 
-  methodsOf(call: Call, site: Site, position = -1): string[] | undefined {
+  methodsOf(call: CallExpression, site: CodeSite, position = -1): string[] | undefined {
     const given = argument(call, position, "methods");
     const methods = this.project.assigned(this.project.resolve(given, site))?.value ?? given;
     return methods?.kind === "list"

@@ -1,5 +1,5 @@
 import querystring from "node:querystring";
-import { type Request, withoutQuery } from "../log/requests.js";
+import { type LoggedRequest, withoutQuery } from "../log/requests.js";
 import { aiohttp } from "./frameworks/aiohttp.js";
 import { decorators } from "./frameworks/decorators.js";
 import { django } from "./frameworks/django.js";
@@ -12,11 +12,11 @@ import { ANYTHING, matchesPath, SEGMENT } from "./url-patterns.js";
 
 const FRAMEWORKS = [decorators, starlette, flask, django, aiohttp];
 
-/** A cheap test that rules out most files before the two below. */
+/** A cheap test that rules out most files before the slower patterns are tried. */
 const MAY_ROUTE = /@|[Rr]oute|[Mm]ount|urlpatterns|add_|web\.|path\(|url\(|blueprint|Starlette/;
-const WIRES =
+const MOUNTS_ROUTERS =
   /include_router|register_blueprint|\b[Mm]ount\(|add_(?:subapp|router|routes|resource)\(|\bStarlette\(|^urlpatterns *\+?= *\w|router\.urls/m;
-const DECLARES =
+const ROUTE_DECLARATION =
   /(?:@[\w.]*\b(?:get|post|put|patch|delete|head|options|route|api_route|view|websocket)|\b(?:add_(?:api_route|route|url_rule|get|post|put|patch|delete|view)|web\.[a-z]+|(?:API)?Route|re_path|router\.register)|(?<![\w.])(?:path|url))\(\s*(?:\w+ *= *)?(?:(\w*)["']([^"'\n]*))?/g;
 const OWN_PREFIX = /APIRouter\([^()]*\bprefix *= *["']([^"'\n]*)/g;
 
@@ -35,8 +35,11 @@ export class RouteIndex {
     this.table = new RouteTable(project, FRAMEWORKS);
   }
 
-  /** `prefers` tells apart the services of a monorepo. */
-  find({ method, path: target }: Request, prefers: (file: string) => boolean = () => false): RouteMatch | undefined {
+  /** In a monorepo, routes in files that pass `isInService` are preferred. */
+  find(
+    { method, path: target }: LoggedRequest,
+    isInService: (file: string) => boolean = () => false,
+  ): RouteMatch | undefined {
     const path = querystring.unescape(withoutQuery(target)).slice(0, 500);
     this.readFilesFor(path);
     const fitting = this.table.routes
@@ -50,7 +53,7 @@ export class RouteIndex {
         const literal = parts.join("").replace(/\[[^\]]*\]|\\.|\W/g, "").length;
         const isExact = matchesPath(parts, path, false) && (literal > 0 || !parts.join("").includes(ANYTHING));
         const looseness = parts.join("").split(SEGMENT).length + 2 * parts.join("").split(".*").length;
-        return { route, literal, looseness, isExact, rank: Number(isExact) * 2 + Number(prefers(route.site.file)) };
+        return { route, literal, looseness, isExact, rank: Number(isExact) * 2 + Number(isInService(route.site.file)) };
       })
       .filter(({ isExact, literal }) => isExact || literal > 0)
       .sort((a, b) => b.rank - a.rank || b.literal - a.literal || a.looseness - b.looseness);
@@ -75,7 +78,7 @@ export class RouteIndex {
     }
   }
 
-  /** Every way from an app down to the router. */
+  /** The prefixes of every chain of mounts that leads from an app to the router. */
   private prefixesOf(router: Router, seen: readonly string[] = []): string[][] {
     const own = this.table.prefixOf(router);
     const path = [...seen, keyOf(router)];
@@ -94,10 +97,13 @@ function isSameList(a: Route, b: Route): boolean {
   return keyOf(a.router) === keyOf(b.router) && a.site.file === b.site.file;
 }
 
+/**
+ * For each route in a file, the words that a path needs to match it. A file that mounts routers matters to any path.
+ */
 function neededWords(text: string): string[][] {
   if (!MAY_ROUTE.test(text)) return [];
-  if (WIRES.test(text)) return [[]];
-  const routes = [...text.matchAll(DECLARES)].map(([call, , literal = ""]) =>
+  if (MOUNTS_ROUTERS.test(text)) return [[]];
+  const routes = [...text.matchAll(ROUTE_DECLARATION)].map(([call, , literal = ""]) =>
     /^(?:re_path|url|web\.route|add_route)/.test(call)
       ? (/^\^([\w-]+)\//.exec(literal)?.slice(1) ?? [])
       : wordsOf(literal),

@@ -25,7 +25,7 @@ export function templatePattern(template: string): string {
   );
 }
 
-/** The same for a Python regular expression. `isLeaf` ones match any longer path unless they end in `$`. */
+/** Converts a Python URL regex. A leaf, which routes to a view, also matches longer paths unless it ends in `$`. */
 export function regexPattern(regex: string, isLeaf: boolean): string {
   const body = regex
     .replace(/^\^|(?:\$|\\Z)$/g, "")

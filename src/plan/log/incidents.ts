@@ -1,144 +1,165 @@
 import type { Notice } from "./notices.js";
-import { isSameRequest, type Request } from "./requests.js";
-import type { Position, Raised, Trace } from "./tracebacks/raised.js";
+import { isSameRequest, type LoggedRequest } from "./requests.js";
+import type { LoggedException, LoggedTraceback, Position } from "./tracebacks/logged-exception.js";
 
-/** A line or a traceback that may be part of a failure. */
-export type Sign =
-  | ({ kind: "trace"; request?: Request | undefined } & Trace)
-  | { kind: "request"; end: Position; request: Request; text: string }
+/** A traceback, a failed request or a server's notice. Events that lie close together make one incident. */
+export type LogEvent =
+  | ({ kind: "trace"; request?: LoggedRequest | undefined } & LoggedTraceback)
+  | { kind: "request"; end: Position; request: LoggedRequest; text: string }
   | { kind: "notice"; end: Position; notice: Notice; text: string };
 
-type Of<Kind> = Extract<Sign, { kind: Kind }>;
+type EventOf<Kind> = Extract<LogEvent, { kind: Kind }>;
 
 /** One thing that went wrong, with all that the log says about it. */
 export interface Incident {
   kind: "exception" | "request" | "timeout" | "killed" | "boot" | "task";
   at: Position;
-  raised?: Raised | undefined;
+  raised?: LoggedException | undefined;
   /** The requests that may have led to it, the likeliest first. */
-  requests: Request[];
+  requests: LoggedRequest[];
   task?: string | undefined;
   /** The log's lines about it, apart from the traceback. */
   lines: string[];
   /** Another traceback of the same request was counted already. */
-  isEcho?: boolean;
+  isDuplicate?: boolean;
 }
 
-/** How many lines may part a traceback from its request's lines. Busy workers write in between. */
-const REACH = 12;
+/** How many records may lie between a traceback and its request's lines, as other workers write in between. */
+const MAX_DISTANCE = 12;
 
 /** Gives each traceback the request or task that led to it. What no traceback explains is an incident of its own. */
-export function correlate(signs: readonly Sign[]): Incident[] {
-  const claimed = new Set<Sign>();
+export function correlate(events: readonly LogEvent[]): Incident[] {
+  const claimed = new Set<LogEvent>();
   const incidents: Incident[] = [];
-  const around = (index: number) => signs.slice(Math.max(0, index - 2 * REACH), index + 2 * REACH);
-  for (const [index, sign] of signs.entries()) {
-    if (sign.kind === "trace") incidents.push(explain(sign, around(index), claimed));
+  const around = (index: number) => events.slice(Math.max(0, index - 2 * MAX_DISTANCE), index + 2 * MAX_DISTANCE);
+  for (const [index, event] of events.entries()) {
+    if (event.kind === "trace") incidents.push(incidentOfTraceback(event, around(index), claimed));
   }
-  for (const [index, sign] of signs.entries()) {
-    if (sign.kind === "trace" || claimed.has(sign)) continue;
+  for (const [index, event] of events.entries()) {
+    if (event.kind === "trace" || claimed.has(event)) continue;
     const near = around(index).filter(
-      (other) => !claimed.has(other) && Math.abs(other.end.step - sign.end.step) <= REACH,
+      (other) => !claimed.has(other) && Math.abs(other.end.recordNumber - event.end.recordNumber) <= MAX_DISTANCE,
     );
-    const incident = sign.kind === "request" ? ofRequest(sign, near, claimed) : ofNotice(sign, near, claimed);
+    const incident =
+      event.kind === "request" ? incidentOfRequest(event, near, claimed) : incidentOfNotice(event, near, claimed);
     if (incident) incidents.push(incident);
   }
-  return incidents.sort((a, b) => a.at.order - b.at.order);
+  return incidents.sort((a, b) => a.at.lineNumber - b.at.lineNumber);
 }
 
-function explain(trace: Of<"trace">, signs: readonly Sign[], claimed: Set<Sign>): Incident {
-  const isBefore = (sign: Sign) => sign.end.order <= trace.start.order;
-  const distance = (sign: Sign) =>
-    Math.max(0, isBefore(sign) ? trace.start.step - sign.end.step : sign.end.step - trace.end.step + 1);
-  const near = signs.filter((sign) => distance(sign) <= REACH).sort((a, b) => distance(a) - distance(b));
-  const notices = near.filter((sign) => sign.kind === "notice");
-  const requests = near.filter((sign) => sign.kind === "request");
+function incidentOfTraceback(trace: EventOf<"trace">, events: readonly LogEvent[], claimed: Set<LogEvent>): Incident {
+  const isBefore = (event: LogEvent) => event.end.lineNumber <= trace.start.lineNumber;
+  const distance = (event: LogEvent) =>
+    Math.max(
+      0,
+      isBefore(event)
+        ? trace.start.recordNumber - event.end.recordNumber
+        : event.end.recordNumber - trace.end.recordNumber + 1,
+    );
+  const near = events.filter((event) => distance(event) <= MAX_DISTANCE).sort((a, b) => distance(a) - distance(b));
+  const notices = near.filter((event) => event.kind === "notice");
+  const requests = near.filter((event) => event.kind === "request");
 
   // uvicorn logs the response before the traceback. Nearly everything else logs it after.
-  const isAsgi = notices.some((sign) => sign.notice.kind === "asgi" && isBefore(sign) && distance(sign) <= 2);
-  const cost = (sign: Of<"request">) => {
-    const isMention = sign.request.status === undefined;
-    const isExpectedSide = isBefore(sign) === (isMention || isAsgi) || distance(sign) === 0;
-    const taken = claimed.has(sign) ? (isAsgi && distance(sign) <= 3 ? 1 : REACH) : 0;
-    return distance(sign) + (isExpectedSide ? 0 : REACH / 2) + (isMention && isBefore(sign) ? -2 : 0) + taken;
+  const isAsgi = notices.some((event) => event.notice.kind === "asgi" && isBefore(event) && distance(event) <= 2);
+  const cost = (event: EventOf<"request">) => {
+    const isMention = event.request.status === undefined;
+    const isExpectedSide = isBefore(event) === (isMention || isAsgi) || distance(event) === 0;
+    const claimedPenalty = claimed.has(event) ? (isAsgi && distance(event) <= 3 ? 1 : MAX_DISTANCE) : 0;
+    return (
+      distance(event) +
+      (isExpectedSide ? 0 : MAX_DISTANCE / 2) +
+      (isMention && isBefore(event) ? -2 : 0) +
+      claimedPenalty
+    );
   };
-  const ranked = requests.filter((sign) => cost(sign) <= REACH).sort((a, b) => cost(a) - cost(b));
-  const lead = trace.request ?? ranked[0]?.request;
-  const isEcho = ranked[0] !== undefined && ranked[0].request === lead && claimed.has(ranked[0]);
-  const own = lead ? claimLinesOf(lead, requests, claimed) : [];
+  const ranked = requests.filter((event) => cost(event) <= MAX_DISTANCE).sort((a, b) => cost(a) - cost(b));
+  const likeliest = trace.request ?? ranked[0]?.request;
+  const isDuplicate = ranked[0] !== undefined && ranked[0].request === likeliest && claimed.has(ranked[0]);
+  const own = likeliest ? claimLinesOf(likeliest, requests, claimed) : [];
 
-  const task = notices.find((sign) => sign.notice.task && isBefore(sign) === (sign.notice.kind !== "task-done"));
-  const events = notices.filter(({ notice }) => notice.kind !== "asgi" && notice.kind !== "task-done");
-  const related = events.filter(
-    (sign) => isAbout(sign.notice, trace.raised) || (sign.notice.kind === "task-failed" && distance(sign) <= 1),
+  const task = notices.find((event) => event.notice.task && isBefore(event) === (event.notice.kind !== "task-done"));
+  const failureNotices = notices.filter(({ notice }) => notice.kind !== "asgi" && notice.kind !== "task-done");
+  const related = failureNotices.filter(
+    (event) => isAbout(event.notice, trace.raised) || (event.notice.kind === "task-failed" && distance(event) <= 1),
   );
-  const isDumpedTwice = related.some((sign) => sign.notice.kind === "timeout" && claimed.has(sign));
-  for (const sign of related) claimed.add(sign);
-  const event = related.map(({ notice }) => notice.kind).find((kind) => kind === "timeout" || kind === "boot");
+  const isDumpedTwice = related.some((event) => event.notice.kind === "timeout" && claimed.has(event));
+  for (const event of related) claimed.add(event);
+  const noticeKind = related.map(({ notice }) => notice.kind).find((kind) => kind === "timeout" || kind === "boot");
   return {
-    kind: event ?? "exception",
+    kind: noticeKind ?? "exception",
     at: trace.end,
     raised: trace.raised,
     requests:
-      lead && event !== "boot"
-        ? [completed(lead, requests), ...requests.map((sign) => completed(sign.request, requests))]
+      likeliest && noticeKind !== "boot"
+        ? [fromAccessLine(likeliest, requests), ...requests.map((event) => fromAccessLine(event.request, requests))]
         : [],
-    task: (task ?? related.find((sign) => sign.notice.task))?.notice.task,
-    lines: [...new Set([...related, ...own].map((sign) => sign.text))],
-    isEcho: isEcho || isDumpedTwice,
+    task: (task ?? related.find((event) => event.notice.task))?.notice.task,
+    lines: [...new Set([...related, ...own].map((event) => event.text))],
+    isDuplicate: isDuplicate || isDumpedTwice,
   };
 }
 
-function isAbout({ kind }: Notice, { type }: Raised): boolean {
+function isAbout({ kind }: Notice, { type }: LoggedException): boolean {
   if (kind === "timeout") return /SystemExit|TimeLimit|Timeout$|Fatal|Stack dump/.test(type);
   return kind === "boot" || (kind === "killed" && /SystemExit|WorkerLost|Fatal/.test(type));
 }
 
-/** A request has up to two lines: a message that names it, and its access line. */
-function claimLinesOf(request: Request, signs: readonly Of<"request">[], claimed: Set<Sign>): Of<"request">[] {
-  const same = signs.filter((sign) => !claimed.has(sign) && isSameRequest(sign.request, request));
-  const lines = [same.find((sign) => !sign.request.status), same.find((sign) => sign.request.status)].flatMap(
-    (sign) => sign ?? [],
+/** Claims and returns the lines of a request. There are up to two: a message that names it, and its access line. */
+function claimLinesOf(
+  request: LoggedRequest,
+  events: readonly EventOf<"request">[],
+  claimed: Set<LogEvent>,
+): EventOf<"request">[] {
+  const same = events.filter((event) => !claimed.has(event) && isSameRequest(event.request, request));
+  const lines = [same.find((event) => !event.request.status), same.find((event) => event.request.status)].flatMap(
+    (event) => event ?? [],
   );
-  for (const sign of lines) claimed.add(sign);
+  for (const event of lines) claimed.add(event);
   return lines;
 }
 
-/** Django's message lacks the method, and most lack the query: the access line has both. */
-function completed(request: Request, signs: readonly Of<"request">[]): Request {
+/** Prefers the request's access line, which has the method and the query that an error message may lack. */
+function fromAccessLine(request: LoggedRequest, events: readonly EventOf<"request">[]): LoggedRequest {
   if (request.status !== undefined && request.method !== undefined) return request;
   return (
-    signs.find((sign) => sign.request.status && sign.request.method && isSameRequest(sign.request, request))?.request ??
-    request
+    events.find((event) => event.request.status && event.request.method && isSameRequest(event.request, request))
+      ?.request ?? request
   );
 }
 
-function ofRequest(sign: Of<"request">, near: readonly Sign[], claimed: Set<Sign>): Incident {
+function incidentOfRequest(event: EventOf<"request">, near: readonly LogEvent[], claimed: Set<LogEvent>): Incident {
   const requests = near.filter((other) => other.kind === "request");
-  const lines = claimLinesOf(sign.request, requests, claimed).map((line) => line.text);
-  return { kind: "request", at: sign.end, requests: [completed(sign.request, requests)], lines };
+  const lines = claimLinesOf(event.request, requests, claimed).map((line) => line.text);
+  return { kind: "request", at: event.end, requests: [fromAccessLine(event.request, requests)], lines };
 }
 
-function ofNotice(sign: Of<"notice">, near: readonly Sign[], claimed: Set<Sign>): Incident | undefined {
-  const { kind, task } = sign.notice;
+function incidentOfNotice(
+  event: EventOf<"notice">,
+  near: readonly LogEvent[],
+  claimed: Set<LogEvent>,
+): Incident | undefined {
+  const { kind, task } = event.notice;
   if (kind === "asgi" || kind === "task-done") return undefined;
   // A worker that timed out is then killed, and the server says so in several lines.
-  const sequels = near.filter(
+  const followUps = near.filter(
     (other) => other.kind === "notice" && !other.notice.task && [kind, "killed"].includes(other.notice.kind),
   );
   const request =
     kind === "timeout"
       ? near.find(
-          (other): other is Of<"request"> =>
-            other.kind === "request" && other.end.order >= sign.end.order && other.end.step - sign.end.step <= 3,
+          (other): other is EventOf<"request"> =>
+            other.kind === "request" &&
+            other.end.lineNumber >= event.end.lineNumber &&
+            other.end.recordNumber - event.end.recordNumber <= 3,
         )
       : undefined;
-  for (const other of [...sequels, ...(request ? [request] : [])]) claimed.add(other);
+  for (const other of [...followUps, ...(request ? [request] : [])]) claimed.add(other);
   return {
     kind: kind === "task-failed" ? "task" : kind,
-    at: sign.end,
+    at: event.end,
     requests: request ? [request.request] : [],
     task,
-    lines: [sign.text],
+    lines: [event.text],
   };
 }

@@ -1,31 +1,33 @@
-import { type Failure, FailureGroups } from "../failures.js";
-import { LineDecoder } from "./bytes.js";
+import { FailureGroups, type LoggedFailure } from "../failures.js";
+import { ProcessLogReader } from "./process-log-reader.js";
 import { celeryRecord } from "./records/celery.js";
-import { type Request, shapeOf } from "./requests.js";
+import { type LoggedRequest, shapeOf } from "./requests.js";
+import { SavedLogDecoder } from "./saved-log-decoder.js";
 import { Unwrapper } from "./wrappers/unwrapper.js";
-import type { Wrapped } from "./wrappers/wrapper.js";
-import { Writer } from "./writer.js";
+import type { WrappedLine } from "./wrappers/wrapper.js";
 
 export interface LogSummary {
   lines: number;
   /** The latest first. */
-  failures: Failure[];
-  /** One request of each shape, the most frequent first. */
-  traffic: { request: Request; count: number }[];
+  failures: LoggedFailure[];
+  /** One example of each kind of request (see `shapeOf`), the most frequent first. */
+  traffic: { request: LoggedRequest; count: number }[];
   notes: string[];
 }
 
-const MAX_WRITERS = 500;
+const MAX_PROCESSES = 500;
 const MAX_SHAPES = 2000;
 
 /** Reads a log of any length in bounded memory. */
 export class LogReader {
   private readonly unwrapper = new Unwrapper((line) => this.dispatch(line));
-  private readonly writers = new Map<string, Writer>();
-  /** The process that wrote each origin's last prefixed line, and so the unprefixed ones that follow. */
+  private readonly readers = new Map<string, ProcessLogReader>();
+  /**
+   * For each origin, the Celery process that its last prefix named. Lines with no prefix are taken to be from it too.
+   */
   private readonly processes = new Map<string, string>();
   private readonly groups = new FailureGroups();
-  private readonly traffic = new Map<string, { request: Request; count: number }>();
+  private readonly traffic = new Map<string, { request: LoggedRequest; count: number }>();
   private lines = 0;
 
   push(text: string, origin = "", time?: string): void {
@@ -34,8 +36,8 @@ export class LogReader {
 
   end(): LogSummary {
     this.unwrapper.end();
-    for (const writer of this.writers.values()) writer.end();
-    const { cut } = this.unwrapper;
+    for (const reader of this.readers.values()) reader.end();
+    const cut = this.unwrapper.cutLines;
     return {
       lines: this.lines,
       failures: this.groups.latestFirst(),
@@ -44,32 +46,32 @@ export class LogReader {
     };
   }
 
-  private dispatch({ text, origin, time }: Wrapped): void {
+  private dispatch({ text, origin, time }: WrappedLine): void {
     const celery = celeryRecord(text);
-    if (celery && this.processes.size < MAX_WRITERS) this.processes.set(origin, celery.process);
-    const writer = this.writerOf(origin, this.processes.get(origin));
-    writer.read(celery?.message ?? text, ++this.lines, time ?? (celery && text.slice(1, 24)));
+    if (celery && this.processes.size < MAX_PROCESSES) this.processes.set(origin, celery.process);
+    const reader = this.readerOf(origin, this.processes.get(origin));
+    reader.read(celery?.message ?? text, ++this.lines, time ?? (celery && text.slice(1, 24)));
   }
 
-  private writerOf(origin: string, process: string | undefined): Writer {
+  private readerOf(origin: string, process: string | undefined): ProcessLogReader {
     const key = process === undefined ? origin : `${origin} ${process}`;
-    return this.writers.get(key) ?? this.addWriter(key, origin);
+    return this.readers.get(key) ?? this.addReader(key, origin);
   }
 
-  private addWriter(key: string, origin: string): Writer {
-    if (this.writers.size >= MAX_WRITERS) {
-      for (const writer of this.writers.values()) writer.end();
-      this.writers.clear();
+  private addReader(key: string, origin: string): ProcessLogReader {
+    if (this.readers.size >= MAX_PROCESSES) {
+      for (const reader of this.readers.values()) reader.end();
+      this.readers.clear();
     }
-    const writer = new Writer({
+    const reader = new ProcessLogReader({
       incident: (incident) => this.groups.add(incident, origin),
       served: (request) => this.count(request),
     });
-    this.writers.set(key, writer);
-    return writer;
+    this.readers.set(key, reader);
+    return reader;
   }
 
-  private count(request: Request): void {
+  private count(request: LoggedRequest): void {
     const shape = shapeOf(request);
     const known = this.traffic.get(shape);
     if (known) known.count++;
@@ -82,7 +84,7 @@ export class LogReader {
 /** Reads a saved log. */
 export async function readLog(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<LogSummary> {
   const reader = new LogReader();
-  const decoder = new LineDecoder((line) => reader.push(line));
+  const decoder = new SavedLogDecoder((line) => reader.push(line));
   for await (const chunk of chunks) decoder.write(chunk);
   decoder.end();
   return reader.end();

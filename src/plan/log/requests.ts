@@ -1,8 +1,8 @@
 import querystring from "node:querystring";
 
-export interface Request {
+export interface LoggedRequest {
   method?: string | undefined;
-  /** With its query. */
+  /** Includes the query string. */
   path: string;
   status?: number | undefined;
 }
@@ -12,11 +12,11 @@ const STATUS_AFTER =
   /^["']?(?: (?:HTTP\/)?[\d.]{1,3}"?)?[ :,|-]+(?:(?:[-=]>|→|returned|responded|completed|failed|with) )*[[(]?([1-5]\d\d)(?![\w.]| ?(?:ms|bytes))/;
 const STATUS_NAMED = /\(HTTP\/[\d.]+ ([1-5]\d\d)\)|\bstatus(?:[_ ]?code)?[=: ]+([1-5]\d\d)\b/i;
 const STATUS_BEFORE = /(?:^|[ [|])([1-5]\d\d)[\] |]+$/;
-/** Flask, Django, and gunicorn before it named the method. */
+/** The error messages of Flask, Django and older gunicorn, which name a path with no method before it. */
 const FAILED_PATH = /(?:Exception on|Internal Server Error:|Error handling request) (\/\S*)(?: \[([A-Z]+)\])?/;
 
 /** The request that a line is about: an access line of any server, or a message that names one. */
-export function parseRequest(line: string): Request | undefined {
+export function parseRequest(line: string): LoggedRequest | undefined {
   const text = line.slice(0, 4000);
   const match = METHOD_AND_PATH.exec(text);
   if (!match?.[2]) {
@@ -32,7 +32,7 @@ export function parseRequest(line: string): Request | undefined {
   return { method: match[1], path: match[2].replace(/[:,;]$/, ""), status };
 }
 
-export function isHealthCheck({ path }: Request, line = ""): boolean {
+export function isHealthCheck({ path }: LoggedRequest, line = ""): boolean {
   return (
     /\/[_-]*(?:health(?:z|y|[-_]?check)?|ready|readyz|readiness|livez|liveness|alive|ping|heartbeat)_*(?:\/(?:live|ready|startup))?\/?$|^\/(?:live|metrics|up)\/?$/.test(
       withoutQuery(path),
@@ -45,14 +45,14 @@ export function withoutQuery(path: string): string {
   return at < 0 ? path : path.slice(0, at);
 }
 
-/** The same for all requests that differ only in ids. */
-export function shapeOf({ method, path }: Request): string {
+/** A key such as `GET /orders/*`, shared by requests that differ only in ids or in the query. */
+export function shapeOf({ method, path }: LoggedRequest): string {
   return `${method} ${withoutQuery(path).replace(/\/(?:\d+|[\da-f-]{16,})(?=\/|$)/g, "/*")}`;
 }
 
-/** One line may lack the method or the query, or have decoded the path. */
-export function isSameRequest(a: Request, b: Request): boolean {
-  const plain = ({ path }: Request) =>
+/** Whether two lines can be about one request. Either may lack the method or the query, or have decoded the path. */
+export function isSameRequest(a: LoggedRequest, b: LoggedRequest): boolean {
+  const plain = ({ path }: LoggedRequest) =>
     path.includes("%") ? querystring.unescape(withoutQuery(path)) : withoutQuery(path);
   return plain(a) === plain(b) && (!a.method || !b.method || a.method === b.method);
 }

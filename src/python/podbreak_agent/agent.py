@@ -1,14 +1,15 @@
-"""Answers the host's calls, and switches everything off when the host goes."""
+"""Answers the host's calls, runs its probes, and switches everything off when the host goes.
+
+A module that only some calls need is imported by those calls, since each one adds to the worker's memory.
+"""
 
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
-import os
-from _queue import SimpleQueue
 
 from . import compiled, forks, native, process
 from .claim import Claim
-from .failure import Failure, diagnostics, fault_count, fields_of, record_fault
+from .errors import AgentError, diagnostics, fault_count, record_fault, to_remote_error
 from .guard import interruption
 from .keepalive import Keepalive
 from .wire import Wire
@@ -16,26 +17,35 @@ from .wire import Wire
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
-    from collections.abc import Callable
+    from collections.abc import Mapping
     from typing import Any, Protocol
 
-    from .children import Children
+    from .debugger import Debugger
+    from .protocol import (
+        AgentMethods,
+        LaunchSettings,
+        PauseLimits,
+        RemoteLine,
+        SnapshotReportResult,
+        StacksResult,
+        StartupMethods,
+    )
+    from .snapshots import Snapshots
+    from .startup_control import StartupControl
+    from .wire import Call
 
     class Probe(Protocol):
         """Something that changes how the service runs. Making one changes nothing yet."""
 
         def start(self) -> None: ...
-
-        def methods(self) -> dict[str, Callable[..., object]]: ...
-
         def tick(self) -> None: ...
-
         def off(self) -> None:
             """Takes no lock, since it also runs in a forked child."""
 
 
-PROTOCOL = 1
-DEBUGGER = "debugger"  # the probe that a call is for, unless it names another
+DEBUGGER = "debugger"  # the debugger's key in `_probes`, and the purpose of its claim
+
+_running: set[Agent] = set()
 
 
 class Agent:
@@ -43,11 +53,12 @@ class Agent:
         self._wire = Wire(connection)
         self._keepalive = Keepalive()
         self._probes: dict[str, tuple[Probe, Claim]] = {}
-        self.children: Children | None = None
-        self._releases: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
-        self._dies_with_session = False
+        # The probes that take calls. One that is off takes none, since a late call would switch it on again.
+        self._debugger: Debugger | None = None
+        self._snapshots: dict[str, Snapshots] = {}
+        self._startup: StartupControl | None = None
         self._faults_before = fault_count[0]
-        self._has_told_of_fault = False
+        self._has_reported_fault = False
 
     def start(self) -> None:
         _running.add(self)
@@ -67,26 +78,26 @@ class Agent:
             _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
     def abandon(self) -> None:
-        """For a forked child."""
+        """Undoes the agent in a forked child, without disturbing the parent's connection."""
         self._wire.abandon()
         self._keepalive.close()
-        self._off()
+        if self._startup:
+            self._startup.on_fork()
+        self.off()
 
-    def await_release(self) -> bool:
-        """Holds a starting process until its breakpoints are set. False if the host went first."""
-        release = self._releases.get()
-        if release and release["launch"]:
-            from . import launched
+    def off(self) -> None:
+        """Switches every probe off. It takes no lock, since it also runs in a forked child."""
+        if self._startup:
+            self._startup.off()
+        self._debugger, self._snapshots = None, {}
+        for name in reversed(list(self._probes)):
+            self._switch_off(name)
 
-            self._dies_with_session = True
-            launched.begin(self._finish, **release["launch"])
-        return release is not None
+    def startup_control(self) -> StartupControl:
+        from .startup_control import StartupControl
 
-    def _finish(self) -> None:
-        """Nothing is traced while the interpreter shuts down, and the last logpoint is not lost."""
-        if self in _running:
-            self._off()
-            self._wire.flush()
+        self._startup = self._startup or StartupControl(self._wire, self.off, lambda: self in _running)
+        return self._startup
 
     def _serve(self) -> None:
         try:
@@ -96,75 +107,89 @@ class Agent:
                 self._tick()
         except BaseException:
             record_fault()
-        # The warden is about to do the same, but a stopped thread must not run on meanwhile. If the program has closed
-        # the socket itself, as a daemon does, then the session is not over.
-        if self._dies_with_session and self._wire.socket.is_ours():
-            os.kill(os.getpid(), _signal.SIGKILL)
-        self._off()
-        self._releases.put(None)
+        if self._startup:
+            self._startup.on_disconnect()
+        else:
+            self.off()
         interruption.drain()
         self._keepalive.close()
         self._wire.close()
         _running.discard(self)
 
     def _tick(self) -> None:
-        interruption.patrol()
+        interruption.interrupt_overdue()
         for probe, _ in list(self._probes.values()):
             probe.tick()
-        if self._probes and fault_count[0] > self._faults_before and not self._has_told_of_fault:
-            self._has_told_of_fault = True
-            self._wire.send(event="faulted", diagnostic=diagnostics[-1])
+        if self._probes and fault_count[0] > self._faults_before and not self._has_reported_fault:
+            self._has_reported_fault = True
+            self._wire.send({"event": "faulted", "diagnostic": diagnostics[-1]})
 
-    def _answer(self, call: dict[str, Any]) -> None:
-        params = call["params"]
+    def _answer(self, call: Call) -> None:
         try:
-            result = self._method(call["method"], params.pop("probe", DEBUGGER))(**params)
-            self._wire.send(id=call["id"], result=result)
+            method: Any = self._methods().get(call["method"])
+            if method is None:
+                raise _no_session()
+            self._wire.reply({"id": call["id"], "result": method(**call["params"])})
         except Exception as error:
-            self._wire.send(id=call["id"], error=fields_of(error))
+            self._wire.reply({"id": call["id"], "error": to_remote_error(error)})
 
-    def _method(self, name: str, probe: str) -> Callable[..., object]:
-        """A probe that is off takes no call, since one that was sent just after `off` would switch it on again."""
-        methods: dict[str, Callable[..., object]] = {
-            "hello": lambda: {"protocol": PROTOCOL, "has_debugpy": bool(compiled.debugpy), **process.describe()},
-            "stacks": self._stacks,
-            "compile_debugpy": _unless_taken(compiled.compile_debugpy),
-            "adopt_debugpy": _unless_taken(compiled.adopt_debugpy),
-            "debug": self._debug,
-            "snapshot": lambda **options: self._snapshot(probe, **options),
-            "follow_children": self._follow_children,
-            "release": lambda launch: self._releases.put({"launch": launch}),
-            "off": self._off,
-            **(self._probes[probe][0].methods() if probe in self._probes else {}),
+    def _methods(self) -> Mapping[str, object]:
+        own: AgentMethods = {
+            "hello": process.hello,
+            "stacks": _stacks,
+            "compile_debugpy": _compile_debugpy,
+            "adopt_debugpy": _adopt_debugpy,
+            "start_debugger": self._start_debugger,
+            "start_snapshot": self._start_snapshot,
+            "snapshot_report": self._snapshot_report,
+            "off": self.off,
         }
-        if name not in methods:
-            raise Failure("NO_SESSION", "The session has ended.", "Attach again.")
-        return methods[name]
+        startup: StartupMethods = {"follow_children": self._follow_children, "release": self._release}
+        debugger = self._debugger
+        return {**own, **startup, **(debugger.methods() if debugger else {})}
 
-    def _stacks(self) -> object:
-        from .stacks import all_stacks
+    def _follow_children(self, payload: str, path: str) -> None:
+        self.startup_control().follow_children(payload, path)
 
-        return all_stacks()
+    def _release(self, launch: LaunchSettings | None) -> None:
+        self.startup_control().release(launch)
 
-    def _debug(self, owner: str, **options: Any) -> None:
+    def _start_debugger(
+        self, owner: str, roots: list[str], limits: PauseLimits, masked: bool, just_my_code: bool
+    ) -> None:
         from .debugger import Debugger
 
-        self._switch_on(DEBUGGER, Debugger(self._wire, self._keepalive, **options), Claim(owner, DEBUGGER))
+        debugger = Debugger(self._wire, self._keepalive, roots, limits, masked, just_my_code)
+        self._switch_on(DEBUGGER, debugger, Claim(owner, DEBUGGER))
+        self._debugger = debugger
 
-    def _snapshot(self, name: str, owner: str, **options: Any) -> None:
+    def _start_snapshot(
+        self,
+        probe: str,
+        owner: str,
+        roots: list[str],
+        places: list[RemoteLine],
+        exception: str | None,
+        condition: str | None,
+        hits: int,
+        expires_in: float,
+        masked: bool,
+    ) -> None:
         from .snapshots import Snapshots
 
-        self._switch_on(name, Snapshots(self._wire, name, **options), Claim(owner, f"snapshot {name}"))
+        snapshots = Snapshots(self._wire, probe, roots, places, exception, condition, hits, expires_in, masked)
+        self._switch_on(probe, snapshots, Claim(owner, f"snapshot {probe}"))
+        self._snapshots[probe] = snapshots
 
-    def _follow_children(self, summons: str, hook: str) -> None:
-        from .children import Children
-
-        self.children = self.children or Children(summons, hook)
+    def _snapshot_report(self, probe: str) -> SnapshotReportResult:
+        if snapshots := self._snapshots.get(probe):
+            return snapshots.report()
+        raise _no_session()
 
     def _switch_on(self, name: str, probe: Probe, claim: Claim) -> None:
-        """It is listed before it changes anything, so that a child which is forked meanwhile can undo that."""
+        """Starts a probe. It is registered first, so that a child which is forked meanwhile can switch it off."""
         if name in self._probes:
-            raise Failure("ALREADY_ATTACHED", f"This agent runs a {name} already.", "End that first.")
+            raise AgentError("ALREADY_ATTACHED", f"This agent runs a {name} already.", "End that first.")
         self._probes[name] = probe, claim
         try:
             claim.take()
@@ -182,43 +207,39 @@ class Agent:
             entry[1].release()
             self._probes.pop(name, None)
 
-    def _off(self) -> None:
-        if self.children:
-            self.children.off()
-            self.children = None
-        for name in reversed(list(self._probes)):
-            self._switch_off(name)
+
+def _no_session() -> AgentError:
+    return AgentError("NO_SESSION", "The session has ended.", "Attach again.")
 
 
-_running: set[Agent] = set()
+def _stacks() -> StacksResult:
+    from .stacks import all_stacks
+
+    return all_stacks()
 
 
-def _unless_taken(method: Callable[..., object]) -> Callable[..., object]:
-    """A podbreak that will be refused must not cost the process debugpy's time and memory first."""
-
-    def claimed(owner: str, **params: Any) -> object:
-        claim = Claim(owner, DEBUGGER)
-        try:
-            claim.take()
-        finally:
-            claim.release()
-        return method(**params)
-
-    return claimed
+def _compile_debugpy(owner: str, sources: dict[str, str], share: bool) -> str | None:
+    _require_unclaimed(owner)
+    return compiled.compile_debugpy(sources, share)
 
 
-def await_release(or_exit: bool) -> None:
-    """For a process that has just called the relay, and so has one agent at most."""
-    if not all(agent.await_release() for agent in list(_running)) and or_exit:
-        os._exit(1)
+def _adopt_debugpy(owner: str, shared: str) -> None:
+    _require_unclaimed(owner)
+    compiled.adopt_debugpy(shared)
 
 
-def _after_fork() -> None:
-    followers = [agent.children for agent in _running if agent.children]
+def _require_unclaimed(owner: str) -> None:
+    """Raises if another podbreak is attached, before the process spends time and memory on compiling debugpy."""
+    claim = Claim(owner, DEBUGGER)
+    try:
+        claim.take()
+    finally:
+        claim.release()
+
+
+def _abandon_all() -> None:
     while _running:
         _running.pop().abandon()
-    if followers and followers[0].call_from_fork():
-        await_release(or_exit=False)
 
 
-forks.in_child.append(_after_fork)
+forks.in_child.append(_abandon_all)

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from types import CodeType, FrameType
 
-    from .process import Application
+    from .library import Application
+    from .protocol import RawCapture, RawFrame
     from .values.variables import Handles
 
 MAX_FRAMES = 200
@@ -21,7 +22,7 @@ def service_stack(top: FrameType | None) -> list[FrameType]:
     return [frame for frame in native.stack(top) if not native.is_own(frame.f_code)]
 
 
-def describe_call(code: CodeType, line: int | None) -> dict[str, object]:
+def describe_call(code: CodeType, line: int | None) -> RawFrame:
     return {"name": code.co_name, "file": code.co_filename, "line": line or 0}
 
 
@@ -34,8 +35,11 @@ def capture(
     error: BaseException | None = None,
     lines: dict[FrameType, int] | None = None,
     variables: Callable[[FrameType], dict[str, object]] = frame_locals.variables,
-) -> dict[str, object]:
-    """`lines` has where an exception left the frames that have ended."""
+) -> RawCapture:
+    """Describes the frames, with the locals of `frames[focus]`.
+
+    For frames that an exception has ended, `lines` has the line at which it left each one.
+    """
     scopes = (variables(frames[index]) for index in sorted({0, focus}))
     return {
         "frames": [

@@ -6,14 +6,14 @@ import sys
 import time
 
 from . import native
-from .failure import Failure
+from .errors import AgentError
 
 ATTRIBUTE = "_podbreak_claims"  # on `sys`: {purpose: (owner, unique object)}
 HANDOVER_S = 1.0  # an agent whose host has just gone may still be switching off
 
 
 class Claim:
-    """One owner at a time, who may hold one claim for each purpose. Making one does not take it."""
+    """A process has one owner at a time, who may hold one claim for each purpose. A claim is not held until `take`."""
 
     def __init__(self, owner: str, purpose: str) -> None:
         self._claims: dict[str, tuple[str, object]] = vars(sys).setdefault(ATTRIBUTE, {})
@@ -23,7 +23,7 @@ class Claim:
         deadline = time.monotonic() + HANDOVER_S
         while not self._try():
             if time.monotonic() > deadline:
-                raise Failure(
+                raise AgentError(
                     "ALREADY_ATTACHED",
                     "Another podbreak session is attached to this process.",
                     "End that session first. If its client has gone, the process is free within 15 s.",

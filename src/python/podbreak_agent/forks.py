@@ -1,4 +1,4 @@
-"""What the agent does when the service forks. Python cannot unregister these hooks, so they stay, and do nothing."""
+"""The agent's fork hooks. Python cannot unregister them, so they stay after the agent has gone, and then do nothing."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# Each is called in a child, which has the agent's breakpoints but not the threads that would resume it.
+# Each is called in a forked child, which inherits the agent's breakpoints but not the threads that would resume it.
 in_child: list[Callable[[], None]] = []
 
 
 def _hook(callback: Callable[..., object]) -> Callable[..., object]:
-    """CPython drops whatever these raise, and a server that is written in C forks with no frame."""
+    """Guards a fork hook. CPython drops what such hooks raise, and a server written in C forks with no Python frame."""
     return guard.hook(lambda _, *arguments: callback(*arguments), drops_errors=lambda *_: True, depth=0)
 
 
@@ -33,7 +33,7 @@ _FILTER = ("ignore", SimpleNamespace(match=_hook(_is_about_threads)), Deprecatio
 
 
 def _silence_warning() -> None:
-    """From 3.12, CPython warns of a fork in a process with threads. It would not have, were ours the only others."""
+    """From 3.12, CPython warns of a fork in a process with threads. This hides that if the others are the agent's."""
     if len(sys._current_frames()) > 1 and len(native.service_stacks()) == 1:
         allow_warning()
         source.warning_filters().insert(0, _FILTER)

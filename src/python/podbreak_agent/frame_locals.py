@@ -11,7 +11,7 @@ from functools import lru_cache
 from types import CellType, FrameType
 
 from .capi import OBJECT, WORD, WORD_BYTES, c_function, objects, words
-from .failure import Failure
+from .errors import AgentError
 from .lines import CO_OPTIMIZED
 
 TYPE_CHECKING = False
@@ -67,7 +67,7 @@ def variables(frame: FrameType, names: Iterable[str] | None = None) -> dict[str,
 
 
 def can_assign(frame: FrameType, name: str) -> bool:
-    """A function has no room for a variable that its code does not name."""
+    """Whether `assign` can write the name. A function's frame has slots only for the variables that its code names."""
     code = frame.f_code
     return not code.co_flags & CO_OPTIMIZED or name in _layout(code.co_varnames, code.co_cellvars, code.co_freevars)
 
@@ -108,6 +108,6 @@ def _has_known_layout(first: object, second: object) -> bool:
 
 
 if not HAS_PROXY and not _has_known_layout(object(), object()):
-    raise Failure(
+    raise AgentError(
         "UNSUPPORTED_PYTHON", "This build of Python lays out its frames in an unknown way.", "Use a standard build."
     )

@@ -1,4 +1,4 @@
-"""Greenlets, which gevent runs requests on. One that waits is on no thread's stack, and nothing lists them."""
+"""Finds greenlets, on which gevent runs requests. A waiting one is on no thread's stack, and no registry lists it."""
 
 from __future__ import annotations
 
@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 SMALL_HEAP_BLOCKS = 400_000
 
 
-class Waiting:
-    """Unless `is_complete`, the heap was too large to go over, and only those were found that something refers to."""
+class WaitingGreenlets:
+    """The stacks of waiting greenlets.
+
+    `is_complete` is false if the heap was too large to scan, so some may be missing.
+    """
 
     def __init__(self, stacks: list[native.Stack], is_complete: bool) -> None:
         self.stacks, self.is_complete = stacks, is_complete
@@ -31,31 +34,31 @@ def current() -> Any:
     return getcurrent() if getcurrent else None
 
 
-def run_requests() -> bool:
+def serve_requests() -> bool:
     return "gevent" in sys.modules or "eventlet" in sys.modules
 
 
-def waiting() -> Waiting:
+def waiting() -> WaitingGreenlets:
     base = getattr(sys.modules.get("greenlet"), "greenlet", None)
-    if base is None or not run_requests():
-        return Waiting([], True)
+    if base is None or not serve_requests():
+        return WaitingGreenlets([], True)
     is_small = 0 < sys.getallocatedblocks() <= SMALL_HEAP_BLOCKS  # 0 with an allocator that does not count
     stacks = (
         [(code, line) for code, line in map(native.code_and_line, native.stack(top)) if not native.is_own(code)]
         for each in (_all(base) if is_small else _reachable(base))
         if (top := each.gr_frame)
     )
-    return Waiting(list(stacks), is_small)
+    return WaitingGreenlets(list(stacks), is_small)
 
 
 def _all(base: type) -> list[Any]:
-    # No proxy's `__class__` runs, and no other thread finds us holding its half-built objects.
+    # Written with C iterators, so that no proxy's `__class__` runs and no other thread runs while its objects are held.
     objects, same = tee(chain.from_iterable(native.call(gc.get_objects)))
     return native.uninterrupted(compress(objects, map(partial(type.__subclasscheck__, base), map(type, same))))
 
 
 def _reachable(base: type) -> Iterable[Any]:
-    """The threads lead to the hub, that to the main greenlet, and its frames to the server's pool."""
+    """Follows references from the threads to gevent's hub, then to the main greenlet, and then to the server's pool."""
     from . import heap
 
     def hidden(each: Any) -> list[object]:

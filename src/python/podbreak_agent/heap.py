@@ -48,7 +48,7 @@ def module_namespaces() -> list[object]:
 
 
 def functions_of(file: str, far: bool = False) -> list[FunctionType]:
-    """The functions that were defined in a file, as far as its module leads to them, or with `far` any module does."""
+    """The functions of a file that are reachable from its module, or with `far` from any module."""
     name = file.rpartition("/")[2]
     own = [space for path, space in process.loaded_modules().items() if path.endswith(name) and real_path(path) == file]
     found = reachable([*own, *module_namespaces()], FAR_OBJECTS) if far and own else reachable(own, NEAR_OBJECTS)

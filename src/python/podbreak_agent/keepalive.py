@@ -25,7 +25,11 @@ class Keepalive:
         self._paused = False
 
     def greet(self, connection: OwnSocket) -> None:
-        """Passes the relay gunicorn's heartbeat file, which it may not open itself, and a line for reporting pauses."""
+        """Tells the relay that the agent is ready.
+
+        The message carries a socket on which pauses are reported, and gunicorn's heartbeat files, which the relay may
+        not be allowed to open itself.
+        """
         ours, theirs = _socket.socketpair()
         self._relay = OwnSocket(ours, timeout=0)
         ours.close()
@@ -37,10 +41,10 @@ class Keepalive:
             theirs.close()
 
     def report(self, paused: bool) -> None:
-        """Call on every change and every tick."""
+        """Tells the relay whether a thread is held. Call on every change and every tick."""
         if paused:
             _disarm_harakiri()
-        if self._relay and (paused or self._paused):  # said again, since two threads report and may cross
+        if self._relay and (paused or self._paused):  # repeated, since two threads' reports can be reordered
             self._paused = paused
             try:
                 self._relay.get().send(PAUSED if paused else RUNNING, _socket.MSG_NOSIGNAL)
@@ -64,7 +68,7 @@ def _heartbeat_files() -> list[int]:
 
 
 def _disarm_harakiri() -> None:
-    """uWSGI arms it again with each request. The function's signature is another after 2.0."""
+    """Cancels uWSGI's time limit for this request. Only for uWSGI 2.0, since later versions change the signature."""
     version = getattr(sys.modules.get("uwsgi"), "version", None)
     if isinstance(version, bytes) and version.startswith(b"2.0.") and (set_harakiri := _set_harakiri()):
         set_harakiri(0)

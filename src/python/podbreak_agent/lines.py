@@ -5,7 +5,7 @@ from __future__ import annotations
 import dis
 from types import CodeType
 
-from .failure import Failure
+from .errors import AgentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def bind(module: CodeType, line: int) -> int:
                 return body
     later = [found for code in nested(module) for found in lines_of(code) if found >= line]
     if not later:
-        raise Failure(
+        raise AgentError(
             "INVALID_ARGUMENT", f"No code follows line {line} of {module.co_filename}.", "Choose an earlier line."
         )
     return min(later)

@@ -67,14 +67,14 @@ def is_own(code: CodeType) -> bool:
 
 
 def call(function: Callable[..., T], *arguments: object) -> Iterator[T]:
-    """A call that is made when `uninterrupted` comes to it."""
+    """A deferred call: an iterator that makes the call when `uninterrupted` consumes it."""
     return starmap(function, [arguments])
 
 
 def uninterrupted(*steps: Iterable[Any]) -> list[Any]:
-    """Runs iterators that are made of C functions alone, and gives all that they yield.
+    """Runs iterators that are made of C functions alone, and returns all that they yield.
 
-    No bytecode runs meanwhile, and the collector is held back. So no other thread runs, and none sees a state between.
+    No bytecode runs meanwhile and the garbage collector is off, so no other thread can run between the steps.
     """
     before, after = tee(call(gc.isenabled))
     pause: Iterator[None] = filter(None, starmap(gc.disable, compress([()], before)))
@@ -86,9 +86,10 @@ def uninterrupted(*steps: Iterable[Any]) -> list[Any]:
 
 
 def on_every_frame(action: Callable[[FrameType], T]) -> dict[int, list[T]]:
-    """What a C function gives for each frame of each thread, innermost frame and oldest thread first.
+    """Applies a C function to each frame of each thread, innermost frame and oldest thread first.
 
-    No frame is handed out. One that was still held when its call returned would keep that call's locals alive.
+    No frame is returned, since a frame that is still referenced after its call has ended keeps that call's locals
+    alive.
     """
     idents = chain.from_iterable(call(sys._current_frames))
     tops = chain.from_iterable(map(dict.values, call(sys._current_frames)))
@@ -100,7 +101,7 @@ def on_every_frame(action: Callable[[FrameType], T]) -> dict[int, list[T]]:
 
 
 def service_stacks() -> dict[int, Stack]:
-    """Of each thread that is not an agent's, oldest first. The agent's frames are left out."""
+    """The stack of each of the service's threads, oldest thread first. The agent's frames are left out."""
     return {
         ident: [(code, line) for code, line in calls if not is_own(code)]
         for ident, calls in on_every_frame(code_and_line).items()
@@ -109,7 +110,7 @@ def service_stacks() -> dict[int, Stack]:
 
 
 def _is_injected(calls: Stack) -> bool:
-    """The thread that runs `payload.py`, until the agent has started."""
+    """Whether this is the injected thread, which runs `payload.py` until the agent has started."""
     return [(code.co_filename, code.co_name) for code, _ in calls[-2:-1]] == [("<string>", "call_back")]
 
 

@@ -1,25 +1,26 @@
-"""What only the inside of the process knows about its code."""
+"""What the process has loaded, which cannot be seen from outside it."""
 
 from __future__ import annotations
 
 import os
 import sys
-from functools import lru_cache
-from types import FrameType, ModuleType
+from types import ModuleType
 
-from .failure import diagnostics
-from .paths import real_path
+from . import compiled
+from .errors import diagnostics
+from .library import is_standard
 
-STANDARD_LIBRARY = os.path.dirname(getattr(os, "__file__", "")) + "/"
-PACKAGE_FOLDERS = ("site-packages/", "dist-packages/")
-MAX_FILE_NAMES = 4096  # a service can make up names without end
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .protocol import Hello
 
 
-def describe() -> dict[str, object]:
+def hello() -> Hello:
     return {
         "python": sys.version.split()[0],
         "import_path": [os.path.abspath(entry) for entry in list(sys.path) if isinstance(entry, str)],
         "files": [file for file in loaded_modules() if not is_standard(file)],
+        "has_debugpy": bool(compiled.debugpy),
         "diagnostics": list(diagnostics),
     }
 
@@ -33,43 +34,3 @@ def loaded_modules() -> dict[str, dict[str, object]]:
         for namespace in namespaces
         if isinstance(file := namespace.get("__file__"), str) and file.endswith(".py")
     }
-
-
-def is_standard(file: str) -> bool:
-    return file.startswith(STANDARD_LIBRARY) and not is_installed(file)
-
-
-def is_installed(file: str) -> bool:
-    return any(folder in file for folder in PACKAGE_FOLDERS)
-
-
-@lru_cache(maxsize=MAX_FILE_NAMES)
-def is_library(file: str) -> bool:
-    return file.startswith("<") or is_standard(file) or is_installed(file)
-
-
-class Application:
-    """Tells the user's code from libraries. With no roots, it is all that is neither standard nor installed."""
-
-    def __init__(self, roots: list[str], with_libraries: bool = False) -> None:
-        self._with_libraries = with_libraries
-        self._roots = [real_path(root).rstrip("/") + "/" for root in roots] or ["/"]
-        self._known: dict[str, bool] = {}
-
-    def owns(self, file: str) -> bool:
-        is_owned = self._known.get(file)
-        if is_owned is None:
-            if len(self._known) > MAX_FILE_NAMES:
-                self._known.clear()
-            is_wanted = self._with_libraries or (not is_standard(file) and self._under_root(file))
-            is_owned = self._known[file] = is_wanted and not file.startswith("<")
-        return is_owned
-
-    def owns_frame(self, frame: FrameType) -> bool:
-        return self.owns(frame.f_code.co_filename)
-
-    def _under_root(self, file: str) -> bool:
-        paths = (os.path.abspath(file), real_path(file))
-        return any(
-            path.startswith(root) and not is_installed(path[len(root) :]) for root in self._roots for path in paths
-        )

@@ -1,4 +1,4 @@
-"""Where an exception matters, for breakpoints and snapshots alike."""
+"""Matches exceptions by name and by frame, for breakpoints and snapshots alike."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import FrameType, TracebackType
 
-    from .process import Application
+    from .library import Application
 
 CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)  # how loops, awaits and generators end
 
@@ -32,8 +32,8 @@ def passed_through(traceback: TracebackType | None) -> Iterator[tuple[FrameType,
         traceback = traceback.tb_next
 
 
-class FirstReach:
-    """An exception is reported in each frame that it reaches. This tells which is the application's first."""
+class FirstApplicationFrame:
+    """An exception is reported in each frame that it reaches. This picks the first that is in the application."""
 
     def __init__(self, application: Application) -> None:
         self._owns = application.owns_frame

@@ -7,16 +7,15 @@ import time
 
 from . import capture, events, raising, source
 from .guard.budget import Budget
-from .process import Application
+from .library import Application
 from .trigger import LineTrigger, Trigger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from types import FrameType, TracebackType
-    from typing import Any
 
     from .events import Place
+    from .protocol import RemoteLine, SnapshotReportResult
     from .wire import Wire
 
 
@@ -26,7 +25,7 @@ class Snapshots:
         wire: Wire,
         name: str,
         roots: list[str],
-        places: list[dict[str, Any]],
+        places: list[RemoteLine],
         exception: str | None,
         condition: str | None,
         hits: int,
@@ -39,17 +38,14 @@ class Snapshots:
         self._deadline = time.monotonic() + expires_in
         self._lines = [LineTrigger(source.compile_file(place["file"]), place["line"], condition) for place in places]
         self._by_place = {trigger.place: trigger for trigger in reversed(self._lines)}
-        self._raises, self._first_reach = Trigger(condition), raising.FirstReach(self._application)
+        self._raises, self._first_frame = Trigger(condition), raising.FirstApplicationFrame(self._application)
         self._capturing = Budget()
-        self._events, self._is_on = events.lightest(), False
+        self._events, self._is_on = events.cheapest(), False
 
     def start(self) -> None:
         self._is_on = True
         self._events.start()
         self._events.watch(events.Watch(self._by_place, self._on_line, self._on_raise if self._exception else None))
-
-    def methods(self) -> dict[str, Callable[..., object]]:
-        return {"report": self._report}
 
     def tick(self) -> None:
         if not self._is_on:
@@ -57,7 +53,7 @@ class Snapshots:
         self._events.tick()
         budgets = (self._capturing, self._raises.budget, *(trigger.budget for trigger in self._lines))
         if reason := next(filter(None, (budget.off_because for budget in budgets)), None):
-            self._wire.send(event="switched_off", probe=self._name, reason=reason)
+            self._wire.send({"event": "snapshot_off", "probe": self._name, "reason": reason})
         if reason or time.monotonic() > self._deadline:
             self.off()
 
@@ -65,10 +61,10 @@ class Snapshots:
         self._is_on, self._deadline = False, 0.0
         self._events.close()
 
-    def _report(self) -> dict[str, object]:
+    def report(self) -> SnapshotReportResult:
         return {
             "lines": [{"line": each.line, **self._by_place[each.place].report()} for each in self._lines],
-            "raises": self._raises.report(),
+            "raises": self._raises.tally(),
             "traces": self._events.traces,
             "blind_spots": self._events.blind_spots(),
         }
@@ -81,12 +77,12 @@ class Snapshots:
             self._capture_within_budget(frame, None)
 
     def _on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
-        is_wanted = self._first_reach.is_at(frame, error, traceback) and raising.is_named(error, self._exception)
+        is_wanted = self._first_frame.is_at(frame, error, traceback) and raising.is_named(error, self._exception)
         if self._deadline and is_wanted and self._raises.fires(frame):
             self._capture_within_budget(frame, error)
 
     def _capture_within_budget(self, frame: FrameType, error: BaseException | None) -> None:
-        if not self._capturing.is_low():  # else a later hit will do
+        if not self._capturing.is_low():  # otherwise a later hit is captured instead
             self._capturing.spend(self._capture, frame, error)
 
     def _capture(self, frame: FrameType, error: BaseException | None) -> None:
@@ -95,4 +91,4 @@ class Snapshots:
         if ticket >= self._hits:
             self._deadline = 0.0
         if ticket <= self._hits:
-            self._wire.send(event="captured", probe=self._name, capture=taken)
+            self._wire.send({"event": "captured", "probe": self._name, "capture": taken})

@@ -1,4 +1,4 @@
-"""Reads and compiles Python in the service, which hears nothing of it."""
+"""Reads and compiles Python source, without any warning reaching the service."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import _warnings
 import sys
 
 from . import native
-from .failure import Failure
+from .errors import AgentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-# No filter of the service's equals this one, since its category is the agent's.
-_SILENCE = ("ignore", None, (Warning, Failure), None, 0)
+# The category includes the agent's own class, so removing this filter never removes an equal one of the service's.
+_SILENCE = ("ignore", None, (Warning, AgentError), None, 0)
 
 
 def read(file: str) -> bytes:
@@ -24,7 +24,7 @@ def read(file: str) -> bytes:
         with open(file, "rb") as source:
             return source.read()
     except OSError as error:
-        raise Failure(
+        raise AgentError(
             "SOURCE_NOT_MAPPED", f"The process cannot read {file}: {error.strerror}.", "Check the path."
         ) from None
 
@@ -35,7 +35,7 @@ def warning_filters() -> list[Any]:
 
 
 def compile_quietly(source: str | bytes | _ast.AST, name: str, mode: str, flags: int = 0) -> Any:
-    """The compiler's warnings would go to the service's log, or be raised if the service makes errors of them."""
+    """Compiles with warnings ignored. They would go to the service's log, or be raised if it turns them into errors."""
     filters = warning_filters()
     silence, restore = native.call(filters.insert, 0, _SILENCE), native.call(filters.remove, _SILENCE)
     try:
@@ -53,7 +53,7 @@ def compile_file(file: str) -> CodeType:
     try:
         code: CodeType = compile_quietly(read(file), file, "exec")
     except (SyntaxError, ValueError) as error:
-        raise Failure("INVALID_ARGUMENT", f"{file} is not valid Python: {error}.", "Choose another file.") from None
+        raise AgentError("INVALID_ARGUMENT", f"{file} is not valid Python: {error}.", "Choose another file.") from None
     return code
 
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+    from .protocol import FoldedStacks, FoldedStacksGroupsItem, StacksResult
+
 MAX_STACKS = 100
 MAX_NAMES = 10
 # For each kind of awaitable: its frame's code and line, and what it awaits.
@@ -21,7 +23,7 @@ AWAITABLES = [
 ]
 
 
-def all_stacks() -> dict[str, object]:
+def all_stacks() -> StacksResult:
     names = native.thread_names()
     threads = ((names.get(ident, "native"), calls) for ident, calls in native.service_stacks().items())
     tasks = ((task.get_name(), _awaiting(task.get_coro())) for task in _tasks() if not task.done())
@@ -33,9 +35,9 @@ def all_stacks() -> dict[str, object]:
     }
 
 
-def _fold(stacks: Iterable[tuple[str, native.Stack]]) -> dict[str, object]:
+def _fold(stacks: Iterable[tuple[str, native.Stack]]) -> FoldedStacks:
     """Groups identical stacks, the largest group first."""
-    groups: dict[object, dict[str, Any]] = {}
+    groups: dict[object, FoldedStacksGroupsItem] = {}
     for name, calls in stacks:
         places = tuple((code.co_filename, line) for code, line in calls)
         if places not in groups:

@@ -6,7 +6,7 @@ import os
 import time
 
 from . import frame_locals, lines, process, source
-from .failure import Failure
+from .errors import AgentError
 from .guard.budget import Budget
 from .guard.expression import Expression
 from .guard.ownership import pass_on
@@ -16,6 +16,8 @@ from .values.render import describe_exception
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
+
+    from .protocol import LineReport, Tally
 
 MAX_CODE_OBJECTS = 32
 DESCRIBE_EVERY_S = 1  # masking an error's message is too slow for each pass
@@ -28,14 +30,22 @@ class Trigger:
         self._reached = self._false = self._raised = 0
         self._last_error, self._describe_at = "", 0.0
 
+    def is_new_pass(self, frame: FrameType) -> bool:
+        """False if the event only repeats one that was already seen."""
+        return True
+
     def fires(self, frame: FrameType) -> bool:
         if self.budget.off_because:
             return False
         self._reached += 1
         return self._condition is None or bool(self.budget.spend(self._holds, self._condition, frame))
 
-    def report(self) -> dict[str, object]:
+    def tally(self) -> Tally:
         return {"reached": self._reached, "false": self._false, "raised": self._raised, "error": self._last_error}
+
+    def report(self) -> LineReport:
+        """The report of an exception's trigger, which has no file that could be missing or have a copy."""
+        return {**self.tally(), "loaded": True, "copies": []}
 
     def _holds(self, condition: Expression, frame: FrameType) -> bool:
         """A condition that raises counts as false: a typing mistake must not stop every request."""
@@ -62,7 +72,7 @@ class LineTrigger(Trigger):
         self._revisits: dict[int, tuple[set[int], CodeType]] = {}
 
     def is_new_pass(self, frame: FrameType) -> bool:
-        """For a line event, which CPython may repeat within one pass."""
+        """False if CPython is reporting the line a second time within one pass."""
         code = frame.f_code
         known = self._revisits.get(id(code))
         if known is None:
@@ -71,18 +81,18 @@ class LineTrigger(Trigger):
             known = self._revisits[id(code)] = lines.revisits(code, self.line), code
         return frame.f_lasti not in known[0]
 
-    def report(self) -> dict[str, object]:
+    def report(self) -> LineReport:
         tail = "/" + "/".join(self.file.split("/")[-2:])
         name = os.path.basename(self.file)
         namesakes = {real_path(file) for file in process.loaded_modules() if os.path.basename(file) == name}
         copies = sorted(file for file in namesakes - {self.file} if file.endswith(tail) or _same_text(file, self.file))
-        return {**super().report(), "loaded": self.file in namesakes, "copies": copies}
+        return {**self.tally(), "loaded": self.file in namesakes, "copies": copies}
 
 
 def _same_text(one: str, other: str) -> bool:
     try:
         return source.read(one) == source.read(other)
-    except Failure:
+    except AgentError:
         return False
 
 
@@ -90,6 +100,6 @@ def _compile(condition: str) -> Expression:
     try:
         return Expression(condition, "<condition>")
     except (SyntaxError, ValueError) as error:
-        raise Failure(
+        raise AgentError(
             "INVALID_ARGUMENT", f"The condition is not a Python expression: {error}.", "Correct it."
         ) from None

@@ -8,20 +8,32 @@ import time
 from _queue import Empty, SimpleQueue
 
 from . import native
-from .failure import record_fault
+from .errors import record_fault
 from .sockets import OwnSocket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Union
+    from typing import Any, TypedDict, Union
+
+    from .protocol import AgentEvent, LoggedEvent, RemoteError
+
+    class Call(TypedDict):
+        id: int
+        method: str
+        params: Any  # the method's keyword arguments, typed by its table
+
+    class Reply(TypedDict, total=False):
+        id: int
+        result: object
+        error: RemoteError
 
     # A message; or a queue that is told when all before it is written; or None, to hang up.
-    Item = Union[dict[str, object], SimpleQueue[None], None]
+    Outgoing = Union[AgentEvent, Reply, SimpleQueue[None], None]
 
 LEASE_S = 10
 TICK_S = 0.1
 FLUSH_S = 2
-MAX_BACKLOG_BYTES = 1 << 20  # as much again may be with the writer
+MAX_BACKLOG_BYTES = 1 << 20  # the writer thread may hold as much again
 MESSAGE_BYTES = 350  # what a message takes in memory, besides its text
 WRITE_BYTES = 1 << 16
 
@@ -30,31 +42,35 @@ class Wire:
     def __init__(self, connection: _socket.socket) -> None:
         self.socket = OwnSocket(connection, TICK_S)
         self._writer = OwnSocket(connection, LEASE_S)
-        self._outbox: SimpleQueue[Item] = SimpleQueue()
+        self._outbox: SimpleQueue[Outgoing] = SimpleQueue()
         self._backlog = 0
         self._partial = b""
-        self._heard = time.monotonic()
+        self._last_received_at = time.monotonic()
 
     def start(self) -> None:
         native.start_thread(self._write)
 
-    def send(self, **message: object) -> None:
-        """For answers, and for events whose number the host or a held thread bounds."""
-        self._outbox.put(message)
+    def reply(self, reply: Reply) -> None:
+        self._outbox.put(reply)
+
+    def send(self, event: AgentEvent) -> None:
+        """Queues an event without limit, so use it only where the host or a held thread bounds the number of events."""
+        self._outbox.put(event)
 
     def has_room(self) -> bool:
-        """Whether `send_text` may be called. If not, its caller drops the text and counts that."""
+        """Whether `send_log` may be called. If not, its caller drops the line and counts that."""
         return self._backlog < MAX_BACKLOG_BYTES
 
-    def send_text(self, text: str, **message: object) -> None:
-        """For events that the service can cause without end."""
-        self._backlog += MESSAGE_BYTES + text.__sizeof__()
-        self._outbox.put({**message, "text": text})
+    def send_log(self, event: LoggedEvent) -> None:
+        """Queues a logpoint's line and counts its size, since the service can cause any number of them."""
+        self._backlog += MESSAGE_BYTES + event["text"].__sizeof__()
+        self._outbox.put(event)
 
-    def receive(self) -> list[Any] | None:
+    def receive(self) -> list[Call] | None:
         """What arrives within one tick, or None once the host has gone."""
-        # Judged before reading: this thread may wait long for the GIL afterwards, with pings arriving meanwhile.
-        is_overdue = time.monotonic() - self._heard > LEASE_S
+        # The lease is checked before reading, since afterwards this thread may wait long for the GIL while pings
+        # arrive.
+        is_overdue = time.monotonic() - self._last_received_at > LEASE_S
         try:
             data = self.socket.get().recv(1 << 16)
         except _socket.timeout:
@@ -63,7 +79,7 @@ class Wire:
             return None
         if not data:
             return None
-        self._heard = time.monotonic()
+        self._last_received_at = time.monotonic()
         *lines, self._partial = (self._partial + data).split(b"\n")
         return [json.loads(line) for line in lines if line]  # an empty line is a ping
 
@@ -82,7 +98,7 @@ class Wire:
         self._outbox.put(None)
 
     def abandon(self) -> None:
-        """Drops this process's copies of the socket, and hangs up on nobody."""
+        """Closes this process's copies of the socket, without shutting down a connection that the parent still uses."""
         self.socket.close()
         self._writer.close()
 
@@ -100,13 +116,13 @@ class Wire:
             pass  # the relay hung up first
         self._writer.close()
 
-    def _take(self) -> list[Item]:
+    def _take(self) -> list[Outgoing]:
         first = self._outbox.get()
         self._backlog = 0
         return [first, *(self._outbox.get() for _ in range(self._outbox.qsize()))]
 
-    def _write_all(self, items: list[Item]) -> bool:
-        """In few writes, since after each one this thread must wait for the GIL. False once it is to hang up."""
+    def _write_all(self, items: list[Outgoing]) -> bool:
+        """Writes the items in batches, since each write costs a wait for the GIL. False when it is time to hang up."""
         data = bytearray()
         for item in items:
             if isinstance(item, dict):

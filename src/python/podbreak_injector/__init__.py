@@ -6,15 +6,15 @@ import os
 import time
 
 from . import launch, machine, permission, procfs
-from .borrow import Errand
+from .borrow import Injection
 from .interpreter import Interpreter
 from .refusal import INJECTION_FAILED, Refusal, exited
 
 __all__ = ["Refusal", "check", "inject"]
 
-#: These pass by themselves when the process is still starting, or when another injector is at work on it.
-PASSING_BLOCKERS = ("not_initialized", "tracer")
-PATIENCE = 2.0
+#: These clear up without help: the process is still starting, or another injector is at work on it.
+TRANSIENT_BLOCKERS = ("not_initialized", "tracer")
+RETRY_S = 2.0
 
 
 def check(pid: int) -> None:
@@ -25,8 +25,9 @@ def check(pid: int) -> None:
 def inject(pid: int, source: str, timeout: float) -> None:
     """Starts `source` (at most 8 KiB) with fresh globals on a new native thread, with signals blocked.
 
-    It returns without waiting for the thread, so only a sign from the source itself proves success. The source's
-    exceptions are dropped. Call it from a process that soon exits: a frozen thread can be let go in no other way.
+    It returns without waiting for the thread, so only a message from the source itself proves success. The source's
+    exceptions are dropped. Call it from a process that soon exits, since only the tracer's exit detaches from a thread
+    that is frozen.
     """
     text = launch.encode_source(source)
     start = time.monotonic()
@@ -34,7 +35,7 @@ def inject(pid: int, source: str, timeout: float) -> None:
         try:
             return _enter(pid, text, start + timeout)
         except Refusal as refusal:
-            if refusal.blocker not in PASSING_BLOCKERS or time.monotonic() > start + min(timeout, PATIENCE):
+            if refusal.blocker not in TRANSIENT_BLOCKERS or time.monotonic() > start + min(timeout, RETRY_S):
                 raise
         time.sleep(0.01)
 
@@ -48,10 +49,10 @@ def _enter(pid: int, source: bytes | None, deadline: float) -> None:
             if not mappings:
                 raise exited(pid)
             machine.refuse_foreign(pid, mappings)
-            errand = Errand(pid, cpu, memory, Interpreter(pid, memory, mappings))
+            injection = Injection(pid, cpu, memory, Interpreter(pid, memory, mappings))
             permission.refuse_hardening(pid, procfs.fields(f"/proc/{pid}/status"))
             if source is not None:
-                errand.send(source, deadline)
+                injection.run(source, deadline)
         finally:
             memory.close()
     except (ProcessLookupError, FileNotFoundError):

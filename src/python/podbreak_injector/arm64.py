@@ -9,7 +9,7 @@ from . import launch
 from .cpu import StoppedThread, machine_code
 from .procfs import Memory
 from .ptrace import NT_PRSTATUS, Tracee
-from .waits import Call
+from .waits import SystemCall
 
 NT_PRFPREG, NT_ARM_SVE, NT_ARM_GCS = 2, 0x405, 0x410
 SP, PC, PSTATE = 31, 32, 33  # in struct user_pt_regs, after x0 to x30
@@ -38,7 +38,7 @@ CONSTANTS = {
 
 LISTING = """
                  | // The borrowed thread. x19, sp: the launch block. x20: the frame. x21: 1 to finish a wait.
-                 | errand:
+                 | borrowed_thread:
 000080d2         |   mov x0, SIG_BLOCK
 61a20191         |   add x1, x19, quiet_mask
 3f000094         |   bl set_mask
@@ -172,7 +172,7 @@ class ArmThread(StoppedThread):
         260: "wait4",
     }
 
-    def __init__(self, tracee: Tracee, memory: Memory, asleep_in: Call | None) -> None:
+    def __init__(self, tracee: Tracee, memory: Memory, asleep_in: SystemCall | None) -> None:
         self._tracee, self._memory = tracee, memory
         self._registers = registers = list(struct.unpack("<34Q", tracee.read_registers(NT_PRSTATUS)))
         self.pc, self.sp = registers[PC], registers[SP]
@@ -184,7 +184,7 @@ class ArmThread(StoppedThread):
             if self.aborted or self.pc == asleep_in.next_pc - len(SVC):
                 self.call, self.running = asleep_in, False
 
-    def repeat(self, call: Call) -> None:
+    def repeat(self, call: SystemCall) -> None:
         self._registers[:6] = call.arguments
         self._registers[PC] = self.pc = call.next_pc - len(SVC)
         self.aborted = False
@@ -208,7 +208,7 @@ class ArmThread(StoppedThread):
         finish_wait = False
         if call and not self.aborted and call.deadline_is_in_kernel():
             finish_wait, back[PC] = True, call.next_pc
-        if entry <= self.pc < entry + len(self.CODE):  # finishing a wait for an earlier errand, on top of its frame
+        if entry <= self.pc < entry + len(self.CODE):  # still in an earlier injection's wait, whose frame is reused
             frame = b""
         else:
             frame = self._frame(back, values["own_mask"])

@@ -1,4 +1,4 @@
-"""Finds a thread at a safe point and sends it on the errand of starting ours."""
+"""Finds a thread at a safe point and borrows it: the thread calls `pthread_create`, and then goes on as before."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import time
 
 from . import launch, permission, procfs, stack, waits
 from .interpreter import Interpreter
-from .padding import Slot
+from .padding import CodeSlot
 from .ptrace import Tracee
 from .refusal import INJECTION_FAILED, Refusal, stopped
 
@@ -19,16 +19,16 @@ RETRY_PAUSE = 0.002
 STOP_GRACE = 1.0
 
 
-class Errand:
+class Injection:
     def __init__(self, pid: int, cpu: type[StoppedThread], memory: procfs.Memory, interpreter: Interpreter) -> None:
         self._pid = pid
         self._cpu = cpu
         self._memory = memory
         self._interpreter = interpreter
-        self._slot = Slot(pid, memory, interpreter, cpu.CODE)
+        self._slot = CodeSlot(pid, memory, interpreter, cpu.CODE)
         self._short_of_stack = False
 
-    def send(self, source: bytes, deadline: float) -> None:
+    def run(self, source: bytes, deadline: float) -> None:
         while True:
             for tid in procfs.thread_ids(self._pid):
                 try:
@@ -100,9 +100,9 @@ class Errand:
             safe = thread.running and in_python and not maybe_in_handler
         return safe and obstacle is None and self._has_room(thread.sp)
 
-    def _is_idle(self, call: waits.Call) -> bool:
+    def _is_idle(self, call: waits.SystemCall) -> bool:
         if self._slot.start <= call.next_pc < self._slot.start + len(self._slot.content):
-            return call.name == "restart_syscall"  # an earlier errand is over, and finishes the thread's wait
+            return call.name == "restart_syscall"  # an earlier injection is only finishing the thread's wait
         if not self._interpreter.in_libc(call.next_pc):
             return False
         marker = self._cpu.MUSL_CANCELLATION_POINT

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .procfs import Memory
     from .ptrace import Tracee
-    from .waits import Call
+    from .waits import SystemCall
 
 
 def machine_code(listing: str) -> bytes:
@@ -26,31 +26,31 @@ class StoppedThread:
     pc: int
     sp: int
     #: The system call that the stop broke into, if any.
-    call: Call | None
+    call: SystemCall | None
     #: Whether that call fails with EINTR, where others are restarted by the kernel.
     aborted: bool
     #: Whether the thread was stopped between two instructions of its program, rather than in the kernel.
     running: bool
 
-    def __init__(self, tracee: Tracee, memory: Memory, asleep_in: Call | None) -> None:
+    def __init__(self, tracee: Tracee, memory: Memory, asleep_in: SystemCall | None) -> None:
         """`asleep_in` is the call that the thread is known to have slept in until the stop."""
         raise NotImplementedError
 
-    def repeat(self, call: Call) -> None:
-        """Has an aborted call made again, with these arguments."""
+    def repeat(self, call: SystemCall) -> None:
+        """Arranges for an aborted system call to be made again, with these arguments."""
         raise NotImplementedError
 
     def save(self) -> None:
         raise NotImplementedError
 
     def divert(self, entry: int, values: dict[str, int], source: bytes) -> None:
-        """Writes the launch block and the way back below the stack pointer, then sends the thread to `entry`.
+        """Writes the launch block and the saved registers below the stack pointer, then sends the thread to `entry`.
 
-        The change of registers comes last and is one request: before it nothing has happened to the thread, and
-        after it the thread needs no more help.
+        The change of registers comes last and is one request. Before it the thread is unchanged, and after it the
+        thread finishes without the tracer.
         """
         raise NotImplementedError
 
     def obstacle(self) -> str | None:
-        """What, of this CPU's own state, rules the thread out: "shadow_stack" for good, or another for now."""
+        """A CPU-specific reason not to borrow the thread. "shadow_stack" is permanent, and any other is temporary."""
         return None

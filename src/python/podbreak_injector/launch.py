@@ -27,7 +27,7 @@ FIELDS = (
     *PYTHON_FUNCTIONS,
     *LIBC_FUNCTIONS,
     "block_size",
-    "quiet_mask",  # the signals blocked during the errand, and for good on the new thread
+    "quiet_mask",  # the signals blocked while the thread is borrowed, and always on the new thread
     "own_mask",  # the signals that the borrowed thread had blocked
     "result_if_signalled",  # how the thread goes on if one of its signal handlers ran meanwhile
     "pc_if_signalled",
@@ -52,7 +52,7 @@ CONSTANTS = {
     "Py_file_input": 257,
 }
 
-FAULT_SIGNALS = (4, 5, 7, 8, 11, 31)  # ILL, TRAP, BUS, FPE, SEGV, SYS: to block one is to die of it
+FAULT_SIGNALS = (4, 5, 7, 8, 11, 31)  # ILL, TRAP, BUS, FPE, SEGV, SYS: fatal if raised while blocked
 # The C library signals every thread with these, as in setuid(), and waits for each to answer.
 GLIBC_SIGNALS, MUSL_SIGNALS = (32, 33), (32, 33, 34)
 

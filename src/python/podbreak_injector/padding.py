@@ -1,4 +1,4 @@
-"""A home for the machine code: the unused end of the last page of some library's text.
+"""Finds a place for the machine code: the unused end of the last page of some library's text.
 
 That memory is already executable and private to the process, so no mapping is made and none can leak. The code is
 constant, so injectors can share it, and a thread that still runs it is never disturbed.
@@ -18,8 +18,8 @@ TAG_SIZE = 8
 LARGEST_PRIME_IN_32_BITS = 4294967291
 
 
-class Slot:
-    """A tag that claims the place for one release of the code, then that code. The tag is written first, at once."""
+class CodeSlot:
+    """The place for the code. A tag that identifies this version of the code comes first, and is written atomically."""
 
     def __init__(self, pid: int, memory: Memory, interpreter: Interpreter, code: bytes) -> None:
         digest = int.from_bytes(code, "little") % LARGEST_PRIME_IN_32_BITS
@@ -40,7 +40,7 @@ class Slot:
                 self.start = start
                 return
             if not padding.startswith(MARK):
-                # Some linkers leave a spare copy of the next segment's bytes here. Zeros are surer to be nobody's.
+                # Some linkers leave a copy of the next segment's bytes here. It is usable, but zeros are safer.
                 spare = spare or start
         if spare is None:
             raise Refusal(

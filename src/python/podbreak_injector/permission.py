@@ -134,7 +134,10 @@ def _filter_count(status: dict[str, str]) -> int:
 
 
 def _ordinary_filter_count(pid: int) -> int:
-    """A filter cannot be read. Those we run under too are trusted, as is the one a runtime gives another container."""
+    """How many seccomp filters are taken to be harmless, since a filter's rules cannot be read.
+
+    That is as many as the injector itself runs under, or the one that a runtime gives another container.
+    """
     other_container = os.readlink(f"/proc/{pid}/ns/mnt") != os.readlink("/proc/self/ns/mnt")
     return max(_filter_count(procfs.fields("/proc/self/status")), other_container)
 

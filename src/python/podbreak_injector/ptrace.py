@@ -43,7 +43,10 @@ def own_refusal() -> int:
 
 
 class Tracee:
-    """A seized thread. Should this process die, the kernel lets the thread go on with any signal it was taking."""
+    """A traced thread.
+
+    If this process dies, the kernel resumes the thread and delivers any signal it was stopped for.
+    """
 
     def __init__(self, tid: int) -> None:
         request(PTRACE_SEIZE, tid)

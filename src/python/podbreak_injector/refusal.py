@@ -1,3 +1,5 @@
+"""The error that the injector raises when it does not enter a process."""
+
 from __future__ import annotations
 
 PTRACE_DENIED = "PTRACE_DENIED"

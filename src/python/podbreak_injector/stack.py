@@ -1,4 +1,4 @@
-"""Whether a thread's stack has room for the errand."""
+"""Whether a thread's stack has room for the injected code."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which system calls a thread may be borrowed in, and how a broken wait is made whole."""
+"""Which system calls a thread may be borrowed in, and how a wait that the stop interrupted is resumed."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ IDLE = frozenset(
 )
 
 
-class Call:
+class SystemCall:
     def __init__(self, name: str, arguments: list[int], sp: int, next_pc: int) -> None:
         self.name = name
         self.arguments = arguments
@@ -57,8 +57,8 @@ class Call:
         timeout = self.arguments[EPOLL_TIMEOUT] & 0xFFFFFFFF
         return timeout if self.name in ("epoll_wait", "epoll_pwait") and timeout < 1 << 31 else 0
 
-    def remainder(self, waited: int | None) -> Call | None:
-        """The call that finishes this one after `waited` milliseconds; None if EINTR is the lesser harm."""
+    def remainder(self, waited: int | None) -> SystemCall | None:
+        """The call that finishes this one after `waited` milliseconds, or None if failing with EINTR is safer."""
         if not self.is_idle(is_musl=False, at_cancellation_point=False):
             return None
         timeout = self.epoll_timeout()
@@ -67,16 +67,16 @@ class Call:
         arguments = list(self.arguments)
         if timeout:
             arguments[EPOLL_TIMEOUT] = max(timeout - (waited or 0), 1)
-        return Call(self.name, arguments, self.sp, self.next_pc)
+        return SystemCall(self.name, arguments, self.sp, self.next_pc)
 
 
-def current_call(task: str, names: dict[int, str]) -> Call | None:
+def current_call(task: str, names: dict[int, str]) -> SystemCall | None:
     """The system call that a thread sleeps in, seen without waking it."""
     number, *rest = procfs.read(f"{task}/syscall").split()
     if len(rest) != 8:  # "running", or blocked outside any call
         return None
     *arguments, sp, next_pc = (int(value, 16) for value in rest)
-    return Call(names.get(int(number), number), arguments, sp, next_pc)
+    return SystemCall(names.get(int(number), number), arguments, sp, next_pc)
 
 
 def milliseconds_asleep(task: str) -> int | None:

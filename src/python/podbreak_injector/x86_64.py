@@ -9,7 +9,7 @@ from . import launch
 from .cpu import StoppedThread, machine_code
 from .procfs import Memory
 from .ptrace import NT_PRSTATUS, Tracee
-from .waits import Call
+from .waits import SystemCall
 
 NT_X86_XSTATE = 0x202
 #: struct user_regs_struct.
@@ -39,7 +39,7 @@ CONSTANTS = {
 
 LISTING = """
                | # The borrowed thread. rbx and rsp: the launch block. r12: room for xsave. rbp: the frame.
-               | errand:
+               | borrowed_thread:
 83c8ff         |   or eax, -1                  # every register that the CPU has
 83caff         |   or edx, -1
 490fae2424     |   xsave64 [r12]
@@ -191,7 +191,7 @@ class X86Thread(StoppedThread):
         288: "accept4",
     }
 
-    def __init__(self, tracee: Tracee, memory: Memory, asleep_in: Call | None) -> None:
+    def __init__(self, tracee: Tracee, memory: Memory, asleep_in: SystemCall | None) -> None:
         self._tracee, self._memory = tracee, memory
         values = struct.unpack(f"<{len(REGISTERS)}q", tracee.read_registers(NT_PRSTATUS))
         self._registers = registers = dict(zip(REGISTERS, values))
@@ -203,9 +203,9 @@ class X86Thread(StoppedThread):
         restarts = result in (ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK)
         if not self.running and (self.aborted or restarts):
             arguments = [registers[name] for name in ARGUMENTS]
-            self.call = Call(self.SYSCALLS.get(number, str(number)), arguments, self.sp, self.pc)
+            self.call = SystemCall(self.SYSCALLS.get(number, str(number)), arguments, self.sp, self.pc)
 
-    def repeat(self, call: Call) -> None:
+    def repeat(self, call: SystemCall) -> None:
         self._registers.update(zip(ARGUMENTS, call.arguments), rax=ERESTARTNOHAND)
         self.aborted = False
 

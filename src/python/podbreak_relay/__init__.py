@@ -8,29 +8,57 @@ from __future__ import annotations
 from . import agents, files, launch, limits, network, processes, ptrace, sites
 from .link import Link
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .protocol import FileMethods, InjectionMethods, NetworkMethods, ProcessMethods
+
 
 def main(declared_limits: list[str]) -> None:
     limits.declared.update(declared_limits)
     link = Link()
-    invitations = agents.Invitations(link)
     link.serve(
         {
-            "processes": processes.snapshot,
-            "fingerprint": processes.fingerprint,
-            "sweep": processes.sweep,
-            "unchecked_limits": limits.unchecked,
-            "site_packages": sites.site_packages,
-            "hash": files.hash_files,
-            "read": files.read_file,
-            "list": files.list_python_files,
-            "debugpy_logs": files.debugpy_logs,
-            "listeners": network.listeners,
-            "dial": lambda port, channel: link.open_channel(channel, network.dial(port)),
-            "check": ptrace.check,
-            "inject": ptrace.inject,
-            "invite": invitations.invite,
-            "admit": invitations.admit,
-            "withdraw": invitations.withdraw,
+            **_process_methods(),
+            **_file_methods(),
+            **_network_methods(link),
+            **_injection_methods(link),
             **launch.methods(link),
         }
     )
+
+
+def _process_methods() -> ProcessMethods:
+    return {
+        "processes": processes.process_table,
+        "fingerprint": processes.fingerprint,
+        "sweep": processes.sweep,
+        "unchecked_limits": limits.unchecked,
+    }
+
+
+def _file_methods() -> FileMethods:
+    return {
+        "site_packages": sites.site_packages,
+        "hash": files.hash_files,
+        "read": files.read_file,
+        "list": files.list_python_files,
+        "debugpy_logs": files.debugpy_logs,
+    }
+
+
+def _network_methods(link: Link) -> NetworkMethods:
+    def dial(port: int, channel: int) -> None:
+        link.open_channel(channel, network.dial(port))
+
+    return {"listeners": network.listeners, "dial": dial}
+
+
+def _injection_methods(link: Link) -> InjectionMethods:
+    invitations = agents.Invitations(link)
+    return {
+        "check": ptrace.check,
+        "inject": ptrace.inject,
+        "invite": invitations.invite,
+        "admit": invitations.admit,
+        "withdraw": invitations.withdraw,
+    }

@@ -11,7 +11,7 @@ import time
 from _struct import Struct, iter_unpack
 
 from . import heartbeat, procfs, threads
-from .failure import Failure
+from .errors import RelayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Invitations:
         self._open: dict[int, tuple[_socket.socket, bytes]] = {}
 
     def invite(self, channel: int) -> str:
-        """Returns the call that completes the payload."""
+        """Opens a socket for one worker. Returns the call to append to `payload.py`, with the address and the token."""
         address, token = b"\0podbreak-" + os.urandom(12).hex().encode(), os.urandom(16)
         listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
         listener.bind(address)
@@ -46,14 +46,14 @@ class Invitations:
             self.withdraw(channel)
         try:
             descriptors = hand_over(connection, digest.encode(), bundle.encode())
-        except (OSError, Failure) as error:
+        except (OSError, RelayError) as error:
             connection.close()
-            raise Failure(
+            raise RelayError(
                 "INJECTION_FAILED", f"The agent did not start in process {pid}: {error}", "Try again."
             ) from error
-        heartbeat.keep(descriptors)
+        heartbeat.start(descriptors)
         self._link.open_channel(channel, connection)
-        threads.counted(pid)
+        threads.release_reservation(pid)
 
 
 def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: float) -> _socket.socket:
@@ -63,13 +63,13 @@ def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: fl
             connection = _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
         except OSError:
             if procfs.owner(pid) is None:
-                raise Failure("TARGET_NOT_RUNNING", f"Process {pid} has exited.", "Try again.") from None
+                raise RelayError("TARGET_NOT_RUNNING", f"Process {pid} has exited.", "Try again.") from None
             continue
         connection.settimeout(10)
         if _is_invited(connection, token, pid):
             return connection
         connection.close()
-    raise Failure(
+    raise RelayError(
         "INJECTION_FAILED",
         f"Process {pid} ran no Python in time: native code is holding the GIL. Nothing in it was changed.",
         "Try again once that call returns, or read its native stack with py-spy or gdb. "

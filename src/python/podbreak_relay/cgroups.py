@@ -10,7 +10,7 @@ UNLIMITED = 1 << 62  # version 1 states no limit as a number above this
 
 
 def free_bytes(pid: int | str, proc: str = "/proc") -> int | None:
-    """File cache counts as free."""
+    """The memory that is left under the tightest limit. File cache counts as free."""
     rooms = [UNLIMITED]
     folders = _folders("memory", pid, proc)
     for folder in folders:
@@ -45,7 +45,7 @@ def free_threads(pid: int | str, proc: str = "/proc") -> int | None:
 
 
 def report() -> str:
-    """The line that `src/link/room.ts` reads: the bytes and threads that were free before this process started."""
+    """The line that `src/link/headroom.ts` reads: the bytes and threads that were free before this process started."""
 
     def figure(free: int | None, own: int) -> str:
         return "unknown" if free is None else "unlimited" if free == UNLIMITED else str(free + own)
@@ -55,8 +55,8 @@ def report() -> str:
     return f"podbreak-room {memory} {figure(free_threads('self'), 1)}"
 
 
-def volunteer(proc: str = "/proc") -> None:
-    """If the kernel must kill one process here, let it be this one. Raising the score needs no privilege."""
+def offer_to_oom_killer(proc: str = "/proc") -> None:
+    """Makes this process the OOM killer's first choice, if it would be killed alone. This needs no privilege."""
     if not _is_killed_alone(proc):
         return
     try:
@@ -67,10 +67,11 @@ def volunteer(proc: str = "/proc") -> None:
 
 
 def _is_killed_alone(proc: str) -> bool:
-    """With `memory.oom.group`, which Kubernetes sets and only version 2 has, a victim takes its whole cgroup along.
+    """Whether the OOM killer would kill only this process. With `memory.oom.group` it kills the whole cgroup.
 
-    The kernel looks for that setting from the victim up to the cgroup that ran out. Cgroups above a container's are
-    hidden from it, so the setting can be ruled out only up to a limit that is in sight.
+    Kubernetes sets that, and only version 2 has it. The kernel looks for the setting from the victim up to the cgroup
+    that ran out. Cgroups above a container's are hidden from it, so the setting can be ruled out only up to a visible
+    limit.
     """
     if "memory" in _memberships("self", proc):
         return True
@@ -87,7 +88,7 @@ def _memberships(pid: int | str, proc: str) -> dict[str, str]:
 
 
 def _folders(controller: str, pid: int | str, proc: str) -> list[str]:
-    """Of those ancestors of the process's cgroup that are mounted here, and last of that cgroup itself."""
+    """The folders of the process's cgroup and of its ancestors that are mounted here, outermost first."""
     paths = _memberships(pid, proc)
     is_v1 = controller in paths
     own = paths.get(controller if is_v1 else "")
@@ -104,7 +105,7 @@ def _folders(controller: str, pid: int | str, proc: str) -> list[str]:
 
 
 def _lacks_controller(folder: str, limit_file: str) -> bool:
-    """As a root cgroup does. A folder that is masked or closed has no list of processes either."""
+    """Whether the cgroup is readable but has no such limit file, as a root cgroup. A masked folder does not count."""
     try:
         open(f"{folder}/{limit_file}", "rb").close()
     except OSError as error:

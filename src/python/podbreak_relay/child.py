@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 
 from . import codec, procfs
-from .failure import Failure, fields_of
+from .errors import RelayError, to_remote_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, NoReturn
+    from typing import NoReturn, TypeVar
+
+    from .protocol import RemoteError
+
+    T = TypeVar("T")
 
 SIGKILL, SIGSYS = 9, 31
 
@@ -19,8 +23,8 @@ def can_become(user: tuple[int, int]) -> bool:
     return os.geteuid() == 0 and user != (0, os.getegid())
 
 
-def run(function: Callable[[], object], user: tuple[int, int] | None = None) -> Any:
-    """Returns the function's result, or raises its Failure. `user` is a uid and gid."""
+def run(function: Callable[[], T], user: tuple[int, int] | None = None) -> T:
+    """Returns the function's result, which must be JSON, or raises its RelayError. `user` is a uid and gid."""
     reading, writing = os.pipe()
     pid = os.fork()
     if pid == 0:
@@ -33,20 +37,22 @@ def run(function: Callable[[], object], user: tuple[int, int] | None = None) -> 
         raise _killed(os.WTERMSIG(status))
     reply = codec.decode(answer)
     if "error" in reply:
-        raise Failure(**reply["error"])
-    return reply["result"]
+        error: RemoteError = reply["error"]
+        raise RelayError(error["code"], error["message"], error["hint"], error["blocker"])
+    result: T = reply["result"]
+    return result
 
 
 def _killed(signal: int) -> Exception:
     if signal == SIGSYS:
-        return Failure(
+        return RelayError(
             "PTRACE_DENIED",
             "The container's seccomp profile kills a process that tries to trace another.",
             "Allow ptrace in that profile, as the runtime's default profile does.",
             "seccomp",
         )
     if signal == SIGKILL:
-        return Failure(
+        return RelayError(
             "INJECTION_FAILED", "The injector was killed, perhaps for want of memory.", "Try again.", "killed"
         )
     return ChildProcessError(f"a child died of signal {signal}")
@@ -63,11 +69,11 @@ def _in_child(function: Callable[[], object], user: tuple[int, int] | None, writ
                 _become(*user)
             reply = {"result": function()}
         except Exception as error:
-            reply = {"error": fields_of(error)}
+            reply = {"error": to_remote_error(error)}
         with open(writing, "wb") as pipe:
             pipe.write(codec.encode(reply))
     finally:
-        os._exit(0)  # never a failing status: an orphan's goes to PID 1, and gunicorn acts on some
+        os._exit(0)  # always 0: PID 1 reaps an orphan, and gunicorn reacts to some failing statuses
 
 
 def _become(uid: int, gid: int) -> None:
@@ -75,7 +81,7 @@ def _become(uid: int, gid: int) -> None:
         os.setgid(gid)
         os.setuid(uid)
     except OSError as error:
-        raise Failure(
+        raise RelayError(
             "PTRACE_DENIED",
             f"The process runs as uid {uid}, and the container does not let root take that uid.",
             "Give the container the SETUID and SETGID capabilities, or run it as that uid.",

@@ -6,6 +6,10 @@ import os
 import stat
 from binascii import b2a_base64
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from podbreak_relay.protocol import DebugpyLogsResultItem, FileHash
+
 MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_ENTRIES = 100_000
 MAX_LOG_FILES = 20
@@ -14,11 +18,11 @@ SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages", "dist-package
 SYSTEM_FOLDERS = {"/proc", "/sys", "/dev"}
 
 
-def hash_files(paths: list[str]) -> list[dict[str, str] | None]:
+def hash_files(paths: list[str]) -> list[FileHash | None]:
     """Line ends and a byte order mark do not count, so a Windows checkout matches."""
     from hashlib import sha256
 
-    def describe(path: str) -> dict[str, str] | None:
+    def describe(path: str) -> FileHash | None:
         content = _content(path)
         if content is None:
             return None
@@ -48,7 +52,7 @@ def list_python_files(root: str) -> list[str]:
     return found
 
 
-def debugpy_logs(folder: str, tail: int) -> list[dict[str, str]]:
+def debugpy_logs(folder: str, tail: int) -> list[DebugpyLogsResultItem]:
     """The ends of the newest files that debugpy names as its logs. Links are not followed, so nothing else is read."""
     try:
         named = [each for each in os.scandir(folder) if each.name.startswith("debugpy.") and each.name.endswith(".log")]
@@ -56,7 +60,7 @@ def debugpy_logs(folder: str, tail: int) -> list[dict[str, str]]:
         entries.sort(key=lambda entry: entry.stat().st_mtime)
     except (OSError, ValueError):
         return []
-    logs = []
+    logs: list[DebugpyLogsResultItem] = []
     for entry in entries[-MAX_LOG_FILES:]:
         try:
             with open(os.open(entry.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:

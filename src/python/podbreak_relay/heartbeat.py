@@ -14,8 +14,8 @@ PAUSED = b"1"
 INTERVAL_MS = 250
 
 
-def keep(descriptors: list[int]) -> None:
-    """Takes over a pipe on which the agent reports pauses, followed by the worker's heartbeat files."""
+def start(descriptors: list[int]) -> None:
+    """Starts a thread that owns the descriptors: the agent's socket for pause reports, then the heartbeat files."""
     _thread.start_new_thread(_run, (descriptors[0], descriptors[1:]))
 
 

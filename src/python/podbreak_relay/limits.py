@@ -5,22 +5,29 @@ from __future__ import annotations
 import os
 
 from . import cgroups, procfs
-from .failure import Failure
+from .errors import RelayError
 
-READERS = {"memory": cgroups.free_bytes, "pids": cgroups.free_threads}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Literal
+
+    Limit = Literal["memory", "pids"]
+
+READERS: dict[Limit, Callable[[int], int | None]] = {"memory": cgroups.free_bytes, "pids": cgroups.free_threads}
 
 # From the host: `memory` and `pids` for the limits that the runtime has set, and `helper` if a helper container
 # would count against the same memory.
 declared: set[str] = set()
 
 
-def free(limit: str, pid: int) -> int | None:
-    """None if there is nothing to hold the process to."""
+def free(limit: Limit, pid: int) -> int | None:
+    """What is left under the limit, or None if no limit is known. Raises if a declared limit cannot be read."""
     room = READERS[limit](pid)
     # A sandbox, or a limit on the pod alone, can show no memory limit where there is one.
     is_hidden = room is None or (limit == "memory" and room == cgroups.UNLIMITED)
     if is_hidden and limit in declared and procfs.owner(pid):
-        raise Failure(
+        raise RelayError(
             "LIMIT_EXCEEDED",
             f"The container has a {limit} limit, but its cgroup files do not show how much of that is left, so "
             f"process {pid} cannot be entered safely. Nothing in it was changed.",
@@ -30,8 +37,8 @@ def free(limit: str, pid: int) -> int | None:
     return None if room == cgroups.UNLIMITED else room
 
 
-def unchecked(pids: list[int]) -> list[str]:
-    """The limits that `free` would pass over unread, for any of the processes or for the relay."""
+def unchecked(pids: list[int]) -> list[Limit]:
+    """The limits that cannot be read and were not declared, for any of the processes or for the relay."""
     return [
         limit
         for limit, read in READERS.items()

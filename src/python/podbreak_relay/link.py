@@ -10,13 +10,13 @@ from _struct import Struct
 
 from . import codec
 from .channel import Channel
-from .failure import fields_of
+from .errors import to_remote_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
-    from collections.abc import Callable
-    from typing import NoReturn
+    from collections.abc import Mapping
+    from typing import Any, NoReturn
 
 CALL, REPLY, DATA, END, ACK, CLOSE, PING = range(1, 8)
 HEADER = Struct(">BII")  # kind, call or channel id, payload length
@@ -27,22 +27,22 @@ class Link:
     def __init__(self) -> None:
         self._writing = _thread.allocate_lock()
         self._channels: dict[int, Channel] = {}
-        self._heard = time.monotonic()
+        self._last_received_at = time.monotonic()
 
-    def serve(self, methods: dict[str, Callable[..., object]]) -> NoReturn:
+    def serve(self, methods: Mapping[str, object]) -> NoReturn:
         _thread.start_new_thread(self._watch_lease, ())
         read = sys.stdin.buffer.read
         while len(header := read(HEADER.size)) == HEADER.size:
             kind, number, length = HEADER.unpack(header)
             payload = read(length)
-            self._heard = time.monotonic()
+            self._last_received_at = time.monotonic()
             if kind == CALL:
                 _thread.start_new_thread(self._answer, (methods, number, payload))
             elif kind == PING:
                 _thread.start_new_thread(self.send, (PING, 0))
             elif channel := self._channels.get(number):
                 self._deliver(channel, kind, payload)
-        _leave()
+        _exit()
 
     def send(self, kind: int, number: int, payload: bytes = b"") -> None:
         frame = memoryview(HEADER.pack(kind, number, len(payload)) + payload)
@@ -51,7 +51,7 @@ class Link:
                 while frame:
                     frame = frame[os.write(1, frame) :]
             except OSError:
-                _leave()
+                _exit()
 
     def open_channel(self, number: int, connection: socket) -> None:
         def closed() -> None:
@@ -78,21 +78,22 @@ class Link:
         elif kind == CLOSE:
             channel.abort()
 
-    def _answer(self, methods: dict[str, Callable[..., object]], number: int, payload: bytes) -> None:
+    def _answer(self, methods: Mapping[str, object], number: int, payload: bytes) -> None:
         try:
             call = codec.decode(payload)
-            reply = codec.encode({"result": methods[call["method"]](**call["params"])})
+            method: Any = methods[call["method"]]  # its signature is checked in the table that lists it
+            reply = codec.encode({"result": method(**call["params"])})
         except Exception as error:
-            reply = codec.encode({"error": fields_of(error)})
+            reply = codec.encode({"error": to_remote_error(error)})
         self.send(REPLY, number, reply)
 
     def _watch_lease(self) -> None:
-        """No runtime tells an exec'd process that its client has gone, so silence must mean it."""
-        while (remaining := self._heard + LEASE_S - time.monotonic()) > 0:
+        """Exits after `LEASE_S` of silence, since no runtime tells an exec'd process that its client has gone."""
+        while (remaining := self._last_received_at + LEASE_S - time.monotonic()) > 0:
             time.sleep(remaining)
-        _leave()
+        _exit()
 
 
-def _leave() -> NoReturn:
+def _exit() -> NoReturn:
     """Exiting closes every agent's socket, and that switches the agent off."""
     os._exit(0)

@@ -6,34 +6,37 @@ import _thread
 import time
 
 from . import limits, procfs
-from .failure import Failure
+from .errors import RelayError
 
 MIB = 1 << 20
 WORKER_BYTES = 20 * MIB  # the agent and debugpy, with a margin
 SPARE_BYTES = 8 * MIB  # left for the service
 HELPER_BYTES = 20 * MIB  # its sleeping process, its relay and the injector, with a margin
-LOADING_S = 30  # by then an agent has taken what it will
+LOADING_S = 30  # by then an agent has allocated all that it needs
 
 _lock = _thread.allocate_lock()
-_promises: dict[int, tuple[int, float]] = {}  # by pid: the size that it may grow to, and until when
+_reservations: dict[int, tuple[int, float]] = {}  # by pid: the size that it may grow to, and until when
 
 
-def require_room(pid: int, reserve: bool, with_helper: bool = False) -> None:
-    """Workers are entered side by side, so what the others have yet to take is not free."""
+def require_headroom(pid: int, reserve: bool, with_helper: bool = False) -> None:
+    """Raises unless there is memory to enter the process. With `reserve`, that memory is set aside for it.
+
+    Workers are entered concurrently, so memory that is reserved for others and not yet used does not count as free.
+    """
     with _lock:
         free = limits.free("memory", pid)
         if free is None:
             return
         now = time.monotonic()
-        for other, (size, until) in list(_promises.items()):
+        for other, (size, until) in list(_reservations.items()):
             if now > until:
-                del _promises[other]
+                del _reservations[other]
             elif other != pid and (current := _size(other)):
                 free -= max(size - current, 0)
         needed = WORKER_BYTES + SPARE_BYTES + (HELPER_BYTES if with_helper else 0)
         way = " through a helper container" if with_helper else ""
         if free < needed:
-            raise Failure(
+            raise RelayError(
                 "LIMIT_EXCEEDED",
                 f"The memory limit leaves {max(free, 0) // MIB} MiB, and entering process {pid}{way} safely takes "
                 f"{needed // MIB} MiB. Nothing in it was changed.",
@@ -42,7 +45,7 @@ def require_room(pid: int, reserve: bool, with_helper: bool = False) -> None:
                 "memory",
             )
         if reserve:
-            _promises[pid] = _size(pid) + WORKER_BYTES, now + LOADING_S
+            _reservations[pid] = _size(pid) + WORKER_BYTES, now + LOADING_S
 
 
 def _size(pid: int) -> int:

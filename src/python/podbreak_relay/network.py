@@ -6,18 +6,18 @@ import _socket
 import sys
 
 from . import procfs
-from .failure import Failure
+from .errors import RelayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from .protocol import ListeningSocket
 
 LISTEN = "0A"
 LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def listeners() -> list[dict[str, Any]]:
-    found = []
+def listeners() -> list[ListeningSocket]:
+    found: list[ListeningSocket] = []
     for family, table in ((_socket.AF_INET, "tcp"), (_socket.AF_INET6, "tcp6")):
         for row in map(str.split, procfs.read(f"/proc/net/{table}").splitlines()[1:]):
             if row[3] == LISTEN:
@@ -39,6 +39,6 @@ def dial(port: int) -> _socket.socket:
             return connection
         connection.close()
     ports = ", ".join(map(str, sorted({row["port"] for row in listeners()}))) or "none"
-    raise Failure(
+    raise RelayError(
         "INVALID_ARGUMENT", f"Nothing in the target accepts connections on port {port}.", f"Open ports: {ports}."
     )

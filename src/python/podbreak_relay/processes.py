@@ -6,21 +6,42 @@ import os
 import sys
 
 from . import child, procfs
-from .failure import Failure
+from .errors import RelayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
+
+    from .protocol import ProcessTable, RawProcess, SweepResultItem
+
+    class Details(TypedDict):
+        """The part of a RawProcess that only the process's owner may read."""
+
+        exe: str
+        cwd: str
+        libpython: str
+        env: dict[str, str]
+        files: list[str]
+        sockets: list[int]
+
 
 RELAY_MARK = "podbreak-relay"
 
 
-def snapshot(root_pid: int | None) -> dict[str, object]:
-    table = _table(root_pid)
-    for row in table:
-        row.update(_details_as_owner(row["pid"]))
+class _Process:
+    """What anyone may read of a process. `argv` is filled in only for those that are listed."""
+
+    def __init__(self, pid: int, name: str, state: str, ppid: int, started: int) -> None:
+        self.pid, self.name, self.state, self.ppid, self.started = pid, name, state, ppid, started
+        self.argv: list[str] = []
+
+    def is_relay(self) -> bool:
+        return len(self.argv) > 2 and self.argv[-2] == "-c" and RELAY_MARK in self.argv[-1]
+
+
+def process_table(root_pid: int | None) -> ProcessTable:
     return {
-        "processes": table,
+        "processes": [_describe(process) for process in _without_relays(root_pid)],
         "relay": {
             "exe": procfs.link("/proc/self/exe"),
             "version": sys.version.split()[0],
@@ -32,82 +53,92 @@ def snapshot(root_pid: int | None) -> dict[str, object]:
 
 def fingerprint(root_pid: int | None) -> str:
     """Cheap to ask for, and changes whenever a process starts, ends or runs another program."""
-    return str(hash(tuple((row["pid"], row["started"], *row["argv"]) for row in _table(root_pid))))
+    return str(hash(tuple((each.pid, each.started, *each.argv) for each in _without_relays(root_pid))))
 
 
-def sweep() -> list[dict[str, object]]:
-    """The other relays. A stopped one cannot watch its lease, and so is ended."""
-    others = [row for row in _with_relays(None) if _is_relay(row["argv"]) and row["pid"] != os.getpid()]
-    for row in others:
-        if row["state"] == "T":
-            os.kill(row["pid"], child.SIGKILL)
-    return [{"pid": row["pid"], "ended": row["state"] == "T"} for row in others]
+def sweep() -> list[SweepResultItem]:
+    """Lists the other relays. One that is stopped by a signal cannot notice that its host has gone, so it is killed."""
+    others = [each for each in _with_relays(None) if each.is_relay() and each.pid != os.getpid()]
+    for each in others:
+        if each.state == "T":
+            os.kill(each.pid, child.SIGKILL)
+    return [{"pid": each.pid, "ended": each.state == "T"} for each in others]
 
 
-def _table(root_pid: int | None) -> list[dict[str, Any]]:
-    return [row for row in _with_relays(root_pid) if not _is_relay(row["argv"])]
+def _without_relays(root_pid: int | None) -> list[_Process]:
+    return [each for each in _with_relays(root_pid) if not each.is_relay()]
 
 
-def _with_relays(root_pid: int | None) -> list[dict[str, Any]]:
+def _with_relays(root_pid: int | None) -> list[_Process]:
     """`root_pid` and its descendants, or else this container's processes."""
-    table = [row for name in procfs.names("/proc") if name.isdigit() and (row := _outline(int(name)))]
-    table = _own_container(table) if root_pid is None else _family(table, root_pid)
-    for row in table:
-        row["argv"] = procfs.read(f"/proc/{row['pid']}/cmdline").rstrip("\0").split("\0")
+    table = [each for name in procfs.names("/proc") if name.isdigit() and (each := _read_stat(int(name)))]
+    table = _own_container(table) if root_pid is None else _tree(table, root_pid)
+    for each in table:
+        each.argv = procfs.read(f"/proc/{each.pid}/cmdline").rstrip("\0").split("\0")
     return table
 
 
-def _own_container(table: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A PID namespace may be shared with the host or with a pod's other containers, but a root file system is not."""
+def _own_container(table: list[_Process]) -> list[_Process]:
+    """Keeps the processes that have this root file system. A PID namespace may be shared with other containers."""
 
     def root_mount(pid: object) -> str | None:
         rows = map(str.split, procfs.read(f"/proc/{pid}/mountinfo").splitlines())
         return next((row[2] + row[3] for row in rows if row[4] == "/"), None)  # its device and folder
 
     own = root_mount("self")
-    return [row for row in table if root_mount(row["pid"]) in (own, None)]
+    return [each for each in table if root_mount(each.pid) in (own, None)]
 
 
-def _outline(pid: int) -> dict[str, Any] | None:
+def _read_stat(pid: int) -> _Process | None:
     before, _, after = procfs.read(f"/proc/{pid}/stat").rpartition(")")  # the name may hold anything
     fields = after.split()
     if not fields or fields[0] in "ZX":
         return None
-    name = before.partition("(")[2]
-    return {"pid": pid, "name": name, "state": fields[0], "ppid": int(fields[1]), "started": int(fields[19])}
+    return _Process(pid, name=before.partition("(")[2], state=fields[0], ppid=int(fields[1]), started=int(fields[19]))
 
 
-def _family(table: list[dict[str, Any]], root_pid: int) -> list[dict[str, Any]]:
-    family = [row for row in table if row["pid"] == root_pid]
-    for parent in family:
-        family.extend(row for row in table if row["ppid"] == parent["pid"])
-    return family
+def _tree(table: list[_Process], root_pid: int) -> list[_Process]:
+    tree = [each for each in table if each.pid == root_pid]
+    for parent in tree:
+        tree.extend(each for each in table if each.ppid == parent.pid)
+    return tree
 
 
-def _is_relay(argv: list[str]) -> bool:
-    return len(argv) > 2 and argv[-2] == "-c" and RELAY_MARK in argv[-1]
+def _describe(process: _Process) -> RawProcess:
+    owner = procfs.owner(process.pid)
+    details, status = _details_as_owner(process.pid, owner), procfs.status(process.pid)
+    return {
+        "pid": process.pid,
+        "ppid": process.ppid,
+        "uid": owner[0] if owner else -1,
+        "started": process.started,
+        "name": process.name,
+        "argv": process.argv,
+        # Anyone may read these two, and they tell apart forks that have the same command line.
+        "catches": _signals_in(status.get("SigCgt", "0")),
+        "ignores": _signals_in(status.get("SigIgn", "0")),
+        **details,
+    }
 
 
-def _details_as_owner(pid: int) -> dict[str, Any]:
+def _details_as_owner(pid: int, owner: tuple[int, int] | None) -> Details:
     """Root without SYS_PTRACE may not look into another user's process, but may become that user."""
-    details, owner = _details(pid), procfs.owner(pid)
+    details = _details(pid)
     try:
         dumpable = os.stat(f"/proc/{pid}/environ").st_uid != 0
         if not details["exe"] and dumpable and owner and child.can_become(owner):
             details = child.run(lambda: _details(pid), owner)
-    except (OSError, Failure):
-        pass  # what anyone can see will have to do
-    return {**details, **_signals(pid), "uid": owner[0] if owner else -1}
+    except (OSError, RelayError):
+        pass  # the details stay empty
+    return details
 
 
-def _signals(pid: int) -> dict[str, list[int]]:
-    """Anyone may read these, and they tell apart forks that have one command line."""
-    status = procfs.status(pid)
-    masks = {"catches": int(status.get("SigCgt", "0"), 16), "ignores": int(status.get("SigIgn", "0"), 16)}
-    return {name: [number for number in range(1, 32) if mask >> (number - 1) & 1] for name, mask in masks.items()}
+def _signals_in(hex_mask: str) -> list[int]:
+    mask = int(hex_mask, 16)
+    return [number for number in range(1, 32) if mask >> (number - 1) & 1]
 
 
-def _details(pid: int) -> dict[str, Any]:
+def _details(pid: int) -> Details:
     environment = (entry.partition("=") for entry in procfs.read(f"/proc/{pid}/environ").split("\0"))
     maps = procfs.read(f"/proc/{pid}/maps")
     library = maps.find("/libpython3")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import child, limits, memory, procfs, threads
-from .failure import Failure
+from .errors import RelayError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,16 +13,16 @@ CAP_DAC_OVERRIDE, CAP_SYS_PTRACE = 1 << 1, 1 << 19
 
 
 def check(pid: int) -> None:
-    threads.require_room(pid, reserve=False)
-    memory.require_room(pid, reserve=False)
+    threads.require_headroom(pid, reserve=False)
+    memory.require_headroom(pid, reserve=False)
     import podbreak_injector
 
     _as_tracer(pid, lambda: podbreak_injector.check(pid))
 
 
 def inject(pid: int, source: str, timeout: float) -> None:
-    threads.require_room(pid, reserve=True)
-    memory.require_room(pid, reserve=True)
+    threads.require_headroom(pid, reserve=True)
+    memory.require_headroom(pid, reserve=True)
     import podbreak_injector
 
     _as_tracer(pid, lambda: podbreak_injector.inject(pid, source, timeout))
@@ -35,16 +35,16 @@ def _as_tracer(pid: int, action: Callable[[], None]) -> None:
         try:
             action()
         except Refusal as refusal:
-            raise Failure(refusal.code, refusal.message, refusal.hint, refusal.blocker) from None
+            raise RelayError(refusal.code, refusal.message, refusal.hint, refusal.blocker) from None
 
     owner = procfs.owner(pid)
     try:
         child.run(translated, owner if owner and child.can_become(owner) and not _may_trace_anyone() else None)
-    except Failure as failure:
-        # The host turns to a helper next, and from there the worker's cgroup cannot be seen.
-        needs_helper = failure.fields["code"] == "PTRACE_DENIED" and failure.fields["blocker"] != "tracer"
+    except RelayError as error:
+        # The host tries a helper container next, which cannot see the worker's cgroup. So its memory is checked here.
+        needs_helper = error.fields["code"] == "PTRACE_DENIED" and error.fields["blocker"] != "tracer"
         if needs_helper and "helper" in limits.declared:
-            memory.require_room(pid, reserve=False, with_helper=True)
+            memory.require_headroom(pid, reserve=False, with_helper=True)
         raise
 
 

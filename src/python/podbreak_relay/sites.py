@@ -6,8 +6,12 @@ import os
 
 from . import procfs
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .protocol import SitePackagesResult
 
-def site_packages(prefixes: list[str], version: str) -> dict[str, object]:
+
+def site_packages(prefixes: list[str], version: str) -> SitePackagesResult:
     """The package folders under `prefixes` for a version such as 3.12, each followed by what its .pth files add."""
     folders: list[str] = []
     debugpy_version = None

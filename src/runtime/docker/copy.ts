@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import type { ContainerCreateOptions, ContainerInspectInfo } from "dockerode";
 import { messageOf, PodbreakError } from "../../errors.js";
-import type { Copy } from "../runtime.js";
+import type { Copy } from "../instance.js";
 import { LABELS } from "./compose.js";
 import type { Engine } from "./engine.js";
 import { HELPER_LABEL } from "./helper.js";
@@ -18,7 +18,7 @@ export async function startCopy(
   signal: AbortSignal,
 ): Promise<Copy | undefined> {
   const name = `${original.Name.replace(/^\//, "")}-podbreak-${randomBytes(3).toString("hex")}`;
-  // Not cut short by the signal: a container that is created and never started would stay.
+  // The abort signal is not passed: a container that is created and never started would stay.
   const copy = await engine.ask(
     (docker) => docker.createContainer({ name, ...settingsOf(original, command) }),
     AbortSignal.timeout(60_000),

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
 
-export interface Endpoint {
+export interface EngineEndpoint {
   /** Such as `unix:///var/run/docker.sock`, `tcp://host:2376` or `ssh://user@host`. */
   url: string;
   /** What chose it, for error messages. */
@@ -19,7 +19,7 @@ const Context = z.object({
 });
 
 /** Finds the engine as the `docker` command does, and then where rootless Docker and Podman listen. */
-export function findEndpoint(env: NodeJS.ProcessEnv = process.env, platform = process.platform): Endpoint {
+export function findEndpoint(env: NodeJS.ProcessEnv = process.env, platform = process.platform): EngineEndpoint {
   const folder = env.DOCKER_CONFIG || join(homedir(), ".docker");
   if (env.DOCKER_HOST) {
     const verify = Boolean(env.DOCKER_TLS_VERIFY);
@@ -38,7 +38,7 @@ export function findEndpoint(env: NodeJS.ProcessEnv = process.env, platform = pr
   return { url: `unix://${socket ?? usual}`, origin: "the default" };
 }
 
-function fromContext(name: string, folder: string): Endpoint {
+function fromContext(name: string, folder: string): EngineEndpoint {
   const id = createHash("sha256").update(name).digest("hex");
   const endpoint = readJson(join(folder, "contexts/meta", id, "meta.json"), Context)?.Endpoints.docker;
   if (!endpoint) {

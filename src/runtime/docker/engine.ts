@@ -4,8 +4,9 @@ import { promisify } from "node:util";
 import Docker from "dockerode";
 import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
-import { type Endpoint, findEndpoint } from "./endpoint.js";
+import { type EngineEndpoint, findEndpoint } from "./endpoint.js";
 import { SshAgent } from "./ssh.js";
 
 /** The newest API whose fields this code was written against. */
@@ -22,7 +23,7 @@ const Refusal = z.object({
 export class Engine {
   private constructor(
     private readonly client: Docker,
-    private readonly endpoint: Endpoint,
+    private readonly endpoint: EngineEndpoint,
     /** Podman answers Docker's API, but leaves parts of it out. */
     readonly isPodman = false,
   ) {}
@@ -78,7 +79,7 @@ export class Engine {
     const refusal = Refusal.safeParse(error).data;
     if (!refusal) return unreachable(this.endpoint, messageOf(error));
     const message = `Docker says: ${refusal.json?.message ?? messageOf(error).trim()}`;
-    const hint = "`podbreak get` lists the targets and their states.";
+    const hint = `${mention.operation("list_containers")} lists the targets and their states.`;
     if (refusal.statusCode === 404) return new PodbreakError("TARGET_NOT_FOUND", message, { hint });
     if (refusal.statusCode === 409) return new PodbreakError("TARGET_NOT_RUNNING", message, { hint });
     if (refusal.statusCode === 401 || refusal.statusCode === 403) {
@@ -88,7 +89,7 @@ export class Engine {
   }
 }
 
-function clientFor(endpoint: Endpoint, version?: string): Docker {
+function clientFor(endpoint: EngineEndpoint, version?: string): Docker {
   // dockerode fills whatever is left out from DOCKER_HOST, so name every field.
   const blank = { version, host: undefined, port: undefined, socketPath: undefined, protocol: "http" as const };
   const [, scheme = "tcp", address = endpoint.url] = /^(\w+):\/\/(.*)$/.exec(endpoint.url) ?? [];
@@ -108,7 +109,7 @@ function clientFor(endpoint: Endpoint, version?: string): Docker {
   });
 }
 
-function unreachable({ url, origin }: Endpoint, reason: string): PodbreakError {
+function unreachable({ url, origin }: EngineEndpoint, reason: string): PodbreakError {
   return new PodbreakError(
     reason.includes("EACCES") ? "FORBIDDEN" : "RUNTIME_UNREACHABLE",
     `No Docker engine answers at ${url} (${origin}): ${reason.replace(/\.$/, "")}.`,

@@ -1,4 +1,4 @@
-import type { ExecStream } from "../runtime.js";
+import type { ExecStream } from "../instance.js";
 import { LABELS } from "./compose.js";
 import type { Engine } from "./engine.js";
 import { execStream } from "./stream.js";
@@ -12,7 +12,7 @@ export async function startHelper(
   command: readonly string[],
   signal: AbortSignal,
 ): Promise<ExecStream> {
-  // Not cut short by the signal: a container that is created and never started would stay.
+  // The abort signal is not passed: a container that is created and never started would stay.
   const helper = await engine.ask(
     (docker) =>
       docker.createContainer({

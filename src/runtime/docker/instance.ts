@@ -1,11 +1,11 @@
 import type { ContainerInspectInfo } from "dockerode";
-import type { Instance, InstanceConfig, Probe } from "../runtime.js";
+import type { HealthProbe, Instance, InstanceConfig } from "../instance.js";
 import { buildContextOf } from "./compose.js";
 import { startCopy } from "./copy.js";
 import type { Engine } from "./engine.js";
+import { limitsOf, requireRoomToExec } from "./headroom.js";
 import { startHelper, sweepHelpers } from "./helper.js";
 import { containerLogs } from "./logs.js";
-import { limitsOf, requireRoomToExec } from "./room.js";
 import { whenStopping } from "./stopping.js";
 import { execStream } from "./stream.js";
 
@@ -13,13 +13,13 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
   const { Id: id, State: state } = info;
   const name = info.Name.replace(/^\//, "");
   return {
-    runtime: "docker",
     id: `${id}@${state.StartedAt}`,
     name,
     state: state.Paused ? "paused" : state.Restarting ? "crashing" : state.Running ? "running" : "stopped",
     status: state.Status === "exited" ? `exited (${state.ExitCode})` : state.Status,
     config: await configOf(info, engine.isLocal),
     notes: [],
+    howToUnpause: `Run \`docker unpause ${name}\`.`,
     logs: (options, signal) =>
       containerLogs(engine, { id, tty: info.Config.Tty, startedAt: state.StartedAt }, options, signal),
     startHelper: (command, signal) => startHelper(engine, { id, imageId: info.Image }, command, signal),
@@ -73,7 +73,7 @@ async function configOf(info: ContainerInspectInfo, isLocal: boolean): Promise<I
   };
 }
 
-function healthCheckOf(check: ContainerInspectInfo["Config"]["Healthcheck"]): Probe[] {
+function healthCheckOf(check: ContainerInspectInfo["Config"]["Healthcheck"]): HealthProbe[] {
   if (!check?.Test?.length || check.Test[0] === "NONE") return [];
   const seconds = (nanoseconds?: number) => (nanoseconds ? nanoseconds / 1e9 : 30);
   const timing = {

@@ -1,7 +1,7 @@
 import { addAbortSignal, Readable } from "node:stream";
 import { PodbreakError } from "../../errors.js";
-import { LineSplitter, timestampedLines } from "../log-lines.js";
-import type { LogLine, LogOptions } from "../runtime.js";
+import type { LogLine, LogOptions } from "../instance.js";
+import { LogLineSplitter, timestampedLines } from "../log-lines.js";
 import { lastLines } from "../tail.js";
 import type { Engine } from "./engine.js";
 import { demultiplex } from "./multiplex.js";
@@ -43,9 +43,9 @@ export async function* containerLogs(
 
 /** A long line on stdout may be interrupted by one on stderr. */
 async function* separateStreams(body: Readable): AsyncGenerator<LogLine> {
-  const splitters = new Map<number, LineSplitter>();
+  const splitters = new Map<number, LogLineSplitter>();
   for await (const [stream, bytes] of demultiplex(body)) {
-    const splitter = splitters.get(stream) ?? new LineSplitter(true);
+    const splitter = splitters.get(stream) ?? new LogLineSplitter(true);
     splitters.set(stream, splitter);
     yield* splitter.push(bytes);
   }

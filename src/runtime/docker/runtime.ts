@@ -1,138 +1,40 @@
-import type { ContainerInfo } from "dockerode";
-import { hasCode, PodbreakError } from "../../errors.js";
-import { closest } from "../../spelling.js";
-import { looksLikePython } from "../python-signs.js";
-import type { Instance, Listing, Runtime } from "../runtime.js";
-import type { DockerTarget } from "../target.js";
-import { chooseProject, isReplica, LABELS } from "./compose.js";
-import { Engine } from "./engine.js";
-import { HELPER_LABEL } from "./helper.js";
-import { containerInstance } from "./instance.js";
+import { namesCluster, partsOf, type Runtime } from "../runtime.js";
+import type { DockerTarget } from "./target.js";
 
-/** Docker and Compose. `folder` chooses among Compose projects that have a service of the same name. */
-export function dockerRuntime(folder: string): Runtime<DockerTarget> {
-  let engine: Engine | undefined;
-  /** A bare service name keeps meaning the project that it first meant. */
-  const projects = new Map<string, string | undefined>();
+/** Docker, Podman and Compose. */
+export const docker: Runtime<DockerTarget> = {
+  name: "docker",
+  forms: [
+    { usage: "NAME, container/NAME", meaning: "a Docker container; NAME may also be a Compose service" },
+    { usage: "compose/[PROJECT/]SERVICE", meaning: "every replica of a Compose service" },
+  ],
+  kinds: [],
+  isDefault: (scope) => !namesCluster(scope),
 
-  async function connect(signal: AbortSignal): Promise<{ engine: Engine; containers: ContainerInfo[] }> {
-    engine ??= await Engine.connect(signal);
-    const all = await engine.ask((docker) => docker.listContainers({ all: true }), signal);
-    const containers = all
-      .map((each) => ({ ...each, Labels: each.Labels ?? {} }))
-      .filter(({ Labels }) => !(HELPER_LABEL in Labels));
-    return {
-      engine,
-      containers: containers.sort((a, b) => nameOf(a).localeCompare(nameOf(b), "en", { numeric: true })),
-    };
-  }
-
-  function replicasOf(containers: ContainerInfo[], service: string, project = projects.get(service)): ContainerInfo[] {
-    const replicas = containers.filter(({ Labels }) => isReplica(Labels) && Labels[LABELS.service] === service);
-    const chosen = project
-      ? replicas.filter(({ Labels }) => Labels[LABELS.project] === project)
-      : chooseProject(replicas, folder);
-    projects.set(service, project ?? chosen[0]?.Labels[LABELS.project]);
-    return chosen;
-  }
-
-  function select(containers: ContainerInfo[], target: DockerTarget): ContainerInfo[] {
-    if (target.kind === "compose") return replicasOf(containers, target.service, target.project);
-    const named = containers.filter((container) => nameOf(container) === target.name);
-    if (named.length > 0) return named;
-    // A service such as `db` must win over a container whose id happens to start so.
-    const replicas = target.kind === "name" ? replicasOf(containers, target.name) : [];
-    return replicas.length > 0 ? replicas : byIdPrefix(containers, target.name);
-  }
-
-  return {
-    async list(signal) {
-      const { engine, containers } = await connect(signal);
-      // A listing has no environment, which is where an image says that it is Python's.
-      const instances = await instancesOf(engine, containers, signal);
-      const python = new Set(instances.filter(({ config }) => looksLikePython(config)).map(({ name }) => name));
-      return containers.map((container) => listingOf(container, python.has(nameOf(container))));
-    },
-
-    async resolve(target, signal) {
-      const { engine, containers } = await connect(signal);
-      const instances = await instancesOf(engine, select(containers, target), signal);
-      if (instances.length === 0) throw notFound(target, containers);
-      return instances;
-    },
-  };
-}
-
-/** Leaves out a container that has been removed since the listing. */
-async function instancesOf(engine: Engine, containers: ContainerInfo[], signal: AbortSignal): Promise<Instance[]> {
-  const each = containers.map(async ({ Id }) => {
-    try {
-      return [await containerInstance(engine, await engine.ask((docker) => docker.getContainer(Id).inspect(), signal))];
-    } catch (error) {
-      if (hasCode(error, "TARGET_NOT_FOUND")) return [];
-      throw error;
+  parse(text, scope) {
+    const [prefix, name, service, ...rest] = partsOf(text);
+    if (prefix === undefined || rest.length > 0) return undefined;
+    if (name === undefined) return namesCluster(scope) ? undefined : { kind: "name", name: prefix };
+    if (prefix === "compose") {
+      return service ? { kind: "compose", project: name, service } : { kind: "compose", service: name };
     }
-  });
-  return (await Promise.all(each)).flat();
-}
+    return prefix === "container" && service === undefined ? { kind: "container", name } : undefined;
+  },
 
-function nameOf(container: ContainerInfo): string {
-  // A legacy link adds names such as /web/db.
-  return (container.Names?.find((name) => name.lastIndexOf("/") === 0) ?? `/${container.Id}`).slice(1);
-}
+  spell: (target) =>
+    target.kind === "compose"
+      ? ["compose", target.project, target.service].filter(Boolean).join("/")
+      : `container/${target.name}`,
 
-function targetOf(container: ContainerInfo): string {
-  const { Labels } = container;
-  return isReplica(Labels)
-    ? `compose/${Labels[LABELS.project]}/${Labels[LABELS.service]}`
-    : `container/${nameOf(container)}`;
-}
+  // Docker takes the start of an id for a name, so what counts is what the name turns out to be.
+  instanceNames(target) {
+    if (target.kind === "compose") return undefined;
+    return ({ id, name }) => {
+      const isService = target.kind === "name" && name !== target.name && !id.startsWith(target.name);
+      return [`container/${name}`, ...(isService ? [`compose/${target.name}`] : [])];
+    };
+  },
 
-function byIdPrefix(containers: ContainerInfo[], prefix: string): ContainerInfo[] {
-  const matches = containers.filter(({ Id }) => Id.startsWith(prefix));
-  if (matches.length <= 1) return matches;
-  const candidates = matches.map(nameOf);
-  throw new PodbreakError("AMBIGUOUS_TARGET", `The ids of ${matches.length} containers start with ${prefix}.`, {
-    hint: `Name one of ${candidates.join(", ")}.`,
-    details: { candidates },
-  });
-}
-
-function listingOf(container: ContainerInfo, isPython: boolean): Listing {
-  const ports = (container.Ports ?? []).map(
-    ({ IP, PublicPort, PrivatePort, Type }) => `${PublicPort ? `${IP}:${PublicPort}->` : ""}${PrivatePort}/${Type}`,
-  );
-  return {
-    id: container.Id.slice(0, 12),
-    name: nameOf(container),
-    image: container.Image,
-    status: container.Status,
-    ports: ports.sort().join(", "),
-    target: targetOf(container),
-    service: isReplica(container.Labels) ? container.Labels[LABELS.service] : undefined,
-    looksLikePython: isPython,
-  };
-}
-
-function notFound(target: DockerTarget, containers: ContainerInfo[]): PodbreakError {
-  const wanted = target.kind === "compose" ? target.service : target.name;
-  const byName = new Map<string, string>();
-  for (const container of containers) {
-    byName.set(nameOf(container), `container/${nameOf(container)}`);
-    if (isReplica(container.Labels)) byName.set(container.Labels[LABELS.service] ?? "", targetOf(container));
-  }
-  const suggestion = byName.get(closest(wanted, [...byName.keys()]) ?? "");
-  const what = {
-    name: "container or Compose service",
-    container: "container",
-    compose:
-      target.kind === "compose" && target.project
-        ? `service of the Compose project ${target.project}`
-        : "Compose service",
-  }[target.kind];
-  return new PodbreakError("TARGET_NOT_FOUND", `No ${what} is named ${wanted}.`, {
-    hint: suggestion
-      ? `Did you mean ${suggestion}?`
-      : "`podbreak get` lists the targets. For a pod, pass -n NAMESPACE.",
-  });
-}
+  connect: async ({ folder }) => (await import("./client.js")).dockerClient(folder),
+  doctor: { found: (count) => `the engine answers, and has ${count} containers` },
+};

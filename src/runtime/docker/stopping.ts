@@ -2,7 +2,7 @@ import { addAbortSignal, Readable } from "node:stream";
 import type { ContainerInspectInfo } from "dockerode";
 import * as z from "zod";
 import { hasCode, PodbreakError } from "../../errors.js";
-import { LineSplitter } from "../log-lines.js";
+import { LogLineSplitter } from "../log-lines.js";
 import { pollUntil } from "../polling.js";
 import type { Engine } from "./engine.js";
 
@@ -42,7 +42,7 @@ async function untilStopEvent(engine: Engine, info: ContainerInspectInfo, signal
   if (!(body instanceof Readable)) throw new TypeError("The engine did not answer with a stream.");
   let cause: unknown;
   try {
-    const lines = new LineSplitter(false);
+    const lines = new LogLineSplitter(false);
     for await (const chunk of addAbortSignal(signal, body)) {
       for (const { text } of lines.push(chunk)) {
         const { Action, Actor } = Event.parse(JSON.parse(text));

@@ -1,7 +1,7 @@
 import { Socket } from "node:net";
 import { type Duplex, Readable } from "node:stream";
 import { messageOf } from "../../errors.js";
-import type { ExecStream } from "../runtime.js";
+import type { ExecStream } from "../instance.js";
 import { Tail } from "../tail.js";
 import { demultiplex, STDOUT } from "./multiplex.js";
 

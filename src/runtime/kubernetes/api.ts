@@ -10,7 +10,7 @@ import type { Cluster } from "./kubeconfig.js";
 import { type Attempt, refusal } from "./refusal.js";
 
 export interface ApiRequest {
-  /** Unset for the core group. */
+  /** Unset for Kubernetes' core API group. */
   group?: "apps" | "batch";
   /** Unset for all namespaces. */
   namespace?: string;

@@ -1,4 +1,4 @@
-import type { InstanceConfig, Limit, Probe } from "../runtime.js";
+import type { HealthProbe, InstanceConfig, Limit } from "../instance.js";
 import type { Container, Pod } from "./pod.js";
 
 /** A pod's spec holds only what overrides the image, so the command and environment are often empty. */
@@ -24,7 +24,7 @@ export function limitsOf(pod: Pod, container: Container): Limit[] {
   return isLimited ? ["memory"] : [];
 }
 
-function probeOf(kind: Probe["kind"], probe: Container["livenessProbe"]): Probe[] {
+function probeOf(kind: HealthProbe["kind"], probe: Container["livenessProbe"]): HealthProbe[] {
   if (!probe) return [];
   const handler = probe.httpGet ? "http" : probe.grpc ? "grpc" : probe.tcpSocket ? "tcp" : "exec";
   const { periodSeconds, timeoutSeconds, failureThreshold } = probe;

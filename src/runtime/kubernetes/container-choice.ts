@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import { PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 import { withDeadline } from "../../waiting.js";
 import { looksLikePython } from "../python-signs.js";
 import type { Api } from "./api.js";
@@ -66,7 +67,7 @@ export class ContainerChooser {
     const marked = annotated(pod);
     const { name, because } = marked ? { ...marked, because: "it is the pod's default" } : await this.find(pod, signal);
     const all = containers.map((container) => container.name).join(", ");
-    const note = `Using container "${name}" (of ${all}): ${because}. Choose another with -c.`;
+    const note = `Using container "${name}" (of ${all}): ${because}. Choose another with ${mention.setting("pod_container")}.`;
     return { container: containerNamed(pod, name) ?? containers[0], note };
   }
 
@@ -74,14 +75,14 @@ export class ContainerChooser {
     const all = pods.flatMap(({ spec }) => [...spec.containers, ...spec.initContainers]);
     const containers = [...new Set(all.map(({ name }) => name))];
     return new PodbreakError("TARGET_NOT_FOUND", `The target has no container "${this.requested}".`, {
-      hint: `Pass -c with one of: ${containers.join(", ")}.`,
+      hint: `Pass ${mention.setting("pod_container")} with one of: ${containers.join(", ")}.`,
       details: { containers },
     });
   }
 
   private async find(pod: Pod, signal: AbortSignal): Promise<Finding> {
     const { containers } = pod.spec;
-    // Evidence holds for every pod of the same make. The lack of it holds only until one of this pod's containers starts.
+    // A result is kept for all pods with the same containers. An empty one is kept only until a container here starts.
     const make = JSON.stringify(containers.map(({ name, image, command, args }) => [name, image, command, args]));
     const runs = JSON.stringify([pod.metadata.uid, containers.map(({ name }) => statusOf(pod, name)?.containerID)]);
     const known = this.findings.get(make) ?? this.findings.get(runs);

@@ -6,9 +6,11 @@ import { PACKAGE_ROOT } from "../../package-files.js";
 export const COPY_ANNOTATION = "podbreak/copy-of";
 /** The init container that tries the interpreter, before any of the pod's own has run. */
 export const TRIAL = "podbreak-trial";
-/** Where the keeper is mounted as `sitecustomize`. */
-export const HOOK = "/podbreak-keeper";
-const HOOK_ANNOTATION = "podbreak/keeper";
+/** In every copy's command or mounts. `cleanup` finds the copies of earlier releases by it too, so it cannot change. */
+export const COPY_MARK = "podbreak-keeper";
+/** Where the idle entrypoint is mounted as `sitecustomize`. */
+export const HOOK = `/${COPY_MARK}`;
+const HOOK_ANNOTATION = "podbreak/idle-entrypoint";
 /** Ends the sidecars of a copy that has been abandoned. */
 const LIFETIME_S = 12 * 3600;
 
@@ -32,9 +34,9 @@ export const WholePod = z.object({
   }),
 });
 
-/** A command line that calls one function of `keeper.py`. */
-export function keeperCommand(python: string, name: "keep" | "report" | "record_path"): string[] {
-  return [python, "-I", "-S", "-B", "-c", keeperSource(name)];
+/** A command line that calls one function of `idle_entrypoint.py`. */
+export function idleCommand(python: string, name: "idle" | "report" | "record_path"): string[] {
+  return [python, "-I", "-S", "-B", "-c", idleSource(name)];
 }
 
 /** It has no labels, owner, host name, ports or probes, so no Service, controller or kubelet acts on it. */
@@ -48,19 +50,19 @@ export function copyManifest({ metadata, spec }: z.infer<typeof WholePod>, targe
     .map((original) => ({
       ...quiet(original),
       name: TRIAL,
-      command: keeperCommand(python, "record_path"),
+      command: idleCommand(python, "record_path"),
       args: [],
       restartPolicy: undefined,
       terminationMessagePath: undefined,
     }));
   const fieldRef = { fieldPath: `metadata.annotations['${HOOK_ANNOTATION}']` };
-  const hook = { name: "podbreak-keeper", downwardAPI: { items: [{ path: "sitecustomize.py", fieldRef }] } };
+  const hook = { name: COPY_MARK, downwardAPI: { items: [{ path: "sitecustomize.py", fieldRef }] } };
   return {
     apiVersion: "v1",
     kind: "Pod",
     metadata: {
       generateName: `${metadata.name.slice(0, 40).replace(/\.$/, "")}-podbreak-`,
-      annotations: { [COPY_ANNOTATION]: metadata.name, [HOOK_ANNOTATION]: keeperSource("keep") },
+      annotations: { [COPY_ANNOTATION]: metadata.name, [HOOK_ANNOTATION]: idleSource("idle") },
     },
     spec: {
       ...without(
@@ -84,15 +86,15 @@ export function copyManifest({ metadata, spec }: z.infer<typeof WholePod>, targe
   };
 }
 
-/** The keeper takes a known command as its arguments, so that the kubelet expands the variables in it. */
+/** The idle entrypoint takes a known command as its arguments, so that the kubelet expands the variables in it. */
 function kept(original: Container, python: string): object {
   const { command, env, volumeMounts } = original;
   const container = without(quiet(original), "restartPolicy");
-  if (command.length > 0) return { ...container, command: [...keeperCommand(python, "keep"), ...command] };
+  if (command.length > 0) return { ...container, command: [...idleCommand(python, "idle"), ...command] };
   return {
     ...container,
     env: [...env, { name: "PYTHONPATH", value: HOOK }],
-    volumeMounts: [...volumeMounts, { name: "podbreak-keeper", mountPath: HOOK, readOnly: true }],
+    volumeMounts: [...volumeMounts, { name: COPY_MARK, mountPath: HOOK, readOnly: true }],
   };
 }
 
@@ -112,6 +114,6 @@ function without(fields: object, ...names: string[]): object {
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
 }
 
-function keeperSource(name: string): string {
-  return `${readFileSync(join(PACKAGE_ROOT, "src/python/keeper.py"), "utf8")}\n${name}()\n`;
+function idleSource(name: string): string {
+  return `${readFileSync(join(PACKAGE_ROOT, "src/python/idle_entrypoint.py"), "utf8")}\n${name}()\n`;
 }

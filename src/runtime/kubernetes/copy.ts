@@ -2,10 +2,11 @@ import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
 import { hasCode, PodbreakError, toPodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
-import type { Copy } from "../runtime.js";
+import type { Copy } from "../instance.js";
 import type { Api } from "./api.js";
-import { COPY_ANNOTATION, copyManifest, HOOK, keeperCommand, TRIAL, WholePod } from "./copy-manifest.js";
+import { COPY_ANNOTATION, COPY_MARK, copyManifest, HOOK, idleCommand, TRIAL, WholePod } from "./copy-manifest.js";
 import { execInPod } from "./exec.js";
 import { podLogs } from "./logs.js";
 import { listPods, Pod, podRequest, statusOf } from "./pod.js";
@@ -28,7 +29,7 @@ export async function startCopy(
 ): Promise<Copy | undefined> {
   const [python = "python3"] = command;
   const create = copyManifest(await api.json(podRequest(original), WholePod, signal), container, python);
-  // Not cut short by the signal: a pod whose name never arrives would stay.
+  // The abort signal is not passed: a pod whose name never arrives would stay.
   const { namespace } = original.metadata;
   const pod = await api.json({ namespace, resource: "pods", create }, Pod, new AbortController().signal);
   const remove = () => removePod(api, pod).catch(() => {});
@@ -55,7 +56,7 @@ export async function sweepCopies(api: Api, { metadata: { namespace } }: Pod, si
     throw error;
   });
   for (const pod of pods.filter(({ metadata }) => COPY_ANNOTATION in metadata.annotations)) {
-    const kept = pod.spec.containers.find(isKept)?.name ?? "";
+    const kept = pod.spec.containers.find(isIdling)?.name ?? "";
     const name = `The copy ${pod.metadata.name}`;
     if (pod.status.phase === "Failed" || statusOf(pod, kept)?.state.terminated) {
       await removePod(api, pod);
@@ -67,8 +68,8 @@ export async function sweepCopies(api: Api, { metadata: { namespace } }: Pod, si
   return outcome;
 }
 
-function isKept({ command, env }: Pod["spec"]["containers"][number]): boolean {
-  return command.some((word) => word.includes("podbreak-keeper")) || env.some(({ value }) => value === HOOK);
+function isIdling({ command, env }: Pod["spec"]["containers"][number]): boolean {
+  return command.some((word) => word.includes(COPY_MARK)) || env.some(({ value }) => value === HOOK);
 }
 
 async function removePod(api: Api, pod: Pod): Promise<void> {
@@ -83,14 +84,14 @@ async function ownCommand(api: Api, known: Pod, container: string, python: strin
     if (NO_SUCH_PROGRAM.test(trial?.terminated?.message ?? trial?.waiting?.message ?? "")) return undefined;
     await requireProgress(api, pod, container, signal);
     const started = statusOf(pod, container)?.state.running && (await report(api, pod, container, python, signal));
-    if (started) return withoutKeeper(started, python, trial?.terminated?.message ?? "");
+    if (started) return withoutIdleEntrypoint(started, python, trial?.terminated?.message ?? "");
     await delay(POLL_MS, undefined, { signal }).catch(() => Promise.reject(toPodbreakError(signal.reason)));
   }
 }
 
-/** Undefined if the container ends before it has a keeper. */
+/** Undefined if the container ends before the idle entrypoint runs. */
 async function report(api: Api, pod: Pod, container: string, python: string, signal: AbortSignal) {
-  const stream = await execInPod(api, pod, container, keeperCommand(python, "report"), signal).catch((error) => {
+  const stream = await execInPod(api, pod, container, idleCommand(python, "report"), signal).catch((error) => {
     if (!hasCode(error, "TARGET_NOT_RUNNING", "TARGET_NOT_FOUND")) throw error;
   });
   try {
@@ -101,15 +102,19 @@ async function report(api: Api, pod: Pod, container: string, python: string, sig
   }
 }
 
-function withoutKeeper({ command, cwd, env }: z.infer<typeof Started>, python: string, ownPath: string): Copy["own"] {
-  const keeper = keeperCommand(python, "keep");
-  if (command[keeper.length - 1] === keeper.at(-1)) return { command: command.slice(keeper.length), cwd, env };
+function withoutIdleEntrypoint(
+  { command, cwd, env }: z.infer<typeof Started>,
+  python: string,
+  ownPath: string,
+): Copy["own"] {
+  const idle = idleCommand(python, "idle");
+  if (command[idle.length - 1] === idle.at(-1)) return { command: command.slice(idle.length), cwd, env };
   const { PYTHONPATH = "", ...rest } = env;
   const path = PYTHONPATH.split(":").flatMap((entry) => (entry === HOOK ? ownPath || [] : entry));
   return { command, cwd, env: { ...rest, ...(path.length > 0 && { PYTHONPATH: path.join(":") }) } };
 }
 
-/** Throws if the container will never have a keeper. */
+/** Throws if the container will never run the idle entrypoint. */
 async function requireProgress(api: Api, pod: Pod, container: string, signal: AbortSignal): Promise<void> {
   const { initContainerStatuses, phase, reason, message } = pod.status;
   for (const { name, state } of [...initContainerStatuses, ...[statusOf(pod, container) ?? []].flat()]) {
@@ -130,7 +135,7 @@ async function requireProgress(api: Api, pod: Pod, container: string, signal: Ab
 function failure({ metadata }: Pod, what: string): PodbreakError {
   return new PodbreakError("TARGET_NOT_RUNNING", `The copy ${metadata.name} ${what}`.trim(), {
     hint:
-      "It has been deleted. To debug an init container, name it with -c. " +
+      `It has been deleted. To debug an init container, name it with ${mention.setting("pod_container")}. ` +
       "If the image's entry point overwrites PYTHONPATH, give the pod a `command`.",
   });
 }

@@ -1,5 +1,5 @@
 import { Readable, Writable } from "node:stream";
-import type { ExecStream } from "../runtime.js";
+import type { ExecStream } from "../instance.js";
 import { Tail } from "../tail.js";
 import type { Api } from "./api.js";
 import { hangUp, onChannels, send } from "./channels.js";

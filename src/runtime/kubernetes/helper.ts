@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { hasCode, PodbreakError, toPodbreakError } from "../../errors.js";
-import type { ExecStream } from "../runtime.js";
+import type { ExecStream } from "../instance.js";
 import type { Api } from "./api.js";
 import { execInPod } from "./exec.js";
 import { type Container, Pod, podRequest, statusOf } from "./pod.js";
@@ -93,7 +93,7 @@ async function addHelper(
       runAsGroup: 0,
       allowPrivilegeEscalation: false,
       readOnlyRootFilesystem: true,
-      // The second is for reading the worker's files, whoever owns them.
+      // The second capability is for reading the worker's files, whoever owns them.
       capabilities: { drop: ["ALL"], add: ["SYS_PTRACE", "DAC_OVERRIDE"] },
     },
   };

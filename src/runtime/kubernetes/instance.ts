@@ -1,5 +1,6 @@
 import { PodbreakError } from "../../errors.js";
-import type { Instance } from "../runtime.js";
+import { mention } from "../../hints.js";
+import type { Instance } from "../instance.js";
 import type { Api } from "./api.js";
 import { configOf, limitsOf } from "./config.js";
 import type { Choice } from "./container-choice.js";
@@ -21,7 +22,7 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
       hint:
         state === "pending"
           ? `\`kubectl describe pod ${name} -n ${namespace}\` says what it waits for.`
-          : "`podbreak plan` and `podbreak logs` still work, from its last run.",
+          : `${mention.operation("breakpoint_plan")} and ${mention.operation("logs")} still work, from its last run.`,
       details: { state, reason },
     });
   const whileRunning = <Result>(action: () => Promise<Result>) =>
@@ -29,7 +30,6 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
   const runId = statusOf(pod, container.name)?.containerID;
 
   return {
-    runtime: "kubernetes",
     id: runId?.replace(/^.*:\/\//, "") ?? `${uid}/${container.name}`,
     name,
     state,
@@ -40,6 +40,9 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
       ownsPid1: !pod.spec.shareProcessNamespace && !pod.spec.hostPID,
     },
     notes: note ? [note] : [],
+    restartsLog: true,
+    helperStays: true,
+    helperSharesLimit: true,
     async *logs(options, signal) {
       // For a pod with no node, the API server would answer with an empty log.
       if (state === "pending" && !runId) throw notRunning();

@@ -6,6 +6,7 @@ import { KubeConfig } from "@kubernetes/client-node";
 import { parse } from "yaml";
 import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 
 export interface ClusterChoice {
   kubeconfig?: string;
@@ -33,14 +34,17 @@ export function findCluster(choice: ClusterChoice): Cluster {
     const contexts = config.contexts.map(({ name }) => name);
     const message = context ? `There is no context "${context}" in ${origin}.` : `No context is current in ${origin}.`;
     throw new PodbreakError("INVALID_ARGUMENT", message, {
-      hint: contexts.length > 0 ? `Pass --context with one of: ${contexts.join(", ")}.` : "Pass another --kubeconfig.",
+      hint:
+        contexts.length > 0
+          ? `Pass ${mention.setting("context")} with one of: ${contexts.join(", ")}.`
+          : "Pass another --kubeconfig.",
       details: { contexts },
     });
   }
   const cluster = config.getCluster(entry.cluster);
   if (!cluster || !/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw new PodbreakError("INVALID_ARGUMENT", `Context "${context}" in ${origin} has no usable server address.`, {
-      hint: `Give its cluster "${entry.cluster}" a server such as https://HOST:6443, or pass another --context.`,
+      hint: `Give its cluster "${entry.cluster}" a server such as https://HOST:6443, or pass another ${mention.setting("context")}.`,
     });
   }
   const namespace = choice.namespace ?? (entry.namespace?.trim() || "default");

@@ -1,6 +1,7 @@
 import { hasCode, PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
+import type { LogLine, LogOptions } from "../instance.js";
 import { timestampedLines } from "../log-lines.js";
-import type { LogLine, LogOptions } from "../runtime.js";
 import type { Api } from "./api.js";
 import { type Pod, podRequest } from "./pod.js";
 
@@ -17,7 +18,7 @@ export async function* podLogs(
 ): AsyncGenerator<LogLine> {
   const noEarlierRun = () =>
     new PodbreakError("TARGET_NOT_FOUND", `Pod ${pod.metadata.name} keeps no earlier run of "${container}".`, {
-      hint: "Leave out --previous. Kubernetes keeps only the run before the last restart.",
+      hint: `Leave out ${mention.argument("previous")}. Kubernetes keeps only the run before the last restart.`,
     });
   const query = { container, timestamps: true, tailLines: tail, sinceTime: since?.toISOString(), follow, previous };
   const response = await api.stream({ ...podRequest(pod, "log"), query }, signal).catch((error: unknown) => {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 
 /** What was asked of the cluster, in RBAC's words. */
 export interface Attempt {
@@ -38,7 +39,7 @@ const NODE_UNREACHABLE = /error dialing backend|error sending request/;
 export function lateRefusal(pod: string, message: string): PodbreakError | undefined {
   if (NOT_RUNNING.some((pattern) => pattern.test(message))) {
     return new PodbreakError("TARGET_NOT_RUNNING", `The container in pod ${pod} has just exited.`, {
-      hint: "`podbreak plan` and `podbreak logs` still work, from its last run.",
+      hint: `${mention.operation("breakpoint_plan")} and ${mention.operation("logs")} still work, from its last run.`,
       details: { reason: message },
     });
   }
@@ -78,7 +79,7 @@ export function refusal(attempt: Attempt, status: number, body: string): Podbrea
     return error("TARGET_NOT_RUNNING", `The container is not running: ${message}`, "`kubectl describe pod` says why.");
   }
   if (status === 404) {
-    const hint = "Check -n and --context. `podbreak get -A` lists targets.";
+    const hint = `Check ${mention.setting("namespace")} and ${mention.setting("context")}. ${mention.operation("list_containers", "all_namespaces")} lists targets.`;
     return error("TARGET_NOT_FOUND", `${message} ${where} of context "${context}".`, hint);
   }
   if (status === 400 || status === 422) {

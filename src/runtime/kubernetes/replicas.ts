@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { hasCode, PodbreakError } from "../../errors.js";
-import type { KubernetesResource, KubernetesTarget } from "../target.js";
 import type { Api, ApiRequest } from "./api.js";
 import { Conditions, listPods, ownerOf, Pod } from "./pod.js";
+import type { KubernetesResource, KubernetesTarget } from "./target.js";
 
 const GROUPS: Record<KubernetesResource, ApiRequest["group"]> = {
   pod: undefined,

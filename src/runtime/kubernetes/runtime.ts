@@ -1,73 +1,30 @@
-import { looksLikePython } from "../python-signs.js";
-import type { Listing, Runtime } from "../runtime.js";
-import type { KubernetesTarget } from "../target.js";
-import { Api } from "./api.js";
-import { configOf } from "./config.js";
-import { ContainerChooser, containerNamed, likelyContainer } from "./container-choice.js";
-import { podInstance } from "./instance.js";
-import { type ClusterChoice, findCluster } from "./kubeconfig.js";
-import { type Container, listPods, ownerOf, type Pod } from "./pod.js";
-import { podsOf, requireNamespace } from "./replicas.js";
-import { stateOf } from "./state.js";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { namesCluster, type Runtime } from "../runtime.js";
+import { type KubernetesTarget, parseKubernetesTarget } from "./target.js";
 
-export interface KubernetesOptions extends ClusterChoice {
-  /** Widens `list` only: a target is always looked for in one namespace. */
-  allNamespaces?: boolean;
-  container?: string;
-}
+export const kubernetes: Runtime<KubernetesTarget> = {
+  name: "kubernetes",
+  forms: [{ usage: "pod/NAME, deploy/NAME, sts/NAME, ds/NAME, job/NAME, svc/NAME, -l SELECTOR" }],
+  kinds: ["pods", "pod", "po"],
+  isDefault: namesCluster,
+  parse: (text, scope) => parseKubernetesTarget(text, namesCluster(scope)),
+  spell: (target) => (target.kind === "selector" ? `-l ${target.selector}` : `${target.resource}/${target.name}`),
 
-/** Reads nothing until its first call, so that a bad kubeconfig fails that call. */
-export function kubernetesRuntime(options: KubernetesOptions): Runtime<KubernetesTarget> {
-  let connection: { api: Api; chooser: ContainerChooser } | undefined;
-  function connect() {
-    if (!connection) {
-      const api = new Api(findCluster(options));
-      connection = { api, chooser: new ContainerChooser(api, options.container) };
-    }
-    return connection;
-  }
+  async cluster(scope) {
+    const { context, namespace } = (await import("./kubeconfig.js")).findCluster(scope);
+    return { context, namespace: scope.allNamespaces ? "*" : namespace };
+  },
 
-  return {
-    async list(signal) {
-      const { api } = connect();
-      const namespace = options.allNamespaces ? undefined : api.cluster.namespace;
-      const pods = await listPods(api, { namespace }, signal);
-      if (namespace && pods.length === 0) await requireNamespace(api, signal);
-      return pods.flatMap((pod) => {
-        const container = options.container ? containerNamed(pod, options.container) : likelyContainer(pod);
-        return container ? [listingOf(pod, container)] : [];
-      });
+  connect: async (scope) => (await import("./client.js")).kubernetesClient(scope),
+  doctor: {
+    skip({ kubeconfig }) {
+      const { KUBECONFIG, KUBERNETES_SERVICE_HOST } = process.env;
+      const isSetUp =
+        kubeconfig || KUBECONFIG || KUBERNETES_SERVICE_HOST || existsSync(join(homedir(), ".kube/config"));
+      return isSetUp ? undefined : "there is no kubeconfig";
     },
-
-    async resolve(target, signal) {
-      const { api, chooser } = connect();
-      const pods = await podsOf(api, target, signal);
-      const instances = [];
-      // In turn, so that what is found out about one replica serves the rest.
-      for (const pod of pods) {
-        const choice = await chooser.choose(pod, signal);
-        if (choice) instances.push(podInstance(api, pod, choice));
-      }
-      if (instances.length === 0) throw chooser.notFoundIn(pods);
-      return instances;
-    },
-  };
-}
-
-function listingOf(pod: Pod, container: Container): Listing {
-  const { name, namespace, uid } = pod.metadata;
-  const owner = ownerOf(pod);
-  return {
-    id: uid,
-    name,
-    namespace,
-    image: container.image,
-    status: stateOf(pod, container).reason,
-    ports: container.ports
-      .map(({ containerPort, protocol }) => `${containerPort}/${protocol.toLowerCase()}`)
-      .join(", "),
-    target: `pod/${name}`,
-    service: owner && `${owner.kind}/${owner.name}`,
-    looksLikePython: looksLikePython(configOf(container)),
-  };
-}
+    found: (count) => `the cluster answers, and the namespace has ${count} pods`,
+  },
+};

@@ -1,4 +1,5 @@
-import type { Instance } from "../runtime.js";
+import { mention } from "../../hints.js";
+import type { Instance } from "../instance.js";
 import { type Container, type ContainerStatus, type Pod, statusOf } from "./pod.js";
 
 export interface ContainerState {
@@ -33,7 +34,11 @@ export function stateOf(pod: Pod, container: Container): ContainerState {
   if (blocker) {
     const { terminated: exit, waiting: wait } = blocker.state;
     const cause = exit ? exitOf(exit) : wait?.reason;
-    return { state: "pending", reason: `Init:${cause}`, message: `see its init container, with -c ${blocker.name}` };
+    return {
+      state: "pending",
+      reason: `Init:${cause}`,
+      message: `see its init container, with ${mention.setting("pod_container")} ${blocker.name}`,
+    };
   }
   const wait = waiting ?? conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
   return { state: "pending", reason: wait?.reason ?? phase, message: wait?.message };

@@ -2,8 +2,9 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import { PodbreakError } from "../../errors.js";
-import { LineSplitter } from "../log-lines.js";
-import type { LogLine, LogOptions } from "../runtime.js";
+import { mention } from "../../hints.js";
+import type { LogLine, LogOptions } from "../instance.js";
+import { LogLineSplitter } from "../log-lines.js";
 import { lastLines } from "../tail.js";
 
 const FOLLOW_POLL_MS = 250;
@@ -21,7 +22,7 @@ export async function* outputOf(pid: number, options: LogOptions, signal: AbortS
   if (files.size === 0 || options.since || options.previous) {
     const reason = files.size === 0 ? "goes to no file" : "has no times and no earlier run";
     throw new PodbreakError("INVALID_ARGUMENT", `The output of process ${pid} ${reason}.`, {
-      hint: "Redirect it to a file and use --tail, or give a saved log to `podbreak plan --logs`.",
+      hint: `Redirect it to a file and use ${mention.argument("tail")}. ${mention.operation("breakpoint_plan", "logs")} reads a saved log.`,
     });
   }
   for (const file of files.values()) {
@@ -35,7 +36,7 @@ export async function* outputOf(pid: number, options: LogOptions, signal: AbortS
 }
 
 class OutputFile {
-  readonly splitter = new LineSplitter(false);
+  readonly splitter = new LogLineSplitter(false);
 
   constructor(
     private readonly path: string,

@@ -127,7 +127,7 @@ def target_stopped_midway():
 
 
 def registers():
-    """Fills a running thread's vector registers with noise, follows it through the errand, and compares them all."""
+    """Fills a running thread's vector registers with noise, follows it through the injection, and compares them all."""
     single_step, to_syscall, xstate, fpsimd, sve = 9, 24, 0x202, 2, 0x405
     on_x86 = os.uname().machine == "x86_64"
     tracee, found = ptrace.Tracee.__new__(ptrace.Tracee), {}

@@ -1,6 +1,8 @@
-import { listBreakpoints, removeBreakpoint, setBreakpoint } from "../../../operations/breakpoints.js";
-import { type Location, parseLocation } from "../../../session/location.js";
-import type { Breakpoint } from "../../../session/shapes.js";
+import type { Breakpoint } from "../../../debugger/shapes.js";
+import { type Location, parseLocation } from "../../../inspect/source/location.js";
+import { listBreakpoints } from "../../../operations/list-breakpoints.js";
+import { removeBreakpoint } from "../../../operations/remove-breakpoint.js";
+import { setBreakpoint } from "../../../operations/set-breakpoint.js";
 import { placeText } from "../../text/capture.js";
 import { plural } from "../../text/layout.js";
 import type { Prompt, PromptCommand } from "../prompt.js";
@@ -37,6 +39,7 @@ export const breakpoints: PromptCommand[] = [
     names: ["break", "b"],
     usage: "[LOCATION[, CONDITION]]",
     summary: "set a breakpoint, or list them",
+    calls: [setBreakpoint, listBreakpoints],
     run: (prompt, argument) =>
       argument
         ? set(prompt, argument)
@@ -82,6 +85,7 @@ export const breakpoints: PromptCommand[] = [
     names: ["clear", "cl"],
     usage: "[NUMBER... | LOCATION]",
     summary: "remove those breakpoints, or all",
+    calls: [removeBreakpoint],
     async run(prompt, argument) {
       const byId = /^[\d ]+$/.test(argument) && argument.split(/ +/).map((id) => ({ breakpoint_id: id }));
       for (const which of byId || [argument ? parseLocation(argument) : { all: true }]) {

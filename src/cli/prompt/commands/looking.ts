@@ -20,6 +20,7 @@ export const looking: PromptCommand[] = [
     names: ["p"],
     usage: "EXPRESSION",
     summary: "print a value; any other line runs as Python",
+    calls: [evaluate],
     needsStop: true,
     run: runPython,
   },
@@ -45,6 +46,7 @@ export const looking: PromptCommand[] = [
   {
     names: ["locals", "args", "a"],
     summary: "list this frame's arguments and locals",
+    calls: [variables],
     needsStop: true,
     run: (prompt) => list(prompt, {}),
   },

@@ -1,12 +1,17 @@
 import { continueThread } from "../../../operations/continue.js";
+import { pause } from "../../../operations/pause.js";
 import { restart } from "../../../operations/restart.js";
-import { pause, stepIn, stepOut, stepOver } from "../../../operations/stepping.js";
+import { sessionStop } from "../../../operations/session-stop.js";
+import { stepIn } from "../../../operations/step-in.js";
+import { stepOut } from "../../../operations/step-out.js";
+import { stepOver } from "../../../operations/step-over.js";
 import { arrivalText, type PromptCommand } from "../prompt.js";
 
 function step(names: string[], summary: string, operation: typeof stepOver): PromptCommand {
   return {
     names,
     summary,
+    calls: [operation],
     needsStop: true,
     repeats: true,
     async run(prompt) {
@@ -20,6 +25,7 @@ export const moving: PromptCommand[] = [
   {
     names: ["continue", "cont", "c"],
     summary: "let this thread run on",
+    calls: [continueThread],
     needsStop: true,
     repeats: true,
     async run(prompt) {
@@ -34,6 +40,7 @@ export const moving: PromptCommand[] = [
     names: ["pause"],
     usage: "[THREAD]",
     summary: "stop a running thread",
+    calls: [pause],
     async run(prompt, thread) {
       const result = await prompt.call(pause, { thread_id: thread ? Number(thread) : undefined }, arrivalText);
       if (result?.stop) prompt.moveTo(result.stop);
@@ -43,6 +50,7 @@ export const moving: PromptCommand[] = [
     names: ["restart"],
     usage: "[LOCATION]",
     summary: "run a launched program again, with one more breakpoint if given",
+    calls: [restart],
     async run(prompt, location) {
       if (await prompt.call(restart, { breakpoints: location ? [location] : [], wait_s: 0 })) prompt.moveTo(undefined);
     },
@@ -50,6 +58,7 @@ export const moving: PromptCommand[] = [
   {
     names: ["quit", "exit", "detach", "q"],
     summary: "detach; a service runs on, and a launched program ends",
+    calls: [sessionStop],
     async run(prompt) {
       prompt.hasQuit = true;
     },

@@ -1,4 +1,4 @@
-import { sessionStatus } from "../../../operations/session-lifetime.js";
+import { sessionStatus } from "../../../operations/session-status.js";
 import { source } from "../../../operations/source.js";
 import { threads } from "../../../operations/threads.js";
 import { printable } from "../../printable.js";
@@ -63,6 +63,7 @@ export const stack: PromptCommand[] = [
     names: ["list", "l"],
     usage: "[LINE | .]",
     summary: "show source; again for more",
+    calls: [source],
     needsStop: true,
     repeats: true,
     run: (prompt, at) => list(prompt, at ? Number.parseInt(at, 10) || undefined : prompt.nextListed, 5),
@@ -76,6 +77,7 @@ export const stack: PromptCommand[] = [
   {
     names: ["threads"],
     summary: "list the threads of all workers",
+    calls: [threads, sessionStatus],
     run: (prompt) =>
       prompt.call(threads, {}, (all) =>
         table(

@@ -5,7 +5,7 @@ export const uvicorn: Server = {
   name: "uvicorn",
   matches: ({ words }) => ["uvicorn", "fastapi"].includes(programOf(words)),
 
-  /** Alone, it serves in its own process, and any children are the application's pool. */
+  /** With one worker and no reloader, uvicorn serves in its own process, and any children are the application's. */
   workers({ top, children, words, listens }) {
     const spawned = children.filter(isSpawned);
     const count = optionValues(words, "--workers").at(-1) ?? top.env.UVICORN_WORKERS ?? top.env.WEB_CONCURRENCY;

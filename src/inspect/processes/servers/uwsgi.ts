@@ -1,4 +1,4 @@
-import type { RawProcess } from "../../../link/relay.js";
+import type { RawProcess } from "../../../link/protocol.js";
 import { programOf } from "../command-line.js";
 import { type Server, SIGNALS } from "../process.js";
 

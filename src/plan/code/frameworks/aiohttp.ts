@@ -1,5 +1,5 @@
-import { type Call, lastName } from "../../../syntax/expressions.js";
-import type { Site } from "../project.js";
+import { type CallExpression, lastName } from "../../../syntax/expressions.js";
+import type { CodeSite } from "../project.js";
 import type { Framework, Router, RouteTable } from "../route-table.js";
 import { VERB } from "./decorators.js";
 
@@ -25,7 +25,7 @@ export const aiohttp: Framework = {
 };
 
 /** `get(path, handler)`, `view(path, handler)` or `route(method, path, handler)`. */
-function addRoute(verb: string, call: Call, site: Site, table: RouteTable, router: () => Router): void {
+function addRoute(verb: string, call: CallExpression, site: CodeSite, table: RouteTable, router: () => Router): void {
   const [method, path, handler] = verb === "route" ? call.args : [undefined, ...call.args];
   if (!(VERB.test(verb) || verb === "view" || verb === "route") || !path || !handler) return;
   if (!table.project.text(path, site).startsWith("/")) return;

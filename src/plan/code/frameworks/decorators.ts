@@ -11,7 +11,7 @@ export const decorators: Framework = {
     const verb = lastName(call);
     const path = argument(call, 0, "path", "rule");
     if (!ROUTE_DECORATOR.test(verb) || path === undefined) return;
-    // `@mock.patch("shop.cart")` is no route.
+    // `@mock.patch("shop.cart")` is not a route.
     if (!/^(?:\/|$)/.test(table.project.text(path, site).replace(UNKNOWN, "/")) && verb === "patch") return;
     const router = table.receiverOf(call, site);
     const made = table.project.assigned(router)?.value;

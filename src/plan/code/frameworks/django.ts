@@ -1,5 +1,5 @@
-import { argument, type Call, type Expression, lastName } from "../../../syntax/expressions.js";
-import type { Site } from "../project.js";
+import { argument, type CallExpression, type Expression, lastName } from "../../../syntax/expressions.js";
+import type { CodeSite } from "../project.js";
 import type { Framework, Router, RouteTable } from "../route-table.js";
 import { regexPattern, SEGMENT } from "../url-patterns.js";
 
@@ -43,7 +43,7 @@ export const django: Framework = {
     const inner = table.routerOf(undefined, site);
     table.mount(inner, { parent: router, pattern });
     const included = view.kind === "call" ? view.args[0] : view;
-    // `include((patterns, "app_name"))` holds the same in a pair.
+    // In `include((patterns, "app_name"))`, the patterns are the first of a pair.
     const isPair = included?.kind === "list" && included.items[1]?.kind === "text";
     const patterns = isPair ? included.items[0] : included;
     const file = patterns?.kind === "text" ? table.project.fileOf(patterns.text, site.file) : undefined;
@@ -64,7 +64,7 @@ function actionsOf(view: Expression): Record<string, string> | undefined {
   );
 }
 
-function addViewSet(prefix: string, viewSet: Expression, site: Site, table: RouteTable, router: Router): void {
+function addViewSet(prefix: string, viewSet: Expression, site: CodeSite, table: RouteTable, router: Router): void {
   const handler = table.project.resolve(viewSet, site);
   if (handler?.kind !== "definition") return;
   const base = regexPattern(prefix, false);
@@ -74,7 +74,7 @@ function addViewSet(prefix: string, viewSet: Expression, site: Site, table: Rout
     .module(file)
     .definitions.filter(({ scope }) => scope === handler.definition.name)) {
     const action = definition.decorators.find(
-      (each): each is Call => each.kind === "call" && lastName(each) === "action",
+      (each): each is CallExpression => each.kind === "call" && lastName(each) === "action",
     );
     if (action === undefined) continue;
     const given = action.keywords.get("url_path");

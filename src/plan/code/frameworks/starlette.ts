@@ -1,5 +1,5 @@
-import { argument, type Call, lastName } from "../../../syntax/expressions.js";
-import type { Site } from "../project.js";
+import { argument, type CallExpression, lastName } from "../../../syntax/expressions.js";
+import type { CodeSite } from "../project.js";
 import type { Framework, Router, RouteTable } from "../route-table.js";
 
 /** Starlette, and FastAPI on top of it. */
@@ -29,7 +29,7 @@ export const starlette: Framework = {
   },
 };
 
-function addRoute(call: Call, site: Site, table: RouteTable, router: Router): void {
+function addRoute(call: CallExpression, site: CodeSite, table: RouteTable, router: Router): void {
   const handler = argument(call, 1, "endpoint", "route");
   if (handler === undefined) return;
   const referent = table.project.resolve(handler, site);
@@ -45,7 +45,7 @@ function addRoute(call: Call, site: Site, table: RouteTable, router: Router): vo
   });
 }
 
-function addMount(call: Call, site: Site, table: RouteTable, parent: Router): void {
+function addMount(call: CallExpression, site: CodeSite, table: RouteTable, parent: Router): void {
   const inner = table.routerOf(undefined, site);
   table.mount(inner, { parent, pattern: table.patternOf(argument(call, 0, "path"), site) });
   const app = argument(call, 1, "app", "routes");

@@ -46,7 +46,9 @@ export class IndentedJson {
   private lines: string[] = [];
   private size = 0;
 
-  /** The lines to read in place of this one. */
+  /**
+   * Returns the lines to read in place of this one: none while a record is incomplete. Undefined leaves it as it is.
+   */
   read(text: string): readonly string[] | undefined {
     if (this.lines.length === 0 && text !== "{") return undefined;
     if (this.lines.length > 0 && text !== "}" && (!text.startsWith(" ") || this.size > MAX_DOCUMENT))

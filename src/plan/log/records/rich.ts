@@ -1,4 +1,4 @@
-const FIRST =
+const RECORD_START =
   /^((?:\[[^\]]{1,40}\]| {1,40}) (?:DEBUG {3}|INFO {4}|WARNING |ERROR {3}|CRITICAL) )(.*?)( [\w.-]+\.py:\d+)?$/;
 /** What starts a line of a plain traceback. Everything else in the column is the rest of a wrapped line. */
 const LINE_START =
@@ -8,28 +8,32 @@ const MAX_LINE = 4000;
 
 /** Joins the lines that RichHandler wrapped inside its message column: the message's, and a plain traceback's. */
 export class RichRecords {
-  private held: { text: string; column: number; width: number; last: string; inTraceback: boolean } | undefined;
+  private pending: { text: string; column: number; width: number; last: string; inTraceback: boolean } | undefined;
 
-  /** The lines to read in place of this one. */
+  /**
+   * Returns the lines to read in place of this one: none while a record is incomplete. Undefined leaves it as it is.
+   */
   read(line: string): readonly string[] | undefined {
-    const { held } = this;
-    const margin = held && line.slice(0, held.column);
+    const { pending } = this;
+    const margin = pending && line.slice(0, pending.column);
     const piece =
-      held && margin?.trim() === "" && margin.length === held.column ? line.slice(held.column).trimEnd() : undefined;
-    if (held && piece !== undefined && !BOX.test(piece) && held.text.length < MAX_LINE) {
-      held.inTraceback ||= piece.startsWith("Traceback ");
-      const done = held.inTraceback && LINE_START.test(piece) ? this.lines() : [];
+      pending && margin?.trim() === "" && margin.length === pending.column
+        ? line.slice(pending.column).trimEnd()
+        : undefined;
+    if (pending && piece !== undefined && !BOX.test(piece) && pending.text.length < MAX_LINE) {
+      pending.inTraceback ||= piece.startsWith("Traceback ");
+      const done = pending.inTraceback && LINE_START.test(piece) ? this.lines() : [];
       // Only a word longer than the column is broken in the middle.
-      const gap = held.last.length >= held.width && !held.last.includes(" ") ? "" : " ";
-      held.text = done.length > 0 ? piece : held.text + gap + piece;
-      held.last = piece;
+      const gap = pending.last.length >= pending.width && !pending.last.includes(" ") ? "" : " ";
+      pending.text = done.length > 0 ? piece : pending.text + gap + piece;
+      pending.last = piece;
       return done;
     }
-    const before = held && this.flush();
-    const [, start, message] = (line.length < 500 && FIRST.exec(line)) || [];
+    const before = pending && this.flush();
+    const [, start, message] = (line.length < 500 && RECORD_START.exec(line)) || [];
     if (start === undefined || message === undefined) return before && [...before, line];
     const last = message.trimEnd();
-    this.held = {
+    this.pending = {
       text: start.trimStart() + last,
       column: start.length,
       width: message.length,
@@ -41,12 +45,12 @@ export class RichRecords {
 
   flush(): string[] {
     const lines = this.lines();
-    this.held = undefined;
+    this.pending = undefined;
     return lines;
   }
 
-  /** A path that exactly fills its last row looks broken, and loses the space after it. */
+  /** A path that exactly fills a row is taken for a split word and joined with no space, which is put back here. */
   private lines(): string[] {
-    return this.held ? [this.held.text.replace('",line ', '", line ')] : [];
+    return this.pending ? [this.pending.text.replace('",line ', '", line ')] : [];
   }
 }

@@ -1,5 +1,5 @@
-import { parseRequest, type Request } from "../requests.js";
-import type { Position, Raised } from "../tracebacks/raised.js";
+import { type LoggedRequest, parseRequest } from "../requests.js";
+import type { LoggedException, Position } from "../tracebacks/logged-exception.js";
 import { parseDictTraceback } from "../tracebacks/structlog.js";
 import { TracebackReader } from "../tracebacks/traceback-reader.js";
 import { withoutAnsi } from "../wrappers/ansi.js";
@@ -7,11 +7,11 @@ import type { Fields } from "./json.js";
 
 /** What a structured record says, whichever library wrote it. */
 export interface StructuredRecord {
-  /** With its level in front, as a plain line would have it. */
+  /** Starts with the level, as a plain log line would. */
   message: string;
   time?: string;
-  request?: Request;
-  raised: Raised[];
+  request?: LoggedRequest;
+  raised: LoggedException[];
 }
 
 const MEANINGS = {
@@ -29,7 +29,7 @@ const meanings = new Map<string, Meaning | undefined>();
 
 function meaningOf(name: string): Meaning | undefined {
   if (meanings.has(name)) return meanings.get(name);
-  // Object.keys forgets which keys an object has.
+  // The cast is needed because Object.keys is typed as string[].
   const meaning = (Object.keys(MEANINGS) as Meaning[]).find(
     (key) => MEANINGS[key].test(name) && !/file\.path$/.test(name),
   );
@@ -37,10 +37,12 @@ function meaningOf(name: string): Meaning | undefined {
   return meaning;
 }
 
-/** Libraries disagree on names, so a traceback is taken from any field, and the rest goes by the names in common use. */
+/**
+ * Libraries disagree on names, so a traceback is taken from any field, and the rest goes by the names in common use.
+ */
 export function interpret(fields: Fields, at: Position): StructuredRecord {
   const known: Partial<Record<Meaning, string>> = {};
-  const raised: Raised[] = [];
+  const raised: LoggedException[] = [];
   for (const [name, value] of fields) {
     if (Array.isArray(value)) raised.push(...[parseDictTraceback(value) ?? []].flat());
     else if (typeof value === "string" && /File "[^"]+", line \d|─ Traceback/.test(value)) {
@@ -52,27 +54,27 @@ export function interpret(fields: Fields, at: Position): StructuredRecord {
     if (meaning === "message") known.message = `${known.message ?? ""} ${withoutAnsi(text.split("\n", 1)[0] ?? "")}`;
     else if (meaning !== "path" || /^(?:[A-Z]+ )?(?:\/|https?:)/.test(text)) known[meaning] ??= text;
   }
-  // ECS keeps the frames apart from the exception.
+  // Elastic Common Schema has the frames in one field, and the exception's type and message in others.
   for (const each of raised)
     if (each.type === "") Object.assign(each, { type: known.type ?? "", message: known.value?.slice(0, 500) ?? "" });
   const message = `${known.level?.toUpperCase() ?? ""}${known.message ?? ""}`;
   return { message, time: known.time, request: requestOf(known, message), raised };
 }
 
-function requestOf(known: Partial<Record<Meaning, string>>, message: string): Request | undefined {
+function requestOf(known: Partial<Record<Meaning, string>>, message: string): LoggedRequest | undefined {
   const named = parseRequest(message) ?? parseRequest(known.path ?? "");
   const path = named?.path ?? known.path?.replace(/^https?:\/\/[^/]*/, "");
   const status = named?.status ?? (/^[1-5]\d\d$/.test(known.status ?? "") ? Number(known.status) : undefined);
   const method = named?.method ?? known.method?.toUpperCase();
-  // A lone `path` is as likely a file's.
+  // With no method or status beside it, a `path` may well be a file's.
   return path && (named || method || status) ? { method, path, status } : undefined;
 }
 
-export function tracebacksIn(text: string, { order }: Position): Raised[] {
-  const found: Raised[] = [];
+export function tracebacksIn(text: string, { lineNumber }: Position): LoggedException[] {
+  const found: LoggedException[] = [];
   const reader = new TracebackReader((trace) => found.push(trace.raised));
   for (const [index, line] of withoutAnsi(text).split(/\r?\n/).entries())
-    reader.read(line, { order: order + index, step: 0 });
+    reader.read(line, { lineNumber: lineNumber + index, recordNumber: 0 });
   reader.flush();
   return found;
 }

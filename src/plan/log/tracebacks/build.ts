@@ -1,10 +1,12 @@
-import { isLibrary } from "../../libraries.js";
-import type { Piece, Raised, Trace } from "./raised.js";
+import { isApplicationModule } from "../../../inspect/source/libraries.js";
+import type { LoggedException, LoggedTraceback, Piece } from "./logged-exception.js";
 
-interface Section extends Trace {
+/** One traceback from its header to its exception line, before it is linked into a chain or a group. */
+interface Section extends LoggedTraceback {
   level: number;
   chained: boolean;
   headless: boolean;
+  /** How many causes lie behind it. */
   links: number;
   /** The group that it is a member of. */
   parent?: Section | undefined;
@@ -16,31 +18,38 @@ const MAX_LINKS = 50;
 /** How many tracebacks back a cause or a group may be. */
 const LOOK_BACK = 40;
 
-/** Puts pieces together. Where workers mixed theirs, `owners` gives the index of each piece's start. */
-export function build(pieces: readonly Piece[], owners: readonly number[] | undefined): Trace[] {
+/** Builds whole tracebacks. If several are interleaved, `owners` gives for each piece the index of its start piece. */
+export function buildTracebacks(pieces: readonly Piece[], owners: readonly number[] | undefined): LoggedTraceback[] {
   const sections = sectionsOf(pieces, owners);
-  const marks = sections.filter(({ chained }) => chained).map(({ start }) => start.order);
-  let markers = marks.length;
+  const chainMarkers = sections.filter(({ chained }) => chained).map(({ start }) => start.lineNumber);
+  let unusedMarkers = chainMarkers.length;
   const link = (section: Section, cause: Section | undefined) => {
-    if (cause === undefined || cause.links >= MAX_LINKS || markers-- <= 0) return;
+    if (cause === undefined || cause.links >= MAX_LINKS || unusedMarkers-- <= 0) return;
     Object.assign(section, { start: cause.start, links: cause.links + 1 });
     section.raised.cause = cause.raised;
     cause.isCause = true;
   };
-  /** Those that were complete before this one, the latest first. */
-  const endedBefore = (index: number, level: number, order: number) =>
+  /** The nearby sections that ended before the given line and are not yet a cause, the latest first. */
+  const endedBefore = (index: number, level: number, lineNumber: number) =>
     sections
       .slice(Math.max(0, index - LOOK_BACK), index + (owners ? LOOK_BACK : 0))
-      .filter((other) => other.level === level && other.raised.type !== "" && other.end.order < order && !other.isCause)
-      .sort((a, b) => b.end.order - a.end.order);
+      .filter(
+        (other) =>
+          other.level === level && other.raised.type !== "" && other.end.lineNumber < lineNumber && !other.isCause,
+      )
+      .sort((a, b) => b.end.lineNumber - a.end.lineNumber);
 
   for (const [index, section] of sections.entries()) {
-    const groups = endedBefore(index, section.level - 1, section.start.order);
+    const groups = endedBefore(index, section.level - 1, section.start.lineNumber);
     section.parent = (owners && groups.find(({ raised }) => raised.type.includes("Group"))) ?? groups[0];
   }
   // Among mixed lines, the traceback after a chain's marker may be another worker's. Only the frames tell.
   for (const [index, section] of owners ? sections.entries() : []) {
-    const causes = endedBefore(index, section.level, marks.findLast((order) => order < section.end.order) ?? 0);
+    const causes = endedBefore(
+      index,
+      section.level,
+      chainMarkers.findLast((lineNumber) => lineNumber < section.end.lineNumber) ?? 0,
+    );
     link(
       section,
       causes.find(({ raised }) => wasCaughtIn(raised, section.raised) && !startAlike(raised, section.raised)),
@@ -48,7 +57,7 @@ export function build(pieces: readonly Piece[], owners: readonly number[] | unde
   }
   for (const [index, section] of sections.entries()) {
     const causes =
-      section.chained && !section.raised.cause ? endedBefore(index, section.level, section.start.order) : [];
+      section.chained && !section.raised.cause ? endedBefore(index, section.level, section.start.lineNumber) : [];
     link(
       section,
       causes.find(({ raised }) => !owners || !startAlike(raised, section.raised)),
@@ -56,14 +65,16 @@ export function build(pieces: readonly Piece[], owners: readonly number[] | unde
   }
   for (const { parent, raised, isCause, end } of sections.toReversed()) {
     if (parent && !isCause) parent.raised.members.unshift(raised);
-    if (parent && end.order > parent.end.order) parent.end = end;
+    if (parent && end.lineNumber > parent.end.lineNumber) parent.end = end;
   }
   // Frames with no header and no exception are a printed stack, unless they are all that is left of the log.
   const isFailure = ({ raised, headless, start }: Section) =>
-    raised.type !== "" || raised.cause !== undefined || (raised.frames.length > 0 && (!headless || start.step <= 2));
+    raised.type !== "" ||
+    raised.cause !== undefined ||
+    (raised.frames.length > 0 && (!headless || start.recordNumber <= 2));
   return sections
     .filter((section) => !section.parent && !section.isCause && isFailure(section))
-    .sort((a, b) => a.end.order - b.end.order)
+    .sort((a, b) => a.end.lineNumber - b.end.lineNumber)
     .map(({ raised, start, end }) => ({ raised, start, end }));
 }
 
@@ -96,14 +107,14 @@ function sectionsOf(pieces: readonly Piece[], owners: readonly number[] | undefi
 }
 
 /** A cause's traceback starts in the function that caught it, which the next exception passes through. */
-function wasCaughtIn({ frames }: Raised, wrapper: Raised): boolean {
-  // Frames of the other worker's may have been taken for its first ones.
-  const own = frames.find(({ file }) => !isLibrary(file));
+function wasCaughtIn({ frames }: LoggedException, wrapper: LoggedException): boolean {
+  // Its first library frames may really be another worker's, so its first application frame is preferred.
+  const own = frames.find(({ file }) => isApplicationModule(file));
   const first = own ?? frames[0];
   return wrapper.frames.slice(1).some(({ file, name }) => file === first?.file && name === first.name);
 }
 
 /** Two requests' tracebacks start at the same line of the server. A cause and its wrapper do not. */
-function startAlike({ frames: [a] }: Raised, { frames: [b] }: Raised): boolean {
+function startAlike({ frames: [a] }: LoggedException, { frames: [b] }: LoggedException): boolean {
   return a !== undefined && a.file === b?.file && a.line === b.line;
 }

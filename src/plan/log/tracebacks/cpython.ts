@@ -1,26 +1,26 @@
-import type { Assembler } from "./assembler.js";
-import { type Frame, type Position, parseExceptionLine } from "./raised.js";
+import type { TracebackAssembler } from "./assembler.js";
+import { type Position, parseExceptionLine, type TracebackFrame } from "./logged-exception.js";
 
 const FRAME = /^[ >\t]*File "([^"]+)", line (\d+)(?:, in (.+))?$/;
 const GROUP_MARGIN = /^( *)(?:[|+](?: |$)|(\+-[-+]))/;
 export const CHAIN = /^(?:The above exception was the|During handling of the above)/;
 const MAX_GROUP_DEPTH = 12;
 
-/** Reads CPython's tracebacks, and loguru's, which are the same with blank lines and values drawn in. */
+/** Reads CPython's tracebacks, and loguru's, which add blank lines and the values of variables. */
 export class CPythonReader {
   /** The frame whose source line comes next. */
-  private unquoted: Frame | undefined;
+  private frameAwaitingSource: TracebackFrame | undefined;
   private expectsMember = false;
   private inPrintedStack = false;
-  /** The shape of what a logger puts before every line of a traceback that it is fed line by line. */
+  /** Matches the prefix that a logger adds to each line when it is given a traceback line by line. */
   private prefix: RegExp | undefined;
 
-  constructor(private readonly assembler: Assembler) {}
+  constructor(private readonly assembler: TracebackAssembler) {}
 
   /** Says whether the line was part of a traceback. */
   read(line: string, at: Position): boolean {
     const { assembler } = this;
-    if (!assembler.isBusy) {
+    if (!assembler.hasPieces) {
       this.prefix = undefined;
       if (!line.includes('File "') && !line.includes("(most recent call last)")) return false;
     }
@@ -43,13 +43,13 @@ export class CPythonReader {
     if (/^(?:Stack \(most recent call last\)|Call stack):$/.test(text)) this.inPrintedStack = true;
     const [, file, number, name] = FRAME.exec(text) ?? [];
     if (file !== undefined) {
-      this.unquoted = { file: file.replaceAll("\\", "/"), line: Number(number), name };
-      if (!this.inPrintedStack) assembler.frame(at, level, this.unquoted);
+      this.frameAwaitingSource = { file: file.replaceAll("\\", "/"), line: Number(number), name };
+      if (!this.inPrintedStack) assembler.frame(at, level, this.frameAwaitingSource);
       return true;
     }
     if (text.startsWith("  ") || text.startsWith("\t")) {
-      if (this.unquoted) this.unquoted.source = text.trim();
-      this.unquoted = undefined;
+      if (this.frameAwaitingSource) this.frameAwaitingSource.source = text.trim();
+      this.frameAwaitingSource = undefined;
       return assembler.awaitsEnd(level) || margin !== null;
     }
     if (CHAIN.test(text)) {
@@ -59,7 +59,7 @@ export class CPythonReader {
     const exception = (assembler.awaitsEnd(level) || (margin && this.expectsMember)) && parseExceptionLine(text);
     if (!exception) return margin !== null;
     assembler.end(at, level, exception);
-    this.unquoted = undefined;
+    this.frameAwaitingSource = undefined;
     this.expectsMember = false;
     return true;
   }

@@ -1,4 +1,4 @@
-import type { Position, Raised, Trace } from "./raised.js";
+import type { LoggedException, LoggedTraceback, Position } from "./logged-exception.js";
 
 const THREAD = /^(Current thread|Thread|Stack)\b.*\(most recent call first\):$/;
 const FRAME = /^ +File "([^"]+)", line (\d+) in (.+)$/;
@@ -6,10 +6,10 @@ const MAX_THREADS = 200;
 
 /** Reads faulthandler's dumps: a stack for each thread, the innermost frame first. */
 export class FaulthandlerReader {
-  private dump: Trace | undefined;
-  private thread: Raised | undefined;
+  private dump: LoggedTraceback | undefined;
+  private thread: LoggedException | undefined;
 
-  constructor(private readonly onTrace: (trace: Trace) => void) {}
+  constructor(private readonly onTraceback: (trace: LoggedTraceback) => void) {}
 
   /** Says whether the line was part of a dump. */
   read(text: string, at: Position): boolean {
@@ -36,16 +36,16 @@ export class FaulthandlerReader {
       this.dump.end = at;
       return true;
     }
-    if (at.step - this.dump.end.step > 3 || text.includes("Traceback")) this.flush();
+    if (at.recordNumber - this.dump.end.recordNumber > 3 || text.includes("Traceback")) this.flush();
     return text === "";
   }
 
   flush(): void {
-    if (this.dump) this.onTrace(this.dump);
+    if (this.dump) this.onTraceback(this.dump);
     this.dump = this.thread = undefined;
   }
 
-  private begin(at: Position, type: string, message: string): Trace {
+  private begin(at: Position, type: string, message: string): LoggedTraceback {
     this.dump = { raised: { type, message, frames: [], members: [] }, start: at, end: at };
     return this.dump;
   }

@@ -1,40 +1,40 @@
-import type { Assembler } from "./assembler.js";
+import type { TracebackAssembler } from "./assembler.js";
 import { CHAIN } from "./cpython.js";
-import { type Frame, type Position, parseExceptionLine } from "./raised.js";
+import { type Position, parseExceptionLine, type TracebackFrame } from "./logged-exception.js";
 
-const TOP = /^(?:[╭┌]─|\+-[- ]).*[╮┐+]$/;
-const BOTTOM = /^(?:[╰└]─|\+--)/;
-const ROW = /^[│|] (.*)[│|]$/;
+const BOX_TOP = /^(?:[╭┌]─|\+-[- ]).*[╮┐+]$/;
+const BOX_BOTTOM = /^(?:[╰└]─|\+--)/;
+const BOX_ROW = /^[│|] (.*)[│|]$/;
 const HEADING = /^(.+):(\d+) ?in ?([\w<>.]+)$/;
-const WAKES = /│|Traceback|Sub-exception| above/;
+const MAY_BE_TRACEBACK = /│|Traceback|Sub-exception| above/;
 const MAX_DEPTH = 6;
 
 /** Reads rich's boxes, which wrap paths at any character and nest for the exceptions of a group. */
 export class RichReader {
   private state: "outside" | "frames" | "after" | "member" = "outside";
   private heading = "";
-  private last: Frame | undefined;
+  private last: TracebackFrame | undefined;
   private member: RichReader | undefined;
-  /** Where the lines of a wrapped message start, while one may go on. */
+  /** The column at which the exception's message would continue, if the next line can still be part of it. */
   private messageColumn: number | undefined;
 
   constructor(
-    private readonly assembler: Assembler,
+    private readonly assembler: TracebackAssembler,
     private readonly level = 0,
   ) {}
 
   /** Says whether the line was part of a traceback. */
   read(line: string, at: Position): boolean {
     const { assembler, level } = this;
-    if (this.state === "outside" && this.messageColumn === undefined && !WAKES.test(line)) return false;
+    if (this.state === "outside" && this.messageColumn === undefined && !MAY_BE_TRACEBACK.test(line)) return false;
     const text = line.slice(0, 2000).trim();
     if (this.state === "member") return this.readMember(text, at);
-    if (line.search(/\S/) === this.messageColumn && !TOP.test(text) && !CHAIN.test(text)) {
+    if (line.search(/\S/) === this.messageColumn && !BOX_TOP.test(text) && !CHAIN.test(text)) {
       assembler.extendMessage(text);
       return true;
     }
     this.messageColumn = undefined;
-    if (TOP.test(text)) {
+    if (BOX_TOP.test(text)) {
       if (text.includes("Sub-exception") && level < MAX_DEPTH) {
         [this.state, this.member] = ["member", new RichReader(assembler, level + 1)];
         return true;
@@ -46,13 +46,13 @@ export class RichReader {
       return true;
     }
     // A log may start inside a box. The bar of the ASCII box is also the margin of an exception group.
-    const row = this.state === "frames" || text.startsWith("│") ? ROW.exec(text)?.[1] : undefined;
+    const row = this.state === "frames" || text.startsWith("│") ? BOX_ROW.exec(text)?.[1] : undefined;
     if (row !== undefined && (this.state === "frames" || /^(?:\/|❱| {2,}\d)/.test(row)) && !this.isLoguru(line)) {
       this.state = "frames";
       this.readRow(row, at);
       return true;
     }
-    if (this.state === "frames" && BOTTOM.test(text)) {
+    if (this.state === "frames" && BOX_BOTTOM.test(text)) {
       this.endHeading(at);
       this.state = "after";
       return true;
@@ -76,9 +76,9 @@ export class RichReader {
   }
 
   private readMember(text: string, at: Position): boolean {
-    const row = ROW.exec(text)?.[1];
+    const row = BOX_ROW.exec(text)?.[1];
     if (row !== undefined) this.member?.read(row, at);
-    else if (BOTTOM.test(text)) this.state = "outside";
+    else if (BOX_BOTTOM.test(text)) this.state = "outside";
     else return false;
     return true;
   }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Raised } from "./raised.js";
+import type { LoggedException } from "./logged-exception.js";
 
 const Place = z.object({
   filename: z.string(),
@@ -18,9 +18,9 @@ const Stacks = z.array(
 );
 
 /** Reads structlog's `dict_tracebacks`, which lists an exception before its causes. */
-export function parseDictTraceback(value: unknown, depth = 0): Raised | undefined {
+export function parseDictTraceback(value: unknown, depth = 0): LoggedException | undefined {
   const stacks = depth < 10 ? (Stacks.safeParse(value).data ?? []) : [];
-  return stacks.slice(0, 50).reduceRight<Raised | undefined>(
+  return stacks.slice(0, 50).reduceRight<LoggedException | undefined>(
     (cause, stack) => ({
       type: stack.exc_type,
       message: stack.exc_value.slice(0, 500),

@@ -1,5 +1,5 @@
-/** A line on its way out of its wrappers. */
-export interface Wrapped {
+/** A log line, with what has been learnt from the prefixes and envelopes removed from it so far. */
+export interface WrappedLine {
   text: string;
   /** The container or pod that wrote it; empty if the log does not say. */
   origin: string;
@@ -10,5 +10,5 @@ export interface Wrapped {
   partial?: boolean;
 }
 
-/** Takes one layer off the line, in place, and says whether it was there. */
-export type Wrapper = (line: Wrapped) => boolean;
+/** Removes one kind of prefix or envelope from the line, in place. Returns false if the line has none of that kind. */
+export type Wrapper = (line: WrappedLine) => boolean;

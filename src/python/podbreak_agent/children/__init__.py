@@ -1,7 +1,7 @@
-"""Has the Python processes that this one starts join the session before they run.
+"""Makes the Python processes that this one starts join the session before they run.
 
-A fork calls the relay itself. Another program gets the relay's hook on its PYTHONPATH, which is added as it starts,
-so this process's own environment stays as it is.
+A forked child connects to the relay itself. A child that runs another program gets the relay's start-up hook on its
+PYTHONPATH. The entry is added as the child starts, so this process's own environment does not change.
 """
 
 from __future__ import annotations
@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
 
-ENVIRONMENT = 5  # among the arguments of `fork_exec`
+ENVIRONMENT = 5  # the index of the environment among the arguments of `fork_exec`
 
 
 class Children:
-    def __init__(self, summons: str, hook: str) -> None:
-        self._summons = compile(summons, f"{native.OWN_FILES}/payload.py", "exec", dont_inherit=True)
-        self._hook = os.fsencode(hook)
+    def __init__(self, payload: str, path: str) -> None:
+        """`payload` is the code that connects a fork, and `path` is the hook's entry for PYTHONPATH."""
+        self._payload = compile(payload, f"{native.OWN_FILES}/payload.py", "exec", dont_inherit=True)
+        self._hook = os.fsencode(path)
         self._starting: set[int] = set()  # the threads that are forking only to run another program
         self._replaced: list[tuple[Any, Any]] = []
         self._on = True
@@ -39,13 +40,17 @@ class Children:
         while self._replaced:
             _swap(*reversed(self._replaced.pop()))
 
-    def call_from_fork(self) -> bool:
-        """Whether this fork has called the relay. One that an evaluation made must not wait for the debugger."""
+    def connect_from_fork(self) -> bool:
+        """Connects a forked child to the relay, and returns whether it tried.
+
+        A fork that only runs another program is skipped. So is one that an evaluated expression made, which must not
+        wait for the debugger.
+        """
         callers = [frame.f_code for frame in native.stack(sys._getframe(1))]
         first_outside = next((index for index, code in enumerate(callers) if not native.is_own(code)), 0)
         if native.get_ident() in self._starting or any(map(native.is_own, callers[first_outside:])):
             return False
-        exec(self._summons, {})
+        exec(self._payload, {})
         return True
 
     def _replace(self, module: object, name: str, wrapper: Callable[..., object]) -> None:
@@ -78,7 +83,7 @@ class Children:
 
 
 def _swap(old: object, new: object) -> None:
-    """`subprocess` keeps `fork_exec` under a name of its own."""
+    """Replaces a function under every name, since `subprocess` keeps `fork_exec` under a name of its own."""
     for module in filter(None, (os, _posixsubprocess, sys.modules.get("subprocess"))):
         for name, value in list(vars(module).items()):
             if value is old:

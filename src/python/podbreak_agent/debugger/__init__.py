@@ -1,26 +1,36 @@
-"""A session in one process: it takes the host's calls, and turns the service's events into stops."""
+"""The debugger in one process: it answers the host's calls, and turns the service's events into stops."""
 
 from __future__ import annotations
 
 from .. import capture, engine, guard, native
 from ..events import Watch
-from ..process import Application
+from ..library import Application
 from .breakpoints import Breakpoints
 from .budget import PauseBudget
 from .exceptions import ExceptionBreakpoints
-from .occasion import Occasion
 from .step import Step
+from .stop_cause import StopCause
 from .stops import Stops
 from .threads import choose_thread, list_threads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from types import FrameType
-    from typing import Any
+    from typing import Literal
 
     from ..events import Place
     from ..keepalive import Keepalive
+    from ..protocol import (
+        BreakpointBinding,
+        BreakpointReport,
+        DebuggerMethods,
+        ExceptionBreakpoint,
+        LineBreakpoint,
+        PauseLimits,
+        RawPage,
+        Resumption,
+        ThreadsResultItem,
+    )
     from ..wire import Wire
 
 
@@ -32,13 +42,13 @@ class Debugger:
         wire: Wire,
         keepalive: Keepalive,
         roots: list[str],
-        limits: dict[str, Any],
+        limits: PauseLimits,
         masked: bool,
         just_my_code: bool,
     ) -> None:
         self.application = Application(roots, with_libraries=not just_my_code)
         self._events = engine.step_events(self.application)
-        self.stops = Stops(wire, keepalive, self._events, self.application, PauseBudget(**limits), masked)
+        self.stops = Stops(wire, keepalive, self._events, self.application, PauseBudget(limits), masked)
         self._breakpoints = Breakpoints(wire, masked)
         self._exceptions = ExceptionBreakpoints(self._breakpoints, self.application, self.stops.hold)
 
@@ -47,26 +57,25 @@ class Debugger:
         self._watch()
         Debugger.current = self
 
-    def methods(self) -> dict[str, Callable[..., object]]:
-        stops = self.stops
+    def methods(self) -> DebuggerMethods:
         return {
-            "breakpoints": self._replace_breakpoints,
-            "allow": self._breakpoints.allow,
-            "report": lambda: self._breakpoints.report(self._events.blind_spots()),
-            "threads": lambda: list_threads(self.application),
+            "set_breakpoints": self._set_breakpoints,
+            "skip_hits": self._breakpoints.skip_hits,
+            "breakpoint_reports": self._breakpoint_reports,
+            "threads": self._threads,
             "pause": self._pause,
-            "cancel": stops.cancel_step,
-            "drain": stops.drain,
-            "resume": lambda stop, how: stops.held(stop).release(how),
-            "variables": lambda stop, **which: stops.held(stop).variables(**which),
-            "evaluate": lambda stop, **what: stops.held(stop).evaluate(**what),
+            "cancel_step": self.stops.cancel_step,
+            "drain": self.stops.drain,
+            "resume": self._resume,
+            "variables": self._variables,
+            "evaluate": self._evaluate,
         }
 
     def tick(self) -> None:
         self.stops.tick()
         self._events.tick()
-        self._breakpoints.tell_counts()
-        if self._breakpoints.drop_spent():
+        self._breakpoints.report_counts()
+        if self._breakpoints.drop_switched_off():
             self._watch()
 
     def off(self) -> None:
@@ -79,7 +88,7 @@ class Debugger:
         finally:
             self.stops.off()
 
-    def _replace_breakpoints(self, breakpoints: list[dict[str, Any]]) -> object:
+    def _set_breakpoints(self, breakpoints: list[LineBreakpoint | ExceptionBreakpoint]) -> list[BreakpointBinding]:
         bindings = self._breakpoints.replace(breakpoints)
         self._watch()
         return bindings
@@ -88,10 +97,34 @@ class Debugger:
         on_raise, on_unwind = self._exceptions.update()
         self._events.watch(Watch(self._breakpoints.by_place, self._on_line, on_raise, on_unwind, self._on_leave))
 
+    def _breakpoint_reports(self) -> list[BreakpointReport]:
+        return self._breakpoints.reports(self._events.blind_spots())
+
+    def _threads(self) -> list[ThreadsResultItem]:
+        return list_threads(self.application)
+
     def _pause(self, thread: int | None) -> int:
         ident, calls = choose_thread(thread, self.application, self.stops.held_threads())
         self.stops.begin_step(ident, Step("pause"), [code for code, _ in calls])
         return ident
+
+    def _resume(self, stop: int, how: Resumption) -> None:
+        self.stops.held(stop).release(how)
+
+    def _variables(
+        self,
+        stop: int,
+        frame: int,
+        scope: Literal["locals", "globals"],
+        ref: int | None,
+        start: int,
+        count: int,
+        masked: bool,
+    ) -> RawPage:
+        return self.stops.held(stop).variables(frame, scope, ref, start, count, masked)
+
+    def _evaluate(self, stop: int, ticket: int, frame: int, expression: str, timeout: float, masked: bool) -> None:
+        self.stops.held(stop).evaluate(ticket, frame, expression, timeout, masked)
 
     # The rest runs on the service's threads.
 
@@ -99,18 +132,18 @@ class Debugger:
         hits = self._breakpoints.hit_at(frame, place) if place else {}
         step = self.stops.steps.get(native.get_ident())
         if step and step.ends_at(frame):
-            self.stops.hold(Occasion("breakpoint" if hits else step.reason, capture.service_stack(frame), hits, True))
+            self.stops.hold(StopCause("breakpoint" if hits else step.reason, capture.service_stack(frame), hits, True))
         elif hits:
-            self.stops.hold(Occasion("breakpoint", capture.service_stack(frame), hits, False))
+            self.stops.hold(StopCause("breakpoint", capture.service_stack(frame), hits, False))
 
     def _on_leave(self, frame: FrameType, has_returned: bool) -> None:
         step = self.stops.steps.get(native.get_ident())
         if step and step.ends_on_leaving(frame, has_returned):
-            self.stops.hold(Occasion(step.reason, capture.service_stack(frame.f_back), {}, True))
+            self.stops.hold(StopCause(step.reason, capture.service_stack(frame.f_back), {}, True))
 
 
 @guard.guarded
 def post_mortem(_: FrameType, error: BaseException) -> None:
     """Holds the calling thread on the frames that an exception has left, whatever breakpoints are set."""
-    if Debugger.current and (occasion := Occasion.after(error, error.__traceback__)):
-        Debugger.current.stops.hold(occasion)
+    if Debugger.current and (cause := StopCause.after(error, error.__traceback__)):
+        Debugger.current.stops.hold(cause)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import source
-from ..failure import Failure
+from ..errors import AgentError
 from ..trigger import LineTrigger, Trigger
 from .hits import Hits
 from .logpoint import Logpoint
@@ -12,19 +12,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import CodeType, FrameType
-    from typing import Any
 
     from ..events import Place
+    from ..protocol import BreakpointBinding, BreakpointReport, ExceptionBreakpoint, LineBreakpoint
     from ..wire import Wire
 
 
 class Breakpoint:
-    """`exception` is a class's name or a filter. Without one, the trigger is a LineTrigger."""
+    """`exception` is a class name, `raised`, `uncaught` or `user_uncaught`. It is empty for a breakpoint on a line."""
 
-    def __init__(self, name: str, trigger: Any, exception: str = "", logpoint: Logpoint | None = None) -> None:
+    def __init__(self, name: str, trigger: Trigger, exception: str = "", logpoint: Logpoint | None = None) -> None:
         self.name, self.trigger, self.exception, self.logpoint = name, trigger, exception, logpoint
         self.hits = Hits()
-        self.told = (0, 0)  # the counts that the host has
+        self.reported = (0, 0)  # the counts that were last sent to the host
 
 
 class Breakpoints:
@@ -34,65 +34,70 @@ class Breakpoints:
         self.by_place: dict[Place, list[Breakpoint]] = {}
         self.on_exceptions: list[Breakpoint] = []
 
-    def replace(self, breakpoints: list[dict[str, Any]]) -> list[dict[str, object]]:
+    def replace(self, breakpoints: list[LineBreakpoint | ExceptionBreakpoint]) -> list[BreakpointBinding]:
         """Takes the whole set, in which an id always means the same breakpoint. Returns where each one bound."""
-        self.tell_counts()
+        self.report_counts()
         known: dict[str, Breakpoint] = {}
         modules: dict[str, CodeType] = {}
-        results: list[dict[str, object]] = []
+        results: list[BreakpointBinding] = []
         for wanted in breakpoints:
             name = wanted["id"]
             try:
                 each = known[name] = self._known.get(name) or self._create(wanted, modules)
-                results.append({"id": name} if each.exception else {"id": name, "line": each.trigger.line})
-            except Failure as failure:
-                results.append({"id": name, "error": failure.fields})
+                binding: BreakpointBinding = {"id": name}
+                if isinstance(each.trigger, LineTrigger):
+                    binding["line"] = each.trigger.line
+                results.append(binding)
+            except AgentError as error:
+                results.append({"id": name, "error": error.fields})
         self._known = known
         self._index(list(known.values()))
         return results
 
-    def allow(self, breakpoint: str, until: int | None, period: int) -> int:
+    def skip_hits(self, breakpoint: str, until: int | None, period: int) -> int:
         each = self._known.get(breakpoint)
-        return each.hits.allow(until, period) if each else 0
+        return each.hits.skip(until, period) if each else 0
 
-    def drop_spent(self) -> bool:
-        """Stops watching for those that have switched off, and tells the host. Returns whether there were any."""
+    def drop_switched_off(self) -> bool:
+        """Removes the breakpoints that went past their time budget, and tells the host. Returns whether any did."""
         watched = [*self.on_exceptions, *(each for at_place in self.by_place.values() for each in at_place)]
-        spent = [each for each in watched if each.trigger.budget.off_because]
-        for each in spent:
-            self._wire.send(event="switched_off", breakpoint=each.name, reason=each.trigger.budget.off_because)
-        if spent:
-            self._index([each for each in watched if each not in spent])
-        return bool(spent)
+        switched_off = {each: reason for each in watched if (reason := each.trigger.budget.off_because)}
+        for each, reason in switched_off.items():
+            self._wire.send({"event": "switched_off", "breakpoint": each.name, "reason": reason})
+        if switched_off:
+            self._index([each for each in watched if each not in switched_off])
+        return bool(switched_off)
 
-    def tell_counts(self) -> None:
+    def report_counts(self) -> None:
         for each in list(self._known.values()):
-            if (counts := (each.hits.unreported, each.hits.dropped)) != each.told:
-                dropped, each.told = counts[1] - each.told[1], counts
-                self._wire.send(event="counted", breakpoint=each.name, hits=counts[0], dropped=dropped)
+            if (counts := (each.hits.unreported, each.hits.dropped)) != each.reported:
+                dropped, each.reported = counts[1] - each.reported[1], counts
+                self._wire.send({"event": "counted", "breakpoint": each.name, "hits": counts[0], "dropped": dropped})
 
-    def report(self, blind_spots: list[str]) -> list[dict[str, object]]:
-        self.tell_counts()
+    def reports(self, blind_spots: list[str]) -> list[BreakpointReport]:
+        self.report_counts()
         return [{"id": name, **each.trigger.report(), "blind_spots": blind_spots} for name, each in self._known.items()]
 
     def _index(self, watched: list[Breakpoint]) -> None:
         by_place: dict[Place, list[Breakpoint]] = {}
         for each in watched:
-            if not each.exception:
+            if isinstance(each.trigger, LineTrigger):
                 by_place.setdefault(each.trigger.place, []).append(each)
         self.by_place, self.on_exceptions = by_place, [each for each in watched if each.exception]
 
-    def _create(self, wanted: dict[str, Any], modules: dict[str, CodeType]) -> Breakpoint:
-        name, condition = wanted["id"], wanted.get("condition")
-        if "exception" in wanted:
+    def _create(self, wanted: LineBreakpoint | ExceptionBreakpoint, modules: dict[str, CodeType]) -> Breakpoint:
+        name, condition = wanted["id"], wanted["condition"]
+        if "file" not in wanted:
             return Breakpoint(name, Trigger(condition), wanted["exception"])
-        file, message = wanted["file"], wanted.get("log_message")
+        assert "exception" not in wanted  # for the type checker, which rules a type out only by a key that is absent
+        file, message = wanted["file"], wanted["log_message"]
         if file not in modules:
             modules[file] = source.compile_file(file)
         trigger = LineTrigger(modules[file], wanted["line"], condition)
         return Breakpoint(name, trigger, logpoint=Logpoint(message, self._masked) if message else None)
 
-    # The rest runs on the service's threads. Each returns the hits that should stop the thread, as ordinals by id.
+    # The rest runs on the service's threads. `hit_at` and `hit_by_exception` return the breakpoints that should stop
+    # the thread: for each id, the number of this hit.
 
     def hit_at(self, frame: FrameType, place: Place) -> dict[str, int]:
         hits = {}
@@ -114,4 +119,4 @@ class Breakpoints:
         if text is None:
             each.hits.drop(hit)
         else:
-            self._wire.send_text(text, event="logged", breakpoint=each.name, hit=hit)
+            self._wire.send_log({"event": "logged", "breakpoint": each.name, "text": text, "hit": hit})

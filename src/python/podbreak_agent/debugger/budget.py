@@ -12,57 +12,60 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
+    from ..protocol import PauseCause, PauseLimits
+
 SHORTEST_STOP_S = 0.25
 
 
-class Grant:
-    def __init__(self, since: float, deadline: float, cause: str, blocks_worker: bool, overridden: str | None) -> None:
-        self.since = since  # when the thread was first held; steps do not start this again
+class PauseAllowance:
+    """How long one stop may last, and which limit decides that."""
+
+    def __init__(
+        self, since: float, deadline: float, cause: PauseCause, blocks_worker: bool, overridden: PauseCause | None
+    ) -> None:
+        self.since = since  # when the thread was first held; a step does not reset it
         self.deadline = deadline
-        self.cause = cause  # max_pause, liveness or celery
+        self.cause = cause
         self.blocks_worker = blocks_worker
         self.overridden = overridden  # a shorter limit that the user's own overrides
 
-    def describe(self) -> dict[str, object]:
-        return {
-            "resumes_in": self.deadline - time.monotonic(),
-            "cause": self.cause,
-            "blocks_worker": self.blocks_worker,
-            "overridden": self.overridden,
-        }
-
 
 class PauseBudget:
-    """`probe` describes the liveness probe: a worker may be blocked for `limit` seconds, a block shorter than `brief`
-    fails no probe, and after `recovery` seconds without a longer one a probe has passed."""
+    """Applies the session's limits, and remembers what earlier stops have cost the liveness probe.
 
-    def __init__(self, max_pause: float, explicit: bool, probe: dict[str, float] | None) -> None:
-        self._max_pause, self._explicit, self._probe = max_pause, explicit, probe
+    A worker may be blocked for that probe's `limit` in seconds. A block shorter than `brief` fails no check, and after
+    `recovery` seconds without a longer block a check has passed.
+    """
+
+    def __init__(self, limits: PauseLimits) -> None:
+        self._max_pause, self._explicit, self._liveness = limits["max_pause"], limits["explicit"], limits["probe"]
         self._failing_since = 0.0
         self._recovered_at = 0.0
 
-    def grant(self, frames: list[FrameType], since: float, others_held: int) -> Grant | None:
-        """None if the thread must not be held at all, because the probe has yet to recover from earlier stops."""
+    def grant(self, frames: list[FrameType], since: float, others_held: int) -> PauseAllowance | None:
+        """None if the thread must not be held, because the liveness probe has yet to recover from earlier stops."""
         now = time.monotonic()
         blocks = _blocks_worker(frames, others_held)
-        limits = {"max_pause": now + self._max_pause}
-        if self._probe and blocks:
+        limits: dict[PauseCause, float] = {"max_pause": now + self._max_pause}
+        if self._liveness and blocks:
             if since > self._recovered_at:
                 self._failing_since = since
-            limits["liveness"] = self._failing_since + self._probe["limit"]
+            limits["liveness"] = self._failing_since + self._liveness["limit"]
         if (task_deadline := servers.celery_deadline(frames)) is not None:
             limits["celery"] = task_deadline
         cause = min(limits, key=limits.__getitem__)
         if self._explicit or cause == "max_pause":
-            return Grant(since, limits["max_pause"], "max_pause", blocks, None if cause == "max_pause" else cause)
+            return PauseAllowance(
+                since, limits["max_pause"], "max_pause", blocks, None if cause == "max_pause" else cause
+            )
         if cause == "liveness" and limits[cause] - now < SHORTEST_STOP_S:
             return None
-        return Grant(since, limits[cause], cause, blocks, None)
+        return PauseAllowance(since, limits[cause], cause, blocks, None)
 
-    def settle(self, grant: Grant) -> None:
+    def settle(self, allowance: PauseAllowance) -> None:
         now = time.monotonic()
-        if self._probe and grant.blocks_worker and now - grant.since > self._probe["brief"]:
-            self._recovered_at = now + self._probe["recovery"]
+        if self._liveness and allowance.blocks_worker and now - allowance.since > self._liveness["brief"]:
+            self._recovered_at = now + self._liveness["recovery"]
 
 
 def _blocks_worker(frames: list[FrameType], others_held: int) -> bool:

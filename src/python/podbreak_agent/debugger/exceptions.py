@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 
 from .. import capture, guard, raising
-from .occasion import Occasion
+from .stop_cause import StopCause
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,16 +18,16 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..events import OnException
-    from ..process import Application
+    from ..library import Application
     from .breakpoints import Breakpoints
 
-AFTERWARDS = ("uncaught", "user_uncaught")
+STOP_AFTER_UNWINDING = ("uncaught", "user_uncaught")
 
 
 class ExceptionBreakpoints:
-    def __init__(self, breakpoints: Breakpoints, application: Application, stop: Callable[[Occasion], None]) -> None:
+    def __init__(self, breakpoints: Breakpoints, application: Application, stop: Callable[[StopCause], None]) -> None:
         self._breakpoints, self._application, self._stop = breakpoints, application, stop
-        self._first_reach = raising.FirstReach(application)
+        self._first_frame = raising.FirstApplicationFrame(application)
         self._hooked: list[tuple[Any, Any, Any]] = []
 
     def update(self) -> tuple[OnException | None, OnException | None]:
@@ -39,7 +39,7 @@ class ExceptionBreakpoints:
             self._hook(sys, lambda _, error, __: error)
             self._hook(sys.modules.get("threading"), lambda details: details.exc_value)
         return (
-            self._on_raise if kinds.difference(AFTERWARDS) else None,
+            self._on_raise if kinds.difference(STOP_AFTER_UNWINDING) else None,
             self._on_unwind if "user_uncaught" in kinds else None,
         )
 
@@ -72,12 +72,14 @@ class ExceptionBreakpoints:
 
     def _on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         def matches(kind: str) -> bool:
-            return kind not in AFTERWARDS and raising.is_named(error, "Exception" if kind == "raised" else kind)
+            return kind not in STOP_AFTER_UNWINDING and raising.is_named(
+                error, "Exception" if kind == "raised" else kind
+            )
 
-        if not self._first_reach.is_at(frame, error, traceback):
+        if not self._first_frame.is_at(frame, error, traceback):
             return
         if hits := self._breakpoints.hit_by_exception(frame, matches):
-            self._stop(Occasion("exception", capture.service_stack(frame), hits, False, error))
+            self._stop(StopCause("exception", capture.service_stack(frame), hits, False, error))
 
     def _on_unwind(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         owns = self._application.owns_frame
@@ -89,8 +91,8 @@ class ExceptionBreakpoints:
             self._stop_after(error, traceback, "user_uncaught")
 
     def _stop_after(self, error: BaseException, traceback: TracebackType | None, kind: str) -> None:
-        if occasion := Occasion.after(error, traceback):
-            frame = occasion.frames[capture.first_in_application(occasion.frames, self._application)]
-            occasion.hits, occasion.is_due = self._breakpoints.hit_by_exception(frame, kind.__eq__), False
-            if occasion.hits:
-                self._stop(occasion)
+        if cause := StopCause.after(error, traceback):
+            frame = cause.frames[capture.first_in_application(cause.frames, self._application)]
+            cause.hits, cause.is_unconditional = self._breakpoints.hit_by_exception(frame, kind.__eq__), False
+            if cause.hits:
+                self._stop(cause)

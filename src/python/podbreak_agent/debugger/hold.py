@@ -14,44 +14,51 @@ from .scopes import Scopes
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
+    from typing import Literal
 
+    from ..protocol import RawPage, RawVariable, RemoteError, Resumption
     from ..wire import Wire
-    from .budget import Grant
+    from .budget import PauseAllowance
+
+    # How a thread goes on: as the host asked, or for one of the reasons that an `expired` event gives.
+    HoldEnd = Resumption | Literal["expired", "raised", "shutdown"]
 
 
 class Hold:
-    """For the calling thread."""
+    """Holds the thread that creates it, once that thread calls `wait`."""
 
-    def __init__(self, number: int, frames: list[FrameType], scopes: Scopes, grant: Grant, wire: Wire) -> None:
-        self.number, self.frames, self.scopes, self.grant = number, frames, scopes, grant
+    def __init__(
+        self, number: int, frames: list[FrameType], scopes: Scopes, allowance: PauseAllowance, wire: Wire
+    ) -> None:
+        self.number, self.frames, self.scopes, self.allowance = number, frames, scopes, allowance
         self.ident, self.handles = native.get_ident(), Handles()
         self._wire = wire
-        self._orders: SimpleQueue[str | Evaluation] = SimpleQueue()
+        self._commands: SimpleQueue[HoldEnd | Evaluation] = SimpleQueue()
         self._evaluations: list[Evaluation] = []
 
-    def wait(self) -> str:
-        """Runs on the held thread. Returns how to go on: continue, over, in, out, ignore, expired or shutdown."""
-        while (remaining := self.grant.deadline - time.monotonic()) > 0:
+    def wait(self) -> HoldEnd:
+        """Runs on the held thread. Returns how to go on."""
+        while (remaining := self.allowance.deadline - time.monotonic()) > 0:
             try:
-                order = self._orders.get(timeout=remaining)
+                command = self._commands.get(timeout=remaining)
             except Empty:
                 pass_on()
                 break
-            if isinstance(order, str):
-                return order
-            order.run(self.frames[order.depth], self.scopes, self.handles)
+            if isinstance(command, str):
+                return command
+            command.run(self.frames[command.depth], self.scopes, self.handles)
         return "expired"
 
     def end(self) -> None:
-        """Lets go of the service's objects now and on their own thread, whoever still has this."""
+        """Drops the references to the service's objects at once and on the held thread, even if this Hold lives on."""
         self.frames, self.scopes, self.handles = [], Scopes(), Handles()
         for evaluation in self._evaluations:
             evaluation.abandon()
 
-    def release(self, how: str) -> None:
-        self._orders.put(how)
+    def release(self, how: HoldEnd) -> None:
+        self._commands.put(how)
 
-    def abort(self, how: str) -> None:
+    def abort(self, how: HoldEnd) -> None:
         self.release(how)
         for evaluation in self._evaluations:
             evaluation.give_up()
@@ -62,7 +69,9 @@ class Hold:
             if time.monotonic() > evaluation.deadline:
                 evaluation.give_up()
 
-    def variables(self, frame: int, scope: str, ref: int | None, start: int, count: int, masked: bool) -> object:
+    def variables(
+        self, frame: int, scope: Literal["locals", "globals"], ref: int | None, start: int, count: int, masked: bool
+    ) -> RawPage:
         handles, scopes, frames = self.handles, self.scopes, self.frames
         if not frames:
             raise not_stopped()
@@ -75,11 +84,13 @@ class Hold:
         """The result follows as an event. It runs on the held thread, with that thread's context and connections."""
         send = self._wire.send
 
-        def reply(**outcome: object) -> None:
-            send(event="evaluated", ticket=ticket, **outcome)
+        def reply(result: RawVariable | None, error: RemoteError | None) -> None:
+            send({"event": "evaluated", "ticket": ticket, "result": result, "error": error})
 
-        evaluation = Evaluation(frame, expression, min(time.monotonic() + timeout, self.grant.deadline), masked, reply)
+        evaluation = Evaluation(
+            frame, expression, min(time.monotonic() + timeout, self.allowance.deadline), masked, reply
+        )
         self._evaluations.append(evaluation)
-        self._orders.put(evaluation)
-        if not self.frames:  # it has ended meanwhile
+        self._commands.put(evaluation)
+        if not self.frames:  # the thread has resumed meanwhile
             evaluation.abandon()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import frame_locals
-from ..failure import Failure
+from ..errors import AgentError
 from ..guard.expression import Expression
 from ..guard.ownership import pass_on
 from ..values.render import describe_exception, render
@@ -48,14 +48,14 @@ class Logpoint:
 
 
 def _expression_at_start(message: str) -> tuple[str, Expression]:
-    """It ends at the first closing brace before which it is valid Python, so it may hold braces of its own."""
+    """The expression ends at the first closing brace at which it is valid Python, so it may contain braces itself."""
     for end, character in enumerate(message):
         if character == "}":
             try:
                 return message[1:end], Expression(message[1:end], "<logpoint>")
             except (SyntaxError, ValueError):
                 continue
-    raise Failure(
+    raise AgentError(
         "INVALID_ARGUMENT",
         f"The log message has no Python expression at {message[:40]!r}.",
         "Write {{ for a plain brace.",

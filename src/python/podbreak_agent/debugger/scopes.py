@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Scopes:
-    """A function has no room for a new variable, so it is kept here, while the thread is stopped or stepped."""
+    """A function's frame cannot take a new variable, so those are kept here while the thread is stopped or steps."""
 
     def __init__(self) -> None:
         self._added: dict[FrameType, dict[str, object]] = {}

@@ -15,14 +15,14 @@ CELERY_SHARE = 0.8  # of a task's time limit; the rest is left for the task to f
 
 
 def request_threads(frames: list[FrameType]) -> int | None:
-    """The size of the fixed pool that this thread belongs to."""
+    """The size of the fixed pool of request threads that this thread belongs to, or None if none is known."""
     if worker := _locals_in(frames, "gunicorn/workers/gthread.py", "handle").get("self"):
         return int(worker.cfg.threads)
     return getattr(sys.modules.get("uwsgi"), "cores", None)
 
 
 def celery_deadline(frames: list[FrameType]) -> float | None:
-    """When the running task must be let go, on the monotonic clock."""
+    """The time, on the monotonic clock, by which a thread that runs a Celery task must resume."""
     tracer = _locals_in(frames, "celery/app/trace.py", "trace_task")
     if "time_start" not in tracer:
         return None

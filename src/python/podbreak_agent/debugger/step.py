@@ -9,13 +9,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
-    from ..process import Application
+    from ..library import Application
+    from ..protocol import Resumption, StopReason
 
 
 class Step:
-    """One that ends at the thread's next line, as a pause does. `reason` is what the stop will be reported as."""
+    """A step that ends at the thread's next line, as a pause does. The stop is reported with `reason`."""
 
-    def __init__(self, reason: str, enters_libraries: bool = True, held_since: float | None = None) -> None:
+    def __init__(self, reason: StopReason, enters_libraries: bool = True, held_since: float | None = None) -> None:
         self.reason, self.enters_libraries, self.held_since = reason, enters_libraries, held_since
         self.scopes = Scopes()
 
@@ -23,19 +24,19 @@ class Step:
         return True
 
     def ends_on_leaving(self, frame: FrameType, has_returned: bool) -> bool:
-        """Whether it ends in the frame's caller."""
+        """Called as a frame ends. Returns whether the step stops in that frame's caller."""
         return False
 
     def is_over(self, frames: list[int]) -> bool:
-        """Whether it will never end. `frames` has the ids of the frames that are on its thread."""
+        """Whether the step can no longer reach a stop. `frames` has the ids of the frames that are on its thread."""
         return not frames
 
 
 class StepFromStop(Step):
-    """`kind` is over, in or out. It is made on the thread that steps."""
+    """A step over, in or out from a stop. Create it on the thread that steps."""
 
     def __init__(
-        self, kind: str, frames: list[FrameType], scopes: Scopes, application: Application, held_since: float
+        self, kind: Resumption, frames: list[FrameType], scopes: Scopes, application: Application, held_since: float
     ) -> None:
         super().__init__("step", not application.owns_frame(frames[0]), held_since)
         self.scopes, self._kind, self._owns = scopes, kind, application.owns_frame
@@ -49,7 +50,7 @@ class StepFromStop(Step):
         return frame in self._origin and not (self._kind == "out" and frame is self._top)
 
     def ends_on_leaving(self, frame: FrameType, has_returned: bool) -> bool:
-        """It lets go of the frame, which would otherwise keep its locals."""
+        """Also drops the reference to the frame, which would otherwise keep its locals alive."""
         if frame not in self._origin:
             return False
         self._origin.discard(frame)
@@ -58,12 +59,12 @@ class StepFromStop(Step):
         return has_returned and frame.f_back is not None and self._may_stop_in(frame.f_back)
 
     def is_over(self, frames: list[int]) -> bool:
-        """So it is once the work that was stepped through has finished. The next request must not be stopped for it."""
+        """True once every frame that the step began in has finished, so that it does not stop the next request."""
         if self._greenlet:  # false once it has ended
             if waits_at := self._greenlet.gr_frame:
                 frames = list(map(id, native.stack(waits_at)))
             elif self._greenlet.parent is not None:
-                return False  # it is running, and the frames may still be another's
+                return False  # the greenlet is running, and `frames` may have been read while another one ran
         origin = list(self._origin)
         return set(frames).isdisjoint(map(id, origin)) and not any(map(lines.is_suspended, origin))
 

@@ -11,8 +11,8 @@ from .. import capture, native
 from .evaluation import not_stopped
 from .hold import Hold
 from .scopes import Scopes
+from .sigterm import SigtermWatcher
 from .step import StepFromStop
-from .termination import Termination
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,13 +20,15 @@ if TYPE_CHECKING:
 
     from ..events import StepEvents
     from ..keepalive import Keepalive
-    from ..process import Application
+    from ..library import Application
+    from ..protocol import Resumption
     from ..wire import Wire
     from .budget import PauseBudget
-    from .occasion import Occasion
+    from .hold import HoldEnd
     from .step import Step
+    from .stop_cause import StopCause
 
-STEPS = ("over", "in", "out")
+STEPS: tuple[Resumption, ...] = ("over", "in", "out")
 
 
 class Stops:
@@ -44,9 +46,9 @@ class Stops:
         self._holds: dict[int, Hold] = {}
         self.steps: dict[int, Step] = {}
         self._numbers = itertools.count(1)
-        self._termination = Termination()
+        self._sigterm = SigtermWatcher()
         self._pid = os.getpid()
-        self._is_over: str | None = None  # once no thread may be held: how those that were are to go on
+        self._final_end: HoldEnd | None = None  # set once no thread may be held any more; says how held ones go on
 
     def held(self, stop: int) -> Hold:
         if hold := self._holds.get(stop):
@@ -66,34 +68,34 @@ class Stops:
 
     def tick(self) -> None:
         self._keepalive.report(paused=bool(self._holds))
-        if self._termination.check(go_on=bool(self._holds)):
+        if self._sigterm.check(keep_listening=bool(self._holds)):
             self.drain()
-            self._termination.resend()
-        elif self._holds and not self._is_over:
-            self._termination.listen()
+            self._sigterm.resend()
+        elif self._holds and not self._final_end:
+            self._sigterm.listen()
         for hold in list(self._holds.values()):
             hold.tick()
         for ident, step in list(self.steps.items()):
             if step.is_over(native.on_every_frame(id).get(ident, [])) and self.steps.get(ident) is step:
                 self.cancel_step(ident)
-                self._wire.send(event="ran_on", thread=ident, why="left")
+                self._wire.send({"event": "ran_on", "thread": ident, "why": "left"})
 
     def drain(self) -> None:
-        """The service has been told to stop, and must finish its requests before it is killed."""
-        if not self._is_over:
-            self._wire.send(event="draining")
-            self._let_all_go("shutdown")
+        """Releases every thread, because the service has been told to stop and must finish its requests."""
+        if not self._final_end:
+            self._wire.send({"event": "draining"})
+            self._release_all("shutdown")
 
     def off(self) -> None:
-        self._let_all_go("continue")
+        self._release_all("continue")
         self._stop_listening()
 
     def _stop_listening(self) -> None:
-        if self._termination.check(go_on=False):
-            self._termination.resend()
+        if self._sigterm.check(keep_listening=False):
+            self._sigterm.resend()
 
-    def _let_all_go(self, how: str) -> None:
-        self._is_over = how
+    def _release_all(self, how: HoldEnd) -> None:
+        self._final_end = how
         for ident in list(self.steps):
             self.cancel_step(ident)
         for hold in list(self._holds.values()):
@@ -101,66 +103,76 @@ class Stops:
 
     # The rest runs on the service's threads.
 
-    def hold(self, occasion: Occasion) -> None:
-        """Nobody could resume it in a child that was forked with no hooks run, or in an interpreter that is ending."""
-        if self._is_over or os.getpid() != self._pid or sys.is_finalizing():
+    def hold(self, cause: StopCause) -> None:
+        """Holds the calling thread until the host resumes it or its deadline passes.
+
+        It does nothing in a child that was forked without the fork hooks, or while the interpreter shuts down, since
+        nothing could resume the thread there.
+        """
+        if self._final_end or os.getpid() != self._pid or sys.is_finalizing():
             return
         ident = native.get_ident()
         step = self.steps.get(ident)
         self.cancel_step(ident)
         since = (step and step.held_since) or time.monotonic()
-        grant = self._budget.grant(occasion.frames, since, len(self._holds))
-        if grant is None:
-            self._wire.send(event="ran_on", thread=ident, why="probe")
+        allowance = self._budget.grant(cause.frames, since, len(self._holds))
+        if allowance is None:
+            self._wire.send({"event": "ran_on", "thread": ident, "why": "liveness"})
             return
-        hold = Hold(next(self._numbers), occasion.frames, step.scopes if step else Scopes(), grant, self._wire)
-        how = "raised"  # what the service's signal handlers raise in the wait is the service's to catch
+        hold = Hold(next(self._numbers), cause.frames, step.scopes if step else Scopes(), allowance, self._wire)
+        how: HoldEnd = "raised"  # stays so if one of the service's signal handlers raises during the wait
         try:
             self._holds[hold.number] = hold
-            self._announce(hold, occasion)
-            how = self._is_over or hold.wait()  # checked after the hold is listed, so that it cannot be missed
+            self._announce(hold, cause)
+            how = self._final_end or hold.wait()  # checked after the hold is listed, so a release is not missed
         finally:
             self._holds.pop(hold.number, None)
             self._resume(hold, how, step)
 
-    def _announce(self, hold: Hold, occasion: Occasion) -> None:
-        frames, application = occasion.frames, self._application
-        focus = capture.first_in_application(frames, application) if occasion.may_be_in_library else 0
+    def _announce(self, hold: Hold, cause: StopCause) -> None:
+        frames, application = cause.frames, self._application
+        focus = capture.first_in_application(frames, application) if cause.may_be_in_library else 0
         details = capture.capture(
             frames,
             application,
             self._masked,
             focus,
             hold.handles,
-            occasion.error,
-            occasion.lines,
+            cause.error,
+            cause.lines,
             hold.scopes.variables,
         )
-        if not self._is_over:
-            self._termination.listen()
+        if not self._final_end:
+            self._sigterm.listen()
         self._keepalive.report(paused=True)
+        allowance = hold.allowance
         self._wire.send(
-            event="stopped",
-            stop=hold.number,
-            thread=hold.ident,
-            reason=occasion.reason,
-            breakpoints=list(occasion.hits),
-            hits=occasion.hits,
-            stepped=occasion.is_due,
-            capture=details,
-            **hold.grant.describe(),
+            {
+                "event": "stopped",
+                "stop": hold.number,
+                "thread": hold.ident,
+                "reason": cause.reason,
+                "breakpoints": list(cause.hits),
+                "hits": cause.hits,
+                "stepped": cause.is_unconditional,
+                "capture": details,
+                "resumes_in": allowance.deadline - time.monotonic(),
+                "cause": allowance.cause,
+                "overridden": allowance.overridden,
+                "blocks_worker": allowance.blocks_worker,
+            }
         )
 
-    def _resume(self, hold: Hold, how: str, interrupted: Step | None) -> None:
+    def _resume(self, hold: Hold, how: HoldEnd, interrupted: Step | None) -> None:
         frames, scopes = hold.frames, hold.scopes
         hold.end()
-        if self._is_over == "continue":  # this thread may have begun to listen just after `off`
+        if self._final_end == "continue":  # this thread may have begun to listen for SIGTERM just after `off`
             self._stop_listening()
-        self._budget.settle(hold.grant)
+        self._budget.settle(hold.allowance)
         if how in ("expired", "raised", "shutdown"):
-            self._wire.send(event="expired", stop=hold.number, why=how)
+            self._wire.send({"event": "expired", "stop": hold.number, "why": how})
         step = interrupted if how == "ignore" else None
         if how in STEPS:
-            step = StepFromStop(how, frames, scopes, self._application, hold.grant.since)
-        if step and not self._is_over:
+            step = StepFromStop(how, frames, scopes, self._application, hold.allowance.since)
+        if step and not self._final_end:
             self.begin_step(hold.ident, step, [frame.f_code for frame in frames])

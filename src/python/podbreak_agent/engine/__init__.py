@@ -8,18 +8,18 @@ from __future__ import annotations
 
 import sys
 
-from ..failure import Failure
+from ..errors import AgentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..events import StepEvents
-    from ..process import Application
+    from ..library import Application
 
 
 def step_events(application: Application) -> StepEvents:
     get_debugger = getattr(sys.modules.get("pydevd"), "get_global_debugger", None)
     if get_debugger and get_debugger():
-        raise Failure(
+        raise AgentError(
             "ALREADY_ATTACHED",
             "The process already runs under another debugger.",
             "Connect to that debugger, or take a snapshot, which needs none.",

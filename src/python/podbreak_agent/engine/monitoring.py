@@ -1,4 +1,4 @@
-"""Python 3.12 and later: pydevd's engine hears the events of a `sys.monitoring` slot of ours."""
+"""Python 3.12 and later: feeds pydevd's engine with the events of the agent's own `sys.monitoring` slot."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..events import StepEvents
 from ..events.monitoring import MonitoredEvents
 from . import private
 from .settings import NO_STEP, SETTLE_S, STEP_INTO, STEP_INTO_MY_CODE, Settings, Thread
-from .stand_ins import holder
+from .stand_ins import debugger_holder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..events import Watch
-    from ..events.slot import Slot
-    from ..process import Application
+    from ..events.slot import ToolSlot
+    from ..library import Application
 
 assert sys.version_info >= (3, 12)
 
@@ -37,7 +37,7 @@ class _Local(native.thread_local):  # type: ignore[misc]
 
 
 def _service_frame(_: int = 0) -> FrameType | None:
-    """pydevd counts frames to find it, and the guard's have come between."""
+    """Replaces pydevd's `_getframe`. pydevd asks for a fixed depth, which the guard's frames would make wrong."""
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_filename.startswith(native.OWN_FILES):
         frame = frame.f_back
@@ -53,7 +53,7 @@ class _Monitor:
 
     events, DISABLE, DEBUGGER_ID = events, DISABLE, None
 
-    def __init__(self, slot: Slot) -> None:
+    def __init__(self, slot: ToolSlot) -> None:
         self._slot = slot
 
     def get_tool(self, _: object) -> str:
@@ -77,7 +77,7 @@ class EngineEvents(MonitoredEvents, StepEvents):
 
     def start(self) -> None:
         super().start()
-        holder.global_dbg = self._settings
+        debugger_holder.global_dbg = self._settings
         private.patch(pydevd, monitor=_Monitor(self._slot))
         self._slot.listen(events.JUMP, self._jumped)
         self._slot.listen(events.PY_RETURN, self._returned)
@@ -106,8 +106,8 @@ class EngineEvents(MonitoredEvents, StepEvents):
         self._settings.pydb_disposed = True
         self._followed.clear()
         super().close()
-        if holder.global_dbg is self._settings:
-            holder.global_dbg = None
+        if debugger_holder.global_dbg is self._settings:
+            debugger_holder.global_dbg = None
             pydevd._code_to_func_code_info_cache.clear()
             pydevd._get_code_line_info.__defaults__[0].clear()
 
@@ -126,7 +126,10 @@ class EngineEvents(MonitoredEvents, StepEvents):
     # The rest runs on the service's threads.
 
     def _thread(self, code: CodeType) -> Any:
-        """The calling thread, if this code can matter to it. No other code is shown to pydevd, which caches it all."""
+        """pydevd's state for the calling thread, or None if the code has no breakpoint and the thread is not stepping.
+
+        Such code is never shown to pydevd, which caches all that it sees.
+        """
         step = self._followed.get(native.get_ident(), NO_STEP)
         if (step == NO_STEP and not self._watch.in_file_of(code)) or native.is_own(code):
             return None

@@ -11,7 +11,7 @@ import sys
 from types import ModuleType
 
 from .. import compiled
-from ..failure import Failure
+from ..errors import AgentError
 from ..guard.ownership import pass_on
 from .stand_ins import STAND_INS, STANDARD, is_asked_by_engine
 
@@ -28,7 +28,7 @@ touched: set[str] = set()
 def load(name: str) -> Any:
     if name not in _modules:
         if name not in compiled.debugpy:
-            raise Failure("DEBUGPY_UNAVAILABLE", f"debugpy's {name} was not sent to the process.", "Attach again.")
+            raise AgentError("DEBUGPY_UNAVAILABLE", f"debugpy's {name} was not sent to the process.", "Attach again.")
         module = ModuleType(name)
         vars(module)["__builtins__"] = {**vars(builtins), "__import__": _import, compiled.PASS_ON: _pass_on}
         exec(compiled.debugpy[name], vars(module))
@@ -77,8 +77,8 @@ class _StandIn:
         return STAND_INS[self._module][name]
 
 
-def _mismatch(what: str) -> Failure:
-    return Failure(
+def _mismatch(what: str) -> AgentError:
+    return AgentError(
         "DEBUGPY_UNAVAILABLE",
         f"debugpy's engine is not what the agent expects: {what}.",
         "This is a bug in podbreak. Please report it.",

@@ -1,4 +1,4 @@
-"""What pydevd's engine knows as `py_db` and as a thread: all that it reads there, and nothing else."""
+"""Minimal versions of the two objects that pydevd's engine reads: its debugger (`py_db`) and a thread."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from ..events import Place, Watch
-    from ..process import Application
+    from ..library import Application
 
 NO_STEP, STEP_INTO, STEP_INTO_MY_CODE = -1, 107, 144
 NEVER_TRACED = (native.OWN_FILES, "<frozen ", "<builtin")
-# A thread that was deciding to skip some code while the places changed has done so by then, and is told to look again.
+# A thread may decide to skip some code just as the breakpoints change. After this long, such decisions are reset.
 SETTLE_S = 0.05
 
 _versions = count()
@@ -51,7 +51,7 @@ class Settings:
         self.function_breakpoint_name_to_breakpoint: dict[str, object] = {}
         self.breakpoints: dict[str, dict[int, object]] = {}
         self.followed: dict[int, int] = {}  # the kind of step, by thread
-        # Where the engine has stopped a thread. It always would again, so on a hot line it is not asked each time.
+        # The places at which the engine has stopped a thread. It would again, so it is not asked on each pass.
         self.confirmed: set[Place | None] = set()
         self.mtime = next(_versions)
 
@@ -67,7 +67,10 @@ class Settings:
         return {}
 
     def get_file_type(self, frame: FrameType, _: object = None) -> object:
-        """None for code that may be stopped in. A thread that was held in `threading` or `queue` would hold a lock."""
+        """None for code that may be stopped in.
+
+        `threading` and `queue` are excluded: a thread there may hold a lock.
+        """
         name = frame.f_code.co_filename
         if name.startswith(NEVER_TRACED):
             return self.PYDEV_FILE

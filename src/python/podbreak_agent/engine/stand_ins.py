@@ -6,7 +6,7 @@ import sys
 from types import SimpleNamespace
 
 from .. import native
-from ..failure import record_fault
+from ..errors import record_fault
 from ..paths import real_path
 
 TYPE_CHECKING = False
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 STANDARD = ("collections", "dis", "os", "os.path", "re", "sys", "types")
 
 STATE_RUN, STATE_SUSPEND = 1, 2
-# pydevd reads the debugger of the moment from here.
-holder = SimpleNamespace(global_dbg=None)
+# pydevd reads the current debugger from here.
+debugger_holder = SimpleNamespace(global_dbg=None)
 
 
 class Unused:
@@ -37,7 +37,7 @@ class Unused:
 
 
 def is_asked_by_engine() -> bool:
-    """For a special method. The service may come upon any object too, when it looks through its heap."""
+    """Whether pydevd called the caller. The service can also reach these objects, by walking its heap."""
     return native.is_own(sys._getframe(2).f_code)
 
 
@@ -47,7 +47,7 @@ class _Annotation:
 
 
 class _FileNames:
-    """pydevd's cache of a file's absolute name, real name and base name. It has no bound, so this stands in."""
+    """Replaces pydevd's cache of each file's absolute, real and base name, which would grow without limit."""
 
     def __getitem__(self, name: str) -> tuple[str, str, str]:
         return name, real_path(name), name.rpartition("/")[2]
@@ -89,7 +89,9 @@ STAND_INS: dict[str, dict[str, Any]] = {
         **_unused("pydevd_import_class"),
     },
     "_pydevd_bundle.pydevd_additional_thread_info": {
-        "any_thread_stepping": lambda: holder.global_dbg is not None and bool(holder.global_dbg.followed),
+        "any_thread_stepping": lambda: (
+            debugger_holder.global_dbg is not None and bool(debugger_holder.global_dbg.followed)
+        ),
         "PyDBAdditionalThreadInfo": object,
         **_unused("set_additional_thread_info"),
     },
@@ -97,7 +99,7 @@ STAND_INS: dict[str, dict[str, Any]] = {
     "_pydevd_bundle.pydevd_comm_constants": _unused("constant_to_str", "CMD_SET_FUNCTION_BREAK"),
     "_pydevd_bundle.pydevd_constants": {
         "ForkSafeLock": lambda: Unused("a lock"),
-        "GlobalDebuggerHolder": holder,
+        "GlobalDebuggerHolder": debugger_holder,
         "IS_PY313_OR_GREATER": sys.version_info >= (3, 13),
         "NO_FTRACE": no_trace,
         "PYDEVD_USE_SYS_MONITORING": sys.version_info >= (3, 12),

@@ -1,4 +1,4 @@
-"""Python 3.9 to 3.11: pydevd's engine hears the lines that our trace function reports."""
+"""Python 3.9 to 3.11: feeds pydevd's engine with the lines that the agent's trace function reports."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..events import Place, Watch
-    from ..process import Application
+    from ..library import Application
 
 MAX_CACHED = 10_000
 
@@ -25,7 +25,7 @@ private.require(pydevd, "ThreadTracer")
 
 
 class _Frame:
-    """What pydevd is shown of a frame. It would set `f_trace` on the real one, for other tracers to find."""
+    """A copy of a frame for pydevd, which would set `f_trace` on the real one, where other tracers find it."""
 
     __slots__ = ("f_back", "f_code", "f_lineno", "f_trace")
 
@@ -72,7 +72,7 @@ class EngineEvents(TracedEvents, StepEvents):
         self._skips = {}
 
     def _trace(self, is_needed: bool) -> None:
-        """Tracing slows all code, so it starts only with the first breakpoint or pause. A held thread may yet step."""
+        """Tracing slows all code, so it starts with the first breakpoint or pause. It then stays on for later steps."""
         super()._trace(is_needed or self.traces)
 
     # The rest runs on the service's threads.

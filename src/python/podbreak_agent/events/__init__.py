@@ -9,8 +9,8 @@ from __future__ import annotations
 import sys
 
 from .. import guard
+from ..library import MAX_FILE_NAMES
 from ..paths import real_path
-from ..process import MAX_FILE_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 
 class Watch:
-    """What a probe wants to hear of. The callbacks run on the service's thread, which waits until they return.
+    """The events that a probe wants. The callbacks run on the service's thread, which waits until they return.
 
     `on_line` gets the place, or None for any other line of a thread that is followed. `on_raise` is called for each
-    frame that an exception reaches, and `on_unwind` when it makes a frame end. `on_leave` is called
-    when a frame of a followed thread ends, with whether it returned.
+    frame that an exception reaches, and `on_unwind` when it makes a frame end. `on_leave` is called when a frame of a
+    followed thread ends, with whether it returned.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class Watch:
         self._by_name: dict[str, dict[int, Place]] = {}
 
     def in_file_of(self, code: CodeType) -> dict[int, Place]:
-        """The places by line."""
+        """The watched places in the code's file, by line."""
         name = code.co_filename
         found = self._by_name.get(name)
         if found is None:
@@ -53,7 +53,7 @@ class Watch:
 
 
 class LineEvents:
-    """Making one changes nothing in the process, so it can be listed for `close` before `start` is called."""
+    """A source of events. Creating one changes nothing in the process, and `close` may be called before `start`."""
 
     # Whether all of the service's code is slowed, and not only the watched lines.
     traces = False
@@ -63,7 +63,7 @@ class LineEvents:
         self._too_deep_before = guard.too_deep[0]
 
     def start(self) -> None:
-        """Raises a Failure if other tools hold what it needs."""
+        """Raises an AgentError if other tools hold what it needs."""
 
     def watch(self, watch: Watch) -> None:
         """Replaces what is watched. It takes effect in calls that are already under way too."""
@@ -73,8 +73,11 @@ class LineEvents:
         """Call on the agent's thread, several times a second."""
 
     def close(self) -> None:
-        """Undoes everything, however far it had come. It takes no lock, since it also runs in a forked child."""
-        self._watch = Watch()  # it refers to the probe, and a service may seldom collect cycles
+        """Undoes everything, even after a `start` that failed.
+
+        It takes no lock, since it also runs in a forked child.
+        """
+        self._watch = Watch()  # breaks the cycle with the probe, since a service may rarely collect cycles
 
     def blind_spots(self) -> list[str]:
         """A sentence for each reason why events have gone unseen."""
@@ -93,8 +96,8 @@ class StepEvents(LineEvents):
         raise NotImplementedError
 
 
-def lightest() -> LineEvents:
-    """The one that costs the service least."""
+def cheapest() -> LineEvents:
+    """The source of events that slows the service least on this version of Python."""
     if sys.version_info >= (3, 12):
         from .monitoring import MonitoredEvents
 

@@ -1,4 +1,4 @@
-"""Python 3.12 and later: line events on the watched code objects alone. All other code reports once, then never."""
+"""Python 3.12 and later: line events on the watched code objects alone. Other code is seen once, and then disabled."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from .. import guard
 from ..lines import lines_of
 from . import LineEvents
 from .running import running_code
-from .slot import Slot
+from .slot import ToolSlot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ events, DISABLE = sys.monitoring.events, sys.monitoring.DISABLE
 class MonitoredEvents(LineEvents):
     def __init__(self) -> None:
         super().__init__()
-        self._slot = Slot()
+        self._slot = ToolSlot()
 
     def start(self) -> None:
         self._slot.take()

@@ -1,4 +1,4 @@
-"""The code of calls that began before a line was watched. No event will announce them."""
+"""Finds the code of calls that began before a line was watched, for which no start event will come."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def running_code(watch: Watch) -> list[CodeType]:
-    """It may list code that is not running too."""
+    """The code in watched files that is running now. The list may also include code that is not."""
     if not watch.places:
         return []
     waiting = greenlets.waiting()

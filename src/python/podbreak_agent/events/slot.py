@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from .. import guard
-from ..failure import Failure
+from ..errors import AgentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,17 +16,17 @@ assert sys.version_info >= (3, 12)
 
 monitoring, events = sys.monitoring, sys.monitoring.events
 NAME = "podbreak"
-# The last three are where a debugger, coverage and cProfile expect to find room.
+# Ids 0, 1 and 2 come last, since a debugger, coverage and cProfile expect to find them free.
 PREFERRED = (4, 3, 5, 0, 1, 2)
 
 
-class Slot:
-    """CPython switches threads only at calls and loops, so none can close the slot between a test and its call."""
+class ToolSlot:
+    """Needs no lock: CPython switches threads only at calls and loops, so not just after `if self._is_open`."""
 
     def __init__(self) -> None:
         self._tool = -1
         self._is_open = False
-        self._heard: list[int] = []
+        self._registered: list[int] = []
         self._instrumented: dict[int, CodeType] = {}  # by identity: equal code objects are instrumented separately
 
     def take(self) -> None:
@@ -37,16 +37,16 @@ class Slot:
             except ValueError:
                 self._is_open = False
         holders = ", ".join(sorted({str(monitoring.get_tool(tool)) for tool in PREFERRED}))
-        raise Failure("ALREADY_ATTACHED", f"Every sys.monitoring slot is taken, by {holders}.", "End one of those.")
+        raise AgentError("ALREADY_ATTACHED", f"Every sys.monitoring slot is taken, by {holders}.", "End one of those.")
 
     def listen(self, event: int, callback: Callable[..., object]) -> None:
         """The callback gets the service's frame, and then the event's own arguments."""
-        self._heard.append(event)
+        self._registered.append(event)
         drops_errors = _ends_iteration if event == events.RAISE else None
         monitoring.register_callback(self._tool, event, guard.hook(callback, drops_errors))
 
     def set_events(self, wanted: int) -> None:
-        """For all code. What a callback has disabled is reported again."""
+        """Sets the events for all code, and re-enables those that a callback has disabled."""
         if self._is_open:
             monitoring.set_events(self._tool, wanted)
             monitoring.restart_events()
@@ -65,7 +65,7 @@ class Slot:
         monitoring.set_events(self._tool, 0)
         while self._instrumented:
             monitoring.set_local_events(self._tool, self._instrumented.popitem()[1], 0)
-        for event in self._heard:
+        for event in self._registered:
             monitoring.register_callback(self._tool, event, None)
         monitoring.free_tool_id(self._tool)
 

@@ -36,7 +36,7 @@ class Swap:
         self._functions: list[FunctionType] = []
 
     def prepare(self) -> bool:
-        """False where a swap would miss: the line is in no function, or the file is not what the process has loaded."""
+        """Compiles the new code. False if a line is in no function, or if the file differs from what is loaded."""
         functions = heap.functions_of(self._file) or heap.functions_of(self._file, far=True)
         if not functions:
             return False
@@ -50,7 +50,7 @@ class Swap:
         return len(old) == len(new)
 
     def apply(self, far: bool) -> None:
-        """Only a function that matches the file exactly is changed. Call it again to look further for them."""
+        """Gives the new code to the functions that match the file exactly. With `far`, all modules are searched."""
         vars(sys).setdefault(ATTRIBUTE, {}).update(self._probes)
         for function in heap.functions_of(self._file, far):
             if probed := self._probed.get(function.__code__):
@@ -60,7 +60,7 @@ class Swap:
                 function.__code__ = probed
 
     def is_complete(self) -> bool:
-        """Whether no function or call that could reach a line still has the old code, going by its references."""
+        """Whether reference counts show that no function or long-running call still uses the old code of a line."""
         holders = self._known_holders()
         reached: set[int] = set()
         for key in self._originals:
@@ -72,7 +72,10 @@ class Swap:
         return reached == self._lines
 
     def undo(self) -> None:
-        """A closure that was made meanwhile, and that the module does not lead to, keeps the new code."""
+        """Restores the old code.
+
+        A closure that was made meanwhile and is not reachable from the module keeps the new.
+        """
         for key in self._probes:
             vars(sys).get(ATTRIBUTE, {}).pop(key, None)
         originals = {id(self._probed[code]): code for code in self._originals.values()}
@@ -82,7 +85,11 @@ class Swap:
         self._functions, self._originals, self._probed = [], {}, {}
 
     def _known_holders(self) -> Counter[int]:
-        """The code that defines it, and calls under way that are not looping over a line. Those will soon end."""
+        """Counts the harmless references to each code object: from its enclosing code, and from calls that will soon
+        end.
+
+        A call that loops over a watched line is not expected to end.
+        """
         calls = [code for stack in native.service_stacks().values() for code, _ in stack]
         outer = {id(code): code for top in (*calls, *self._originals.values()) for code in lines.nested(top)}
         passing = (code for code in calls if id(code) in self._originals and not self._loops_over_line(code))
@@ -93,8 +100,11 @@ class Swap:
 
 
 def _insert_probe(tree: Any, line: int, key: str) -> bool:
-    """Puts the call before the statement that starts on the line. A loop's header is reached on each turn, and any
-    other line in the middle of a statement, so neither can be probed this way."""
+    """Inserts the call before the statement that starts on the line, and returns whether it could.
+
+    A loop's header runs on each iteration, and other lines are in the middle of a statement, so neither can be probed
+    this way.
+    """
     for node in source.walk(tree):
         for field in ("body", "orelse", "finalbody"):
             block = getattr(node, field, None)

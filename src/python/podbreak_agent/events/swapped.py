@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
     from . import Place
 
-# A call that began before the swap keeps the old code, and a consumer's loop never begins again.
+# A call that began before the swap keeps the old code. One that outlasts this, such as a consumer's loop, needs
+# tracing.
 LONG_CALL_S = 0.2
 
 

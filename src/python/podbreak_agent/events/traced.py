@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class TracedEvents(LineEvents, tracing.Subscriber):
     def __init__(self) -> None:
         super().__init__()
-        self._is_closed = self._has_rivals = False
-        # The event for a frame that an exception ends does not say which. This has it for as long as the frame does.
+        self._is_closed = self._saw_other_tracer = False
+        # The latest exception in each frame. The event for a frame that an exception ends does not name the exception.
         self._raised: dict[FrameType, tuple[BaseException, TracebackType | None]] = {}
 
     def watch(self, watch: Watch) -> None:
@@ -28,7 +28,7 @@ class TracedEvents(LineEvents, tracing.Subscriber):
     def tick(self) -> None:
         if self.traces:
             tracing.tick()
-            self._has_rivals = self._has_rivals or tracing.other_tracers() > 0
+            self._saw_other_tracer = self._saw_other_tracer or tracing.other_tracers() > 0
 
     def close(self) -> None:
         self._is_closed = True
@@ -36,8 +36,8 @@ class TracedEvents(LineEvents, tracing.Subscriber):
         super().close()
 
     def blind_spots(self) -> list[str]:
-        rivals = ["Another tracer took over the trace function of a thread, which was then not watched."]
-        return super().blind_spots() + (rivals if self._has_rivals else [])
+        other_tracer = ["Another tracer took over the trace function of a thread, which was then not watched."]
+        return super().blind_spots() + (other_tracer if self._saw_other_tracer else [])
 
     def _trace(self, is_needed: bool) -> None:
         if is_needed and not self._is_closed:
@@ -80,7 +80,7 @@ class TracedEvents(LineEvents, tracing.Subscriber):
             guard.visit(watch.on_line, frame, place)
 
     def _follow_handling(self, frame: FrameType) -> None:
-        """A `finally` or a bare `raise` sends on the exception that the frame is handling, with no event."""
+        """Tracks the exception that the frame is handling, which `finally` or a bare `raise` re-raises unreported."""
         _, error, traceback = sys.exc_info()
         if error is not None and traceback and traceback.tb_frame is frame:
             self._raised[frame] = error, traceback

@@ -12,10 +12,10 @@ import sys
 from itertools import accumulate, chain, compress, repeat, takewhile
 from operator import add, eq, floordiv, getitem, methodcaller, not_
 
-from .. import greenlets, guard, native, process
+from .. import greenlets, guard, library, native
 from ..capi import INT, WORD, WORD_BYTES, address_of, c_function, thread_state, words
-from ..failure import Failure
-from ..guard.recursion import with_room
+from ..errors import AgentError
+from ..guard.recursion import with_extra_depth
 from ..lines import CO_RESUMABLE, is_returning
 
 TYPE_CHECKING = False
@@ -54,7 +54,7 @@ class Subscriber:
         raise NotImplementedError
 
     def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool) -> None:
-        """For a frame whose lines were reported. With neither flag, it is suspended."""
+        """Called as a frame whose lines were reported is left. If both flags are false, it is only suspended."""
 
 
 _subscribers: tuple[Subscriber, ...] = ()
@@ -67,18 +67,18 @@ def _on_event(frame: FrameType, key: slice, argument: Any = UNWINDING) -> None:
             if each.wants_lines(frame):
                 frame.f_trace_lines = True
                 return
-        frame.f_trace_lines = _may_wait_unseen(frame)
+        frame.f_trace_lines = _may_be_in_waiting_greenlet(frame)
     elif event == RETURN:
         for each in _subscribers if frame.f_trace_lines else ():
             if each.wants_leaves():
-                with_room(_on_leave, each, frame, argument is UNWINDING)
+                with_extra_depth(_on_leave, each, frame, argument is UNWINDING)
         frame.f_trace_lines = True
     elif event == LINE:
-        with_room(_on_line, frame)
+        with_extra_depth(_on_line, frame)
     elif event == EXCEPTION:
         for each in _subscribers:
             if each.wants_exceptions:
-                with_room(each.on_exception, frame, argument[1], argument[2])
+                with_extra_depth(each.on_exception, frame, argument[1], argument[2])
 
 
 def _on_line(frame: FrameType) -> None:
@@ -88,7 +88,7 @@ def _on_line(frame: FrameType) -> None:
             is_unwanted = False
             each.on_line(frame)
     if is_unwanted:
-        frame.f_trace_lines = _may_wait_unseen(frame)
+        frame.f_trace_lines = _may_be_in_waiting_greenlet(frame)
 
 
 def _on_leave(subscriber: Subscriber, frame: FrameType, is_unwinding: bool) -> None:
@@ -96,13 +96,16 @@ def _on_leave(subscriber: Subscriber, frame: FrameType, is_unwinding: bool) -> N
     subscriber.on_leave(frame, has_returned, is_unwinding)
 
 
-def _may_wait_unseen(frame: FrameType) -> bool:
-    """`refresh` cannot reach the frames of a greenlet that waits, so the application's keep reporting their lines."""
-    return greenlets.run_requests() and not process.is_library(frame.f_code.co_filename)
+def _may_be_in_waiting_greenlet(frame: FrameType) -> bool:
+    """`refresh` cannot reach a waiting greenlet's frames, so under gevent application frames always report lines."""
+    return greenlets.serve_requests() and not library.is_library(frame.f_code.co_filename)
 
 
 def _drops_errors(frame: FrameType, key: slice, argument: Any = UNWINDING) -> bool:
-    """A loop clears its StopIteration. A generator that fails at its start or at a yield runs no `finally`."""
+    """Whether an exception that left the trace function at this event would be lost or do harm.
+
+    A loop clears it along with its StopIteration. A generator that fails at its start or at a yield runs no `finally`.
+    """
     if key.stop & 0xFF == EXCEPTION:
         return isinstance(argument[1], StopIteration)
     return key.stop & 0xFF != LINE and bool(frame.f_code.co_flags & CO_RESUMABLE)
@@ -112,12 +115,15 @@ class _Tracer:
     __setitem__ = __delitem__ = staticmethod(guard.hook(_on_event, _drops_errors))
 
     def __call__(self, *_: object) -> None:
-        """The service has put back what `sys.gettrace` gave it, and with that the trampoline."""
+        """Reinstalls the C trace function after the service has called `sys.settrace(sys.gettrace())`."""
         _set_trace(thread_state(), *((_TRACE_FUNCTION, id(self)) if _subscribers else (0, 0)))
 
 
 class _ThreadHook:
-    """Stands where `threading` keeps the trace function for new threads. Each tests that for truth as it starts."""
+    """Installed with `threading.settrace`.
+
+    Each new thread tests it for truth, and that call starts tracing the thread.
+    """
 
     def __bool__(self) -> bool:
         _trace_this_thread()
@@ -128,7 +134,7 @@ class _ThreadHook:
 def _trace_this_thread(_: FrameType) -> None:
     if _subscribers and not words[thread_state() // WORD_BYTES + _OBJECT]:
         _set_trace(thread_state(), _TRACE_FUNCTION, id(_tracer))
-        if not _subscribers:  # the last one left meanwhile
+        if not _subscribers:  # the last subscriber left meanwhile
             _set_trace(thread_state(), 0, 0)
 
 
@@ -146,7 +152,7 @@ _OBJECT, _IDENT = _find_fields()
 
 
 def subscribe(subscriber: Subscriber) -> None:
-    """From now on all code is slowed. Raises a Failure if another tool holds the trace function."""
+    """From now on all code is slowed. Raises an AgentError if another tool holds the trace function."""
     global _subscribers
     if subscriber not in _subscribers:
         require_free()
@@ -156,7 +162,7 @@ def subscribe(subscriber: Subscriber) -> None:
 
 def require_free() -> None:
     if _hook_for_new_threads() not in (None, _thread_hook) or other_tracers():
-        raise Failure(
+        raise AgentError(
             "ALREADY_ATTACHED",
             "A debugger or a coverage tool holds the trace function, which this needs before Python 3.12.",
             "Detach that first, or snapshot a line inside a function, which needs none.",
@@ -188,7 +194,7 @@ def tick() -> None:
 
 
 def refresh() -> None:
-    """Has the calls that are under way report their next line, at which `wants_lines` is asked again."""
+    """Makes every running frame report its next line, at which `wants_lines` is asked again."""
     native.on_every_frame(methodcaller("__setattr__", "f_trace_lines", True))
 
 
@@ -202,7 +208,10 @@ def _hook_for_new_threads() -> object:
 
 
 def _states() -> Iterator[int]:
-    """For `uninterrupted` alone, since a thread's state is freed when it ends."""
+    """The address of each thread's state.
+
+    Use it only inside `uninterrupted`, since a state is freed as its thread ends.
+    """
     return takewhile(bool, accumulate(chain(native.call(_first_state, _interpreter()), repeat(0)), _next_state))
 
 

@@ -13,9 +13,9 @@ from sys import _getframe, is_finalizing  # at exit, the interpreter empties `sy
 
 from .. import native
 from ..capi import bytes_at, ints, thread_state
-from ..failure import record_fault
+from ..errors import record_fault
 from . import recursion
-from .ownership import find_services, pass_on, raise_later
+from .ownership import pass_on, raise_later, service_exception
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def hook(
             except BaseException:
                 if is_finalizing():
                     return None
-                if find_services() is None:
+                if service_exception() is None:
                     record_fault()
                 elif not (drops_errors and drops_errors(_getframe(depth), *arguments) and raise_later()):
                     pass_on()
@@ -57,7 +57,8 @@ def hook(
             if recursion.HAS_OVERFLOW_FLAG:
                 bytes_at[thread_state() + recursion.OVERFLOW_FLAG] = 0
         finally:
-            # By a subscript, since a signal handler can run after a call, and its exception would skip the repayment.
+            # Takes back the extra recursion depth. It uses no call, since a signal handler can run and raise after any
+            # call.
             if recursion.IS_LENT_ON_ENTRY:
                 ints[recursion.counters[0]] -= recursion.LOAN
         return None
@@ -81,17 +82,17 @@ def visit(callback: Callable[..., object], frame: FrameType, *arguments: object)
 
 def guarded(callback: Callable[..., object]) -> Callable[..., Any]:
     """`hook` and `visit` in one, for a callback that is reached by a plain call from the service."""
-    return hook(lambda frame, *arguments: recursion.with_room(visit, callback, frame, *arguments))
+    return hook(lambda frame, *arguments: recursion.with_extra_depth(visit, callback, frame, *arguments))
 
 
 def _is_called_by_agent(frame: FrameType) -> bool:
-    """The thread alone does not tell, since a greenlet may have switched away in the middle of a visit."""
+    """The thread's id is not enough to tell, since a greenlet may have switched away in the middle of a visit."""
     return any(native.is_own(each.f_code) for each in native.stack(frame))
 
 
 @lru_cache(maxsize=1)
 def _without_first_signal_check(code: Any) -> Any:
-    """A signal handler can run at a function's first instruction, which no `try` covers. Now it runs at a call."""
+    """Removes the check for signals at a function's first instruction, where no `try` could catch a handler's error."""
     instructions = bytearray(code.co_code)
     instructions[instructions[::2].index(dis.opmap["RESUME"]) * 2 + 1] = RESUME_WITHOUT_SIGNALS
     return code.replace(co_code=bytes(instructions))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic, thread_time
 
-from ..failure import record_fault
+from ..errors import record_fault
 from . import interruption
 from .ownership import pass_on
 
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 PASS_S = 0.5  # one pass is interrupted after this long
-FREE_S = 50e-6  # of each pass, so that a cheap condition may stand on a hot line
-SHARE = 0.1  # of each second, for what passes take beyond that
-RESERVE_S = 1.0  # for bursts
-MOST_CHARGED_S = 0.1  # for one pass, which may have met a long collection
+FREE_S = 50e-6  # the part of each pass that is not charged, so that a cheap condition can stay on a hot line
+SHARE = 0.1  # the share of each second that passes may take beyond that
+RESERVE_S = 1.0  # how much unused time can be saved up for a burst
+MOST_CHARGED_S = 0.1  # the most that one pass is charged, since it may have included a long garbage collection
 
 
 class Budget:
@@ -50,7 +50,7 @@ class Budget:
         return None
 
     def is_low(self) -> bool:
-        """Work that may be skipped should be, so that the probe stays on."""
+        """Whether optional work should be skipped, so that the probe is not switched off."""
         return self._left + (monotonic() - self._counted_at) * SHARE < RESERVE_S / 2
 
     def _charge(self, seconds: float) -> None:

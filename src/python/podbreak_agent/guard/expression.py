@@ -23,7 +23,7 @@ LITERALS = (_ast.Constant, _ast.Tuple, _ast.List, _ast.Set)
 
 
 class Expression:
-    """It runs on a copy of the variables, so `:=` changes nothing in the service. Raises SyntaxError or ValueError."""
+    """Evaluated on a copy of the variables, so `:=` changes nothing. Bad text raises SyntaxError or ValueError."""
 
     def __init__(self, text: str, name: str) -> None:
         tree = source.parse(text.strip(), name, "eval")
@@ -41,7 +41,7 @@ class Expression:
 
 
 def _bound_iterations(tree: Any) -> None:
-    """An iterator with no end would hang the process, or fill its memory before the time was up."""
+    """Limits each iteration in the tree, since an endless iterator would hang the process or fill its memory."""
     for node in list(source.walk(tree)):
         if isinstance(node, _ast.comprehension):
             node.iter = _passed_to("__bounded__", node.iter)
@@ -65,7 +65,7 @@ def _bounded(items: Any) -> Any:
 
 
 def _bounded_search(items: Any) -> Any:
-    """A container has an end, and may have a quick `in`."""
+    """Limits an iterator. A container is returned as it is, since it is finite and may have a fast `in`."""
     return chain(islice(items, MAX_ITEMS), _refuse_more(items)) if hasattr(type(items), "__next__") else items
 
 

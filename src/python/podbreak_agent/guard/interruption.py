@@ -53,17 +53,20 @@ def run(must_end: Callable[[float], bool], work: Callable[..., T], *arguments: o
     finally:
         _runs.discard(this)
         if this.seen_at:
-            # One that was sent at the last moment must surface here. CPython looks for it on each turn of a loop.
+            # An `Interrupted` that was sent at the last moment must be raised here. CPython checks on each loop turn.
             for _ in range(100):
                 pass
 
 
 def _as_generator(work: Callable[..., T], arguments: tuple[object, ...]) -> Iterator[T]:
-    """A generator's `gi_running` is exact, whatever exception strikes where. No flag of ours could be."""
+    """Wraps the work in a generator, whose `gi_running` stays exact wherever an exception is raised.
+
+    A flag would not.
+    """
     yield work(*arguments)
 
 
-def patrol() -> None:
+def interrupt_overdue() -> None:
     """Call on each tick. Time in which the agent could not run, as in a long collection, does not count."""
     now = time.monotonic()
     for each in list(_runs):
@@ -76,20 +79,20 @@ def patrol() -> None:
 
 
 def _interrupt(this: _Run) -> None:
-    """It stops Python code. A blocking call is stopped once it returns, and a greenlet that waits is left alone."""
+    """Raises `Interrupted` in the work. A blocking call gets it once it returns; a waiting greenlet does not get it."""
     while_running = compress([this.ident], map(attrgetter("gi_running"), [this.work]))
     on_its_thread = compress(while_running, map(not_, map(attrgetter("gr_frame"), [this.greenlet])))
     native.uninterrupted(map(_raise_in_thread, on_its_thread, [Interrupted]))
 
 
 def drain() -> None:
-    """For an agent that is leaving: no work of its own may go on spinning."""
+    """Waits a few seconds for the work that is under way, and interrupts it when overdue. Call as the agent ends."""
     deadline, earlier = time.monotonic() + DRAIN_S, set(_runs)
     while earlier & _runs and time.monotonic() < deadline:
-        patrol()
+        interrupt_overdue()
         native.sleep(0.02)
 
 
 def forget() -> None:
-    """For a forked child, in which the other threads are gone."""
+    """Forgets all work. Call in a forked child, where the other threads no longer exist."""
     _runs.clear()

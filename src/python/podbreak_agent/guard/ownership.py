@@ -1,7 +1,7 @@
 """Tells the service's exceptions from the agent's, when both surface in the agent's frames.
 
-The service's come from its signal handlers, which run in whatever frame is on top, and from its other threads, through
-`PyThreadState_SetAsyncExc`. Time limits are built on both.
+The service's come from its signal handlers, which run in whatever frame is on top, and from its other threads, which
+send them with `PyThreadState_SetAsyncExc`. Services implement time limits in both ways.
 """
 
 from __future__ import annotations
@@ -34,17 +34,17 @@ _postponed: list[_Postponed] = []
 
 
 def pass_on() -> None:
-    """Call first in an `except` clause. It raises the exception again unless that is the clause's to handle."""
+    """Call first in an `except` clause. It re-raises the service's exceptions and `Interrupted`."""
     if sys.exc_info()[0] is Interrupted:
         raise
-    if find_services() is not None:
-        raise find_services()  # type: ignore[misc]  # in no variable, which would tie it to this frame in a cycle
+    if service_exception() is not None:
+        raise service_exception()  # type: ignore[misc]  # in no variable, which would tie it to this frame in a cycle
 
 
-def find_services() -> BaseException | None:
-    """The exception being handled, if it is the service's; or the service's that it has displaced.
+def service_exception() -> BaseException | None:
+    """The exception being handled if it is the service's, or else a service's exception that it has replaced.
 
-    One that strikes between two statements can make a `finally` fail, as it does in pydevd.
+    An exception that arrives between two statements can make a `finally` block raise another, as happens in pydevd.
     """
     if _belongs_to_service(error := sys.exc_info()[1]):
         return error
@@ -67,8 +67,8 @@ def _belongs_to_service(error: BaseException | None) -> bool:
 
 
 def raise_later() -> bool:
-    """Has the main thread raise the service's exception where a signal handler could next run. False on others."""
-    error = find_services()
+    """Makes the main thread raise the service's exception at its next check for signals. False on other threads."""
+    error = service_exception()
     return error is not None and native.is_main_thread() and _Postponed(error).schedule()
 
 
@@ -87,7 +87,7 @@ class _Postponed:
 
 
 def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
-    """A handler is given the frame that it interrupted. One that has dropped its arguments is known by its code."""
+    """Recognises a handler by its argument, the interrupted frame, or by its code if it has dropped its arguments."""
     code = frame.f_code
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & CO_VARARGS)]
     for value in frame_locals.variables(frame, names).values():
@@ -101,7 +101,7 @@ def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
 
 
 def _was_sent(error: BaseException, origin: TracebackType) -> bool:
-    """A thread is sent a class, so what it raises has no arguments, and comes from no `raise` statement."""
+    """Whether another thread sent the error. Only a class can be sent, so it has no arguments and no `raise`."""
     code, kind = origin.tb_frame.f_code, type(error)
     is_native = code.co_stacksize <= 1 and not (code.co_consts or code.co_names)  # as the frames that Cython makes up
     if kind in (RecursionError, MemoryError) or is_native:

@@ -1,4 +1,7 @@
-"""Lends the calling thread levels of recursion, so that the agent's frames do not count against the service's limit."""
+"""Gives the calling thread extra recursion depth, so that the agent's frames do not count against the service's limit.
+
+The extra depth is called a loan here, since it must be taken back before the service's code goes on.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from itertools import compress, repeat, starmap
 from operator import add, floordiv, getitem, methodcaller, not_, setitem
 
 from ..capi import INT_BYTES, bytes_at, ints, thread_state
-from ..failure import Failure
+from ..errors import AgentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,11 +34,11 @@ def _state_at_depth(depth: int) -> list[int]:
 
 
 def _find_counter() -> tuple[int, int]:
-    """The int of the thread's state that moves by one with each call, and the direction in which that leaves room."""
+    """Finds the recursion counter in the thread's state: its index, and the sign of a change that allows more depth."""
     for index, (shallow, deep) in enumerate(zip(_state_at_depth(1), _state_at_depth(8))):
         if abs(shallow - deep) == 7:
             return index, 1 if shallow > deep else -1
-    raise Failure("UNSUPPORTED_PYTHON", "This build of Python counts recursion in an unknown way.", "Use another.")
+    raise AgentError("UNSUPPORTED_PYTHON", "This build of Python counts recursion in an unknown way.", "Use another.")
 
 
 _COUNTER, _DIRECTION = _find_counter()
@@ -72,8 +75,8 @@ def lending(function: Callable[..., object]) -> Any:
     return _Lending(function)
 
 
-def with_room(function: Callable[..., object], *arguments: object) -> object:
-    """Calls the function with a loan, on the versions where its hook has none."""
+def with_extra_depth(function: Callable[..., object], *arguments: object) -> object:
+    """Calls the function with extra recursion depth. From 3.12 the hook has added that already."""
     if IS_LENT_ON_ENTRY:
         return function(*arguments)
     state = thread_state()

@@ -11,9 +11,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from ..protocol import LaunchSettings
 
-def begin(at_exit: Callable[[], None], kind: str, stop_on_entry: bool, stop_at_failure: bool) -> None:
-    """`kind` is script, module, code, pytest or command; a child of the program has `child`."""
+
+def begin(settings: LaunchSettings, at_exit: Callable[[], None]) -> None:
+    kind, stop_on_entry, stop_at_failure = settings["kind"], settings["stop_on_entry"], settings["stop_at_failure"]
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.line_buffering:
         sys.stdout.reconfigure(line_buffering=True)  # as on a terminal, so that a stop shows all that was printed
     program.module("atexit").register(at_exit)

@@ -1,4 +1,4 @@
-"""Crashes that never get to the `sys.excepthook` which the debugger has set."""
+"""Stops on crashes that never reach the debugger's `sys.excepthook`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def watch_replaced_hook() -> None:
-    """Typer and Rich put a hook of their own in its place. The interpreter still keeps the exception until it exits."""
+    """Typer and Rich replace `sys.excepthook`. This stops at exit instead, on the exception in `sys.last_value`."""
     debuggers_hook, was_called = sys.excepthook, False
 
     def hook(*arguments: Any) -> None:
@@ -31,11 +31,11 @@ def watch_replaced_hook() -> None:
 
 
 def watch_process_target() -> None:
-    """A `multiprocessing.Process` catches what its target raises, only to print it and exit."""
+    """Stops on what a `multiprocessing.Process` target raises, which that class would only print before it exits."""
     traceback = program.module("traceback")
     print_exc = traceback.print_exc
     if native.is_own(print_exc.__code__):
-        return  # a fork has its parent's
+        return  # a forked child has inherited the patch
 
     def stop_and_print(*arguments: Any, **options: Any) -> None:
         if sys._getframe(1).f_globals.get("__name__") == "multiprocessing.process":

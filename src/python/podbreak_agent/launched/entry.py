@@ -25,6 +25,6 @@ class Entry(Step):
 
 
 def stop_at(is_entry: Callable[[FrameType], bool], in_libraries: bool) -> None:
-    """For the calling thread."""
+    """Stops the calling thread at the first line of a frame for which `is_entry` is true."""
     if debugger := Debugger.current:
         debugger.stops.begin_step(native.get_ident(), Entry(is_entry, in_libraries), [])

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 MAX_WRAPPINGS = 10
 
-_logged: BaseException | None = None  # the last of the application's errors that was being handled as one was logged
+_logged: BaseException | None = None  # the latest application error that was being handled when an error was logged
 _is_watching = False
 
 
@@ -22,7 +22,7 @@ def watch() -> None:
     global _logged, _is_watching
     _logged = None
     if _is_watching:
-        return  # a fork has its parent's hooks
+        return  # a forked child has inherited the hooks
     _is_watching = True
     logging = program.module("logging")
     make_record, real_exit = logging.getLogRecordFactory(), sys.exit
@@ -46,7 +46,7 @@ def watch() -> None:
 
 
 def _being_handled() -> BaseException | None:
-    """Only one that has passed through the application's code. Celery wraps that in an error of its own."""
+    """The exception being handled, or one that it wraps (as Celery's do), if it passed through application code."""
     error, debugger = sys.exc_info()[1], Debugger.current
     for _ in range(MAX_WRAPPINGS):
         if debugger is None or error is None:

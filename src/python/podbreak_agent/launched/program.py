@@ -1,4 +1,4 @@
-"""The modules that the program will get. Hooks must go into those, and the agent's own imports may give copies."""
+"""Imports modules as the launched program does. Hooks must go into those, and the agent's imports may give copies."""
 
 from __future__ import annotations
 
@@ -10,5 +10,5 @@ if TYPE_CHECKING:
 
 
 def module(name: str) -> Any:
-    """The program has yet to start, so its folder is not on the path, and it has no other thread."""
+    """Safe only before the program starts, while its folder is not on the path and it has no other thread."""
     return builtins.__import__(name)

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 NAME = "_podbreak_pytest_plugin"
 
-# By the name of the plugin's option. Workers would run the test out of reach of this plugin, coverage takes the
-# trace function, and a time-out would end a stop.
+# Flags that switch off other plugins, by the name of each one's option. xdist's workers would run the test without this
+# plugin, coverage takes the trace function, and a time-out would end a stop.
 SWITCHES = {"numprocesses": "--numprocesses=0", "no_cov": "--no-cov", "timeout": "--timeout=0"}
 
 _stop_on_entry = _stop_at_failure = False
@@ -45,7 +45,7 @@ vars(pytest_load_initial_conftests)["pytest_impl"] = {"hookwrapper": True, "tryf
 
 
 def _is_from_its_plugin(option: str, config: Any) -> bool:
-    """Another plugin may have a `--timeout` with a meaning of its own."""
+    """Whether the option exists and is the expected plugin's. Another plugin may have a `--timeout` of its own."""
     return hasattr(config.known_args_namespace, option) and (option != "timeout" or "pytest_timeout" in sys.modules)
 
 

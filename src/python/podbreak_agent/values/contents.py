@@ -71,7 +71,7 @@ def fields_of_tuple(value: Any) -> tuple[str, ...]:
 
 
 def items(mapping: Any, start: int) -> Iterator[tuple[object, object]]:
-    """An OrderedDict keeps its order apart from its storage. Following it hashes the keys, so only plain ones are."""
+    """A dictionary's items. Following an OrderedDict's order hashes its keys, so that is done only for str and int."""
     is_ordered = type(mapping) is OrderedDict and len(mapping) <= MAX_REORDERED
     if is_ordered and all(type(key) is str or type(key) is int for key in dict.keys(mapping)):
         return islice(OrderedDict.items(mapping), start, None)

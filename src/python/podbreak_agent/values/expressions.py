@@ -27,7 +27,7 @@ _KEY = re.compile(r"""\s*(?:"[\w -]*"\s*:|'[\w -]*'\s*:|\w+\s*=(?!=))""")
 
 
 def mentions_secret(expression: str, value: object) -> bool:
-    """`value` decides for a name such as `pwd`, which holds a secret only at times."""
+    """Whether the expression names a secret. `value` decides for an ambiguous name such as `pwd`."""
     return any(holds_secret(name, value) for name in _NAME.findall(expression[:MAX_CHARS]))
 
 
@@ -44,7 +44,7 @@ def secrecy_of(expression: str, value: Any, nesting: int = MAX_NESTING) -> Secre
 
 
 def secrecy_of_part(secrecy: Secrecy, whole: Any, index: int) -> Secrecy:
-    """If the whole has grown or shrunk since it was judged, any part may be the secret."""
+    """The secrecy of one item. If the container's size has changed since it was judged, any item may be the secret."""
     if isinstance(secrecy, bool):
         return secrecy
     return secrecy[index] if index < len(secrecy) == len(whole) else any(secrecy)

@@ -54,7 +54,7 @@ def leaf_text(value: Any) -> str | None:
 
 
 def _is_enum(cls: type) -> bool:
-    """A service that has not imported `enum` has no such class."""
+    """Avoids importing `enum`: a service that has not imported it has no such class."""
     module = sys.modules.get("enum")
     base = vars(module).get("Enum") if type(module) is ModuleType else None
     return base is not None and issubclass(type(base), type) and type.__subclasscheck__(base, cls)
@@ -66,7 +66,7 @@ def _int_text(value: int) -> str:
 
 
 def _is_standard(cls: type) -> bool:
-    """Any class can claim a standard module as its own, so the module must hold it too."""
+    """Whether the class is from one of `MODULES`. Any class can set `__module__`, so the module must hold it too."""
     name = contents.class_module(cls)
     module = sys.modules.get(name) if name.partition(".")[0] in MODULES else None
     return type(module) is ModuleType and vars(module).get(contents.class_name(cls)) is cls
@@ -83,4 +83,4 @@ def _standard_text(value: Any) -> str | None:
         return f"{repr(value.replace(tzinfo=None))[:-1]}, tzinfo=<{contents.class_name(type(zone))}>)"
     except Exception:
         pass_on()
-        return None  # its stored attributes will do
+        return None  # its stored attributes are shown instead

@@ -1,4 +1,4 @@
-"""Hides secrets under any name, before text is cut. The host adds what their shapes give away."""
+"""Hides known secrets wherever they appear, before text is truncated. The host also masks secrets by their format."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class Mask:
         return id(value) in self._containers
 
     def cover(self, text: str, length: int) -> str:
-        """The first `length` characters, masked. `text` goes on for `reach` more, so that no secret is seen in part."""
+        """The first `length` characters, masked. Pass `reach` more than that, so that a secret at the cut is found."""
         blanked = text
         for secret, blanks in self._known:
             if secret in blanked:
@@ -88,7 +88,7 @@ def _known_from(search: Search) -> dict[str, str]:
     passwords = search.url_passwords[:MAX_KNOWN]
     texts = chain(filter(is_distinctive, passwords), *map(_texts_in, search.secrets[: 2 * MAX_KNOWN]))
     known = {text: _BLANK * len(text) for text in islice(texts, 2 * MAX_KNOWN)}
-    # Between these two marks even a plain word is the password.
+    # Between the colon and the at sign of a URL, even an ordinary word is masked.
     known.update((f":{password}@", f":{_BLANK * len(password)}@") for password in passwords)
     return known
 
@@ -117,7 +117,7 @@ def _looks_random(text: str) -> bool:
 
 @lru_cache(maxsize=1)
 def _known_in_environment(_size: int) -> dict[str, str]:
-    """Read again only when the number of variables changes."""
+    """The environment's secrets. They are read again only when the number of variables changes."""
     search = Search()
     search.through(_roots(list(os.environ.items())[:MAX_NAMES]), 0)
     return _known_from(search)

@@ -21,7 +21,7 @@ _COMMANDS = {program: rule for rule in _RULES["commands"] for program in rule["p
 _DISTINCTIVE = re.compile(_RULES["distinctive"], re.DOTALL)
 
 
-class Meaning:
+class NameMeaning:
     """What a name says about the value under it."""
 
     __slots__ = ("is_harmless", "is_label", "is_secret", "is_secret_class", "is_value", "secret_if")
@@ -36,11 +36,11 @@ class Meaning:
         self.is_secret_class = _CLASS.search(words) is not None
 
 
-_remembered = lru_cache(maxsize=2048)(Meaning)
-NO_MEANING = Meaning("")
+_remembered = lru_cache(maxsize=2048)(NameMeaning)
+NO_MEANING = NameMeaning("")
 
 
-def meaning_of(name: str) -> Meaning:
+def meaning_of(name: str) -> NameMeaning:
     return _remembered(name) if len(name) <= MAX_NAME_CHARS else NO_MEANING
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from .names import Meaning
+    from .names import NameMeaning
 
     # A label, a separator, a value and whether it is a secret.
     # The separator is ": " after a key, "=" after a field's name, and empty for an item.
@@ -45,7 +45,7 @@ def items_of(sequence: object, base: Any, start: int = 0) -> Iterator[Part]:
     for index, item in enumerate(contents.elements(sequence, base, first), first):
         text = text_of(item, MAX_NAME_CHARS + 1) or ""
         if index >= start:
-            is_secret = bool(previous) and _is_announced(earlier, previous, text, size)
+            is_secret = bool(previous) and _follows_secret_name(earlier, previous, text, size)
             if not is_secret and (previous[:1] == "-" or text[:1] == "-"):
                 is_secret = _is_password_argument(sequence, base, index, previous, text)
             yield index, "", item, is_secret
@@ -63,11 +63,11 @@ def holds_secret(name: str, value: object) -> bool:
 
 
 def is_plain_key(key: object) -> bool:
-    """Inside a secret, a key is shown if it reads as a field's name. Any other may be a token itself."""
+    """Whether a key inside a secret looks like a field's name, and so may be shown. Any other could be a token."""
     return _PLAIN_KEY.fullmatch(text_of(key, 25) or "") is not None
 
 
-def meaning_of_label(label: object) -> Meaning:
+def meaning_of_label(label: object) -> NameMeaning:
     text = label if type(label) is str else text_of(label, MAX_NAME_CHARS + 1)
     return meaning_of(text) if text else NO_MEANING
 
@@ -79,7 +79,7 @@ def _labelled(owner: object, pairs: Iterator[tuple[object, object]], separator: 
         yield label, separator, item, is_secret or (meaning.is_value and _is_secret_record(owner, separator, item))
 
 
-def _holds_secret(meaning: Meaning, value: Any) -> bool:
+def _holds_secret(meaning: NameMeaning, value: Any) -> bool:
     if meaning.is_secret or meaning.secret_if is None:
         return meaning.is_secret
     # A parsed form or query keeps each text in a list.
@@ -88,7 +88,7 @@ def _holds_secret(meaning: Meaning, value: Any) -> bool:
 
 
 def _is_secret_record(owner: object, separator: str, value: object) -> bool:
-    """Such as `{"name": "DB_PASSWORD", "value": ...}`, or an object of the class `Cookie`."""
+    """Whether `owner` is a record such as `{"name": "DB_PASSWORD", "value": ...}`, or of a class such as `Cookie`."""
     if meaning_of(contents.class_name(type(owner))).is_secret_class:
         return True
     pairs = contents.items(owner, 0) if separator == ": " else contents.fields(owner, 0)
@@ -98,7 +98,7 @@ def _is_secret_record(owner: object, separator: str, value: object) -> bool:
     )
 
 
-def _is_announced(earlier: str, previous: str, text: str, size: int) -> bool:
+def _follows_secret_name(earlier: str, previous: str, text: str, size: int) -> bool:
     """Whether an item is a secret because the item before it is a secret's name."""
     meaning = meaning_of(previous)
     if not _holds_secret(meaning, text):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from .expressions import Secrecy
 
-    Scopes = Iterable[Mapping[str, object]]
+    FrameLocals = Iterable[Mapping[str, object]]
 
 MAX_DEPTH = 3
 MESSAGE_CHARS = 1000
@@ -39,7 +39,7 @@ def type_name(value: object) -> str:
 
 
 def render(
-    value: object, limit: int, use_repr: bool = False, masked: bool = True, name: str = "", scopes: Scopes = ()
+    value: object, limit: int, use_repr: bool = False, masked: bool = True, name: str = "", scopes: FrameLocals = ()
 ) -> Rendering:
     """`use_repr` allows the user's own `__repr__`. `name` is the variable or expression that gave the value.
 
@@ -50,7 +50,7 @@ def render(
     return Renderer(limit, mask, use_repr).render(value, secrecy_of(name, value))
 
 
-def exception_message(error: BaseException, masked: bool = True, scopes: Scopes = ()) -> str:
+def exception_message(error: BaseException, masked: bool = True, scopes: FrameLocals = ()) -> str:
     """What `str(error)` usually gives, without calling it. The secrets of `scopes` are masked in it."""
     arguments = _arguments(error)
     mask = Mask.of_scopes(scopes) if masked else None
@@ -61,7 +61,7 @@ def exception_message(error: BaseException, masked: bool = True, scopes: Scopes 
     return ", ".join(Renderer(300, mask).render(argument, False).text for argument in arguments[:5])
 
 
-def describe_exception(error: BaseException, masked: bool = True, scopes: Scopes = ()) -> str:
+def describe_exception(error: BaseException, masked: bool = True, scopes: FrameLocals = ()) -> str:
     message = exception_message(error, masked, scopes)
     return f"{type_name(error)}: {message}" if message else type_name(error)
 
@@ -72,7 +72,7 @@ def _arguments(error: BaseException) -> tuple[Any, ...]:
 
 
 class Renderer:
-    """For one value. Inside a secret the structure is shown, and the texts and long numbers are not."""
+    """Renders one value. Inside a secret the structure is shown, and the texts and long numbers are not."""
 
     def __init__(self, limit: int, mask: Mask | None, use_repr: bool = False) -> None:
         self._limit, self._mask, self._use_repr = limit, mask, use_repr
@@ -143,17 +143,17 @@ class Renderer:
                 pass_on()
                 return None
             if self._mask is None or not shows_secret(text[: self._limit + 1], value):
-                return self._covered(text)
+                return self._masked_start(text)
         self._remark = WITHHELD
         return None
 
     def _quoted(self, value: object, string: str) -> str:
-        start = self._covered(string)
+        start = self._masked_start(string)
         if issubclass(type(value), str):
             return repr(start)
         return repr((bytes if issubclass(type(value), bytes) else bytearray)(start.encode("latin-1", "replace")))
 
-    def _covered(self, text: str) -> str:
+    def _masked_start(self, text: str) -> str:
         if self._mask is None:
             return text[: self._limit + 1]
         start = self._mask.cover(text[: self._limit + 1 + self._mask.reach], self._limit + 1)
@@ -183,7 +183,7 @@ def _brackets(value: Any) -> tuple[str, str]:
 
 
 def _cut(text: str, limit: int) -> str:
-    """A mask is kept whole, so that it is still recognised as one."""
+    """Truncates the text, but never in the middle of `[redacted]`."""
     mask = text.find(REDACTED, max(0, limit - len(REDACTED) + 1), limit + len(REDACTED) - 1)
     return text[: limit if mask < 0 else mask + len(REDACTED)] + CUT
 

@@ -17,7 +17,7 @@ MAX_FIELDS = 500
 BUDGET = 500
 MAX_TEXTS = 200
 MAX_SECRET_CHARS = 200
-TELLING_CHARS = 4  # as in "ends with 4242"
+REVEALING_CHARS = 4  # as in "ends with 4242"
 
 
 def has_own_repr(value: object) -> bool:
@@ -52,7 +52,7 @@ def _owner(value: object) -> type:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    return (text[start : start + TELLING_CHARS] for start in range(len(text) - TELLING_CHARS + 1))
+    return (text[start : start + REVEALING_CHARS] for start in range(len(text) - REVEALING_CHARS + 1))
 
 
 def _texts(secrets: list[object]) -> Iterator[str]:
@@ -66,7 +66,7 @@ def _texts(secrets: list[object]) -> Iterator[str]:
         elif text is None and contents.class_module(type(secret)) == "uuid":
             text = (leaf_text(secret) or "").removeprefix("UUID")
         # Among a request's cookies, one such as "1" would be found in any text.
-        if text and (index < outermost or len(text) >= TELLING_CHARS):
+        if text and (index < outermost or len(text) >= REVEALING_CHARS):
             yield text.lower()
         elif text is None and len(pending) < MAX_TEXTS and leaf_text(secret) is None:
             pending += [item for _, _, item, _ in first_parts(secret)]

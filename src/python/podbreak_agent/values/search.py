@@ -36,7 +36,7 @@ class Search:
 
     def through(self, roots: Iterable[Part], budget: int) -> None:
         """Looks at every root, and at up to `budget` parts below them."""
-        holders = self._sift(roots)
+        holders = self._collect(roots)
         seen: set[int] = set()
         for _ in range(MAX_DEPTH):
             deeper = []
@@ -47,10 +47,10 @@ class Search:
                     seen.add(id(holder))
                     parts = first_parts(holder)
                     budget -= len(parts) + 4  # opening a value costs about as much as four of its parts
-                    deeper += self._sift(parts)
+                    deeper += self._collect(parts)
             holders = deeper
 
-    def _sift(self, parts: Iterable[Part]) -> list[object]:
+    def _collect(self, parts: Iterable[Part]) -> list[object]:
         """Keeps the secrets, and returns the values that may hold more."""
         holders = []
         for label, _, item, is_secret in parts:
@@ -71,7 +71,7 @@ class Search:
 
 
 def first_parts(value: object, most: int = MAX_FIELDS) -> list[Part]:
-    """They include the attributes of a subclass of `dict`, which its `__repr__` may show."""
+    """The value's first parts. For a subclass of `dict` they include its attributes, which its `__repr__` may show."""
     cls = type(value)
     try:
         parts: Iterator[Part] = parts_of(value)

@@ -1,4 +1,4 @@
-"""Named values, a page at a time."""
+"""Lists variables and the children of values, a page at a time."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from .render import CUT, Renderer, type_name
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
-    from typing import Any
 
+    from ..protocol import RawPage, RawVariable
     from .expressions import Secrecy
 
 VALUE_CHARS = 200
@@ -27,7 +27,7 @@ PAGE_BYTES = 8000
 PAGE_SECONDS = 0.1
 
 
-class Named:
+class NamedValue:
     __slots__ = ("is_secret", "name", "value")
 
     def __init__(self, name: str, value: object, is_secret: Secrecy) -> None:
@@ -35,7 +35,7 @@ class Named:
 
 
 class Expandable:
-    """It remembers what masks it even if it was listed unmasked, since an editor and an agent can share a stop."""
+    """A value with children. It keeps its mask even if it was listed unmasked, since a later request may be masked."""
 
     __slots__ = ("is_secret", "mask", "value")
 
@@ -48,7 +48,7 @@ class Handles:
 
     def __init__(self) -> None:
         self._values: list[Expandable] = []
-        self.scope: list[tuple[str, object]] | None = None  # the one that was listed first: the stopped frame's
+        self.scope: list[tuple[str, object]] | None = None  # the first scope that was listed: the stopped frame's
 
     def add(self, value: Expandable) -> int:
         self._values.append(value)
@@ -58,12 +58,12 @@ class Handles:
         return self._values[handle - 1]
 
 
-def describe_result(source: str, value: object, handles: Handles, masked: bool = True) -> dict[str, Any]:
-    """What an expression gave. Only here may the user's own `__repr__` run."""
+def describe_result(source: str, value: object, handles: Handles, masked: bool = True) -> RawVariable:
+    """Describes an expression's result. Only here may the user's own `__repr__` run."""
     mask = Mask(handles.scope or (), RESULT_BUDGET)
     renderer = Renderer(RESULT_CHARS, mask if masked else None, use_repr=True)
     secrecy = secrecy_of(source, value)
-    variable = _describe(Named("", value, secrecy), renderer, handles, mask)
+    variable = _describe(NamedValue("", value, secrecy), renderer, handles, mask)
     if masked and isinstance(secrecy, tuple) and any(secrecy):
         # Without this field the host would judge the whole result by the names in the expression.
         variable.setdefault("redacted", False)
@@ -72,29 +72,29 @@ def describe_result(source: str, value: object, handles: Handles, masked: bool =
 
 def list_scope(
     scope: Mapping[str, object], handles: Handles | None, start: int = 0, count: int = PAGE_SIZE, masked: bool = True
-) -> dict[str, object]:
+) -> RawPage:
     pairs = [
         (name, value) for name, value in list(scope.items()) if type(name) is str and not contents.is_special(name)
     ]
     mask = Mask(pairs)
     if handles and handles.scope is None:
         handles.scope = pairs
-    named = (Named(name, value, holds_secret(name, value)) for name, value in pairs[start:])
+    named = (NamedValue(name, value, holds_secret(name, value)) for name, value in pairs[start:])
     return _page(named, handles, start, count, mask, masked)
 
 
 def list_children(
     parent: Expandable, handles: Handles, start: int = 0, count: int = PAGE_SIZE, masked: bool = True
-) -> dict[str, object]:
+) -> RawPage:
     return _page(_children(parent, start, masked), handles, start, count, parent.mask, masked)
 
 
-def _describe(named: Named, renderer: Renderer, handles: Handles | None, mask: Mask) -> dict[str, Any]:
+def _describe(named: NamedValue, renderer: Renderer, handles: Handles | None, mask: Mask) -> RawVariable:
     value = named.value
     is_secret = mask.knows(value) or named.is_secret
     rendering = renderer.render(value, is_secret)
     text = rendering.text
-    variable: dict[str, Any] = {"name": _short(named.name), "value": text, "type": _short(type_name(value))}
+    variable: RawVariable = {"name": _short(named.name), "value": text, "type": _short(type_name(value))}
     if rendering.truncated:
         variable["truncated"] = True
     if REDACTED in text:
@@ -105,10 +105,10 @@ def _describe(named: Named, renderer: Renderer, handles: Handles | None, mask: M
 
 
 def _page(
-    named: Iterable[Named], handles: Handles | None, start: int, count: int, mask: Mask, masked: bool
-) -> dict[str, object]:
+    named: Iterable[NamedValue], handles: Handles | None, start: int, count: int, mask: Mask, masked: bool
+) -> RawPage:
     """`next` is where the following page starts, if there is one."""
-    variables: list[dict[str, Any]] = []
+    variables: list[RawVariable] = []
     size, deadline = 0, time.thread_time() + PAGE_SECONDS
     try:
         for each in named:
@@ -124,13 +124,13 @@ def _page(
     return {"variables": variables, "next": start + len(variables)}
 
 
-def _children(parent: Expandable, start: int, masked: bool) -> Iterator[Named]:
+def _children(parent: Expandable, start: int, masked: bool) -> Iterator[NamedValue]:
     for index, (label, separator, item, is_secret) in enumerate(parts_of(parent.value, start), start):
         inherited = secrecy_of_part(parent.is_secret, parent.value, index)
         if separator == ": ":
             renderer = Renderer(NAME_CHARS, parent.mask if masked else None)
             label = renderer.render(label, inherited is True and not is_plain_key(label)).text
-        yield Named(str(label), item, is_secret or inherited)
+        yield NamedValue(str(label), item, is_secret or inherited)
 
 
 def _has_children(value: object) -> bool:

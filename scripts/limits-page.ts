@@ -1,0 +1,223 @@
+/** The page of limits. Every figure is read from the constant or the schema that enforces it. */
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { MAX_UNSENT_BYTES } from "../src/dap/connection.js";
+import { MAX_BODY_BYTES, MAX_HEADER_BYTES } from "../src/dap/framing.js";
+import { MAX_BREAKPOINTS } from "../src/debugger/breakpoints.js";
+import { MAX_LINES } from "../src/debugger/log.js";
+import { MAX_OUTPUT_ENTRIES } from "../src/debugger/output.js";
+import { DEFAULT_MAX_PAUSE_S } from "../src/debugger/pause-limit.js";
+import { MAX_HELD } from "../src/debugger/stops.js";
+import { MAX_CONNECTIONS, SILENCE_MS } from "../src/editor/endpoint.js";
+import { WINDOW } from "../src/link/channel.js";
+import { MAX_FRAME_BYTES } from "../src/link/frames.js";
+import { PING_MS } from "../src/link/link.js";
+import { MAX_CLIENTS, MAX_REQUEST_BYTES } from "../src/mcp/http/clients.js";
+import { LONGEST_CALL_S } from "../src/mcp/server.js";
+import { PAGE_ENTRIES } from "../src/operations/output.js";
+import { snapshot } from "../src/operations/snapshot.js";
+import { variables } from "../src/operations/variables.js";
+import { PACKAGE_ROOT } from "../src/package-files.js";
+import { MAX_SHOWN_FRAMES } from "../src/probes/captures.js";
+import { NEEDS } from "../src/runtime/headroom.js";
+import { MAX_LINE_BYTES } from "../src/runtime/log-lines.js";
+import { MAX_SESSIONS } from "../src/toolkit/sessions.js";
+import { MAX_REPLY_BYTES } from "../src/toolkit/size.js";
+import { MAX_PROCESSES } from "../src/workers/at-address.js";
+import { MAX_WORKERS } from "../src/workers/replica.js";
+import { MAX_CHILDREN } from "../src/workers/startup-socket.js";
+import { MAX_REPLICAS } from "../src/workers/target-workers.js";
+import { MAX_OUTPUT_CHARS } from "../src/workers/worker-source.js";
+
+type Row = [what: string, limit: string, past: string];
+
+/**
+ * Looks up `NAME = value` among all the files of a Python package, so that a file can be renamed. Where several
+ * modules have the name, `beside` names another constant of the right one.
+ */
+function constantsOf(pythonPackage: string): (name: string, beside?: string) => number {
+  const folder = join(PACKAGE_ROOT, "src/python", pythonPackage);
+  const modules = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".py"))
+    .map((file) => readFileSync(join(folder, file), "utf8"));
+  return (name, beside = name) => {
+    const [source, ...others] = modules.filter((each) => assigned(name, each) && assigned(beside, each));
+    if (source === undefined || others.length > 0) {
+      const problem = source === undefined ? "No module" : "More than one module";
+      const wanted = [...new Set([name, beside])].join(" and ");
+      throw new Error(`${problem} of ${pythonPackage} defines ${wanted}. Update scripts/limits-page.ts.`);
+    }
+    return evaluate(name, source);
+  };
+}
+
+function assigned(name: string, source: string): string | undefined {
+  return new RegExp(`^${name}(?:: \\w+)? = ([^#\\n]+)`, "m").exec(source)?.[1];
+}
+
+/** Understands numbers, the module's other constants, `*` and `<<`. */
+function evaluate(expression: string, source: string): number {
+  const text = expression.trim();
+  const [base = "", shift] = text.split("<<");
+  if (shift !== undefined) return evaluate(base, source) * 2 ** evaluate(shift, source);
+  if (text.includes("*")) return text.split("*").reduce((product, factor) => product * evaluate(factor, source), 1);
+  if (/^\d[\d_.]*(e-?\d+)?$/.test(text)) return Number(text.replaceAll("_", ""));
+  const definition = /^\w+$/.test(text) ? assigned(text, source) : undefined;
+  if (definition === undefined) throw new Error(`scripts/limits-page.ts cannot evaluate the Python \`${expression}\`.`);
+  return evaluate(definition, source);
+}
+
+function fromSchema(argument: z.ZodType, keyword: "default" | "maximum" | "maxItems"): number {
+  return z.number().parse(z.toJSONSchema(argument, { io: "input" })[keyword]);
+}
+
+const count = (value: number) => value.toLocaleString("en-US");
+const bytes = (value: number) => (value >= 2 ** 20 ? `${count(value / 2 ** 20)} MiB` : `${count(value / 1024)} KiB`);
+
+function section(title: string, rows: Row[], introduction?: string): string {
+  const table = [["What", "Limit", "Past it"], ["---", "---", "---"], ...rows].map((row) => `| ${row.join(" | ")} |`);
+  return [`## ${title}`, introduction, table.join("\n")].filter(Boolean).join("\n\n");
+}
+
+export function limitsPage(): string {
+  const agent = constantsOf("podbreak_agent");
+  const relay = constantsOf("podbreak_relay");
+  const share = `${count(agent("SHARE", "RESERVE_S") * 100)}% of each second`;
+  const pageSize = variables.input.shape.count;
+  const { at, hits } = snapshot.input.shape;
+  const undebugged = "The rest run undebugged, with a note";
+  const refused = "`LIMIT_EXCEEDED`";
+
+  const sections = [
+    section("Calls", [
+      ["An MCP call", `${LONGEST_CALL_S} s, or \`--timeout\``, "A wait returns what it has; other work gets `TIMEOUT`"],
+      [
+        "An MCP result",
+        `${bytes(MAX_REPLY_BYTES)} of JSON`,
+        "The largest fields are cut, with `truncated` and a note. A log keeps its end.",
+      ],
+      ["An HTTP request", bytes(MAX_REQUEST_BYTES), "Status 413"],
+      ["HTTP clients", count(MAX_CLIENTS), "The longest unused is forgotten; status 503 if all are connected"],
+    ]),
+    section("Sessions", [
+      ["Open sessions", count(MAX_SESSIONS), refused],
+      ["Replicas of a target", count(MAX_REPLICAS), undebugged],
+      ["Workers of a replica", count(MAX_WORKERS), undebugged],
+      ["Child processes in one container", count(MAX_CHILDREN), undebugged],
+      ["Processes behind one `tcp/` address", count(MAX_PROCESSES), "The rest run undebugged"],
+      ["Breakpoints", count(MAX_BREAKPOINTS), refused],
+      ["Stopped threads", count(MAX_HELD), "Further hits run on, and are counted in `skipped_hits`"],
+      [
+        "A stop",
+        `${count(DEFAULT_MAX_PAUSE_S / 60)} minutes or [less](../safety.md#the-pause-limit), or \`--max-pause\``,
+        "The thread resumes, with a note",
+      ],
+      [
+        `Time without a renewal of the lease, which is due every ${PING_MS / 1000} s`,
+        `${relay("LEASE_S")} s`,
+        "Every thread resumes, and the debugger [switches off](../safety.md#when-podbreak-goes-away)",
+      ],
+      ["Locations of a snapshot", count(fromSchema(at, "maxItems")), "`INVALID_ARGUMENT`"],
+      ["Hits of a snapshot", count(fromSchema(hits, "maximum")), "`INVALID_ARGUMENT`"],
+    ]),
+    section(
+      "Probe budgets",
+      [
+        [
+          "One run of a condition, a log message or a capture",
+          `${agent("PASS_S")} s, and ${count(agent("MAX_ITEMS", "CONSUMERS"))} items from one iterator`,
+          "It is interrupted, and switched off",
+        ],
+        [
+          `A condition's time beyond ${count(agent("FREE_S") * 1e6)} µs a run`,
+          `${share}, with ${agent("RESERVE_S")} s in reserve`,
+          "It is switched off",
+        ],
+        [
+          "A logpoint's time, and a snapshot's captures",
+          `${share}, with ${agent("RESERVE_S") / 2} s in reserve`,
+          "Lines are dropped; a later hit is captured",
+        ],
+        [
+          "A worker's logpoint lines that are not sent yet",
+          `${bytes(agent("MAX_BACKLOG_BYTES"))} queued, and as much again being written`,
+          "Lines are dropped",
+        ],
+      ],
+      "Each probe has its own time budget in each worker. [Safety](../safety.md#six-promises) says how one that is " +
+        "switched off is reported.",
+    ),
+    section(
+      "Headroom",
+      [
+        ["Free memory, to start the relay", `At least ${NEEDS.memory.amount} ${NEEDS.memory.unit}`, refused],
+        ["Free pids, to start the relay", `At least ${NEEDS.pids.amount}`, refused],
+        [
+          "Free memory, to enter each worker",
+          `At least ${bytes(relay("WORKER_BYTES"))}, and ${bytes(relay("SPARE_BYTES"))} more that stay free`,
+          refused,
+        ],
+        ["The same through a helper container on Kubernetes", `${bytes(relay("HELPER_BYTES"))} more`, refused],
+        ["Free pids, to enter each worker", `At least ${relay("WORKER_THREADS")}`, refused],
+      ],
+      "What must be free under the container's own limits. [Support](../support.md#memory) says how that is checked.",
+    ),
+    section("Values", [
+      ["The text of a variable", `${count(agent("VALUE_CHARS", "RESULT_CHARS"))} characters`, "Cut with `...`"],
+      ["The text of an evaluation", `${count(agent("RESULT_CHARS"))} characters`, "Cut with `...`"],
+      ["An exception's message", `${count(agent("MESSAGE_CHARS"))} characters`, "Cut with `...`"],
+      ["The depth of a value", `${agent("MAX_DEPTH", "MESSAGE_CHARS")} levels`, "Cut with `...`; its `ref` expands it"],
+      [
+        "A page of variables",
+        `\`count\` (${fromSchema(pageSize, "default")}, at most ${fromSchema(pageSize, "maximum")}), about ` +
+          `${count(agent("PAGE_BYTES"))} bytes, or ${agent("PAGE_SECONDS")} s of CPU`,
+        "`next_start` gives the next page",
+      ],
+      [
+        "Frames of a stop",
+        `${agent("MAX_FRAMES")} captured, ${MAX_SHOWN_FRAMES} shown`,
+        "Folded; `debugpy_threads` lists all that were captured",
+      ],
+      ["Distinct stacks of a worker", count(agent("MAX_STACKS")), "Counted as omitted"],
+    ]),
+    section("Buffers", [
+      [
+        "Program output",
+        `${count(MAX_OUTPUT_ENTRIES)} entries of ${count(MAX_OUTPUT_CHARS)} characters, ${PAGE_ENTRIES} a page`,
+        "The oldest are dropped, with a note",
+      ],
+      ["A line of a container's log", bytes(MAX_LINE_BYTES), "Cut"],
+      [
+        "debugpy's log files",
+        `The newest ${relay("MAX_LOG_FILES")}, and ${bytes(relay("MAX_LOG_BYTES"))} of each`,
+        "The oldest are left out",
+      ],
+      ["A session's `log_to` log", `${count(MAX_LINES)} lines`, "The oldest are left out"],
+      ["A source file read from the container", bytes(relay("MAX_FILE_BYTES")), "Treated as absent"],
+    ]),
+    section("Streams", [
+      [
+        "A frame from the relay, or a message from an agent",
+        bytes(MAX_FRAME_BYTES),
+        `${refused}, and the stream is closed`,
+      ],
+      ["Unread data in one channel of the relay's stream", bytes(WINDOW), "That channel's sender waits"],
+      [
+        "A DAP message",
+        `${bytes(MAX_BODY_BYTES)}, with a header of ${bytes(MAX_HEADER_BYTES)}`,
+        "The connection is dropped",
+      ],
+      ["Unread DAP replies", bytes(MAX_UNSENT_BYTES), "The connection is dropped"],
+      [
+        "Connections to one editor endpoint",
+        `${MAX_CONNECTIONS}, each with ${SILENCE_MS / 1000} s for its first request`,
+        "Closed",
+      ],
+    ]),
+  ];
+  const introduction =
+    "What podbreak bounds, and what happens past each bound. [Terms](../architecture.md#terms) defines lease, " +
+    "relay, agent and probe.";
+  return `${["# Limits", "<!-- Generated by `npm run docs`. -->", introduction, ...sections].join("\n\n")}\n`;
+}

@@ -1,0 +1,266 @@
+/** What the agent takes and sends. `npm run protocol` writes `src/python/podbreak_agent/protocol.pyi` from this. */
+import * as z from "zod";
+import {
+  Bool,
+  Float,
+  Int,
+  type MethodTable,
+  None,
+  type ParamsOf,
+  RemoteError,
+  type ResultOf,
+  Text,
+  TextMap,
+  Texts,
+} from "../link/methods.js";
+
+/** What only the inside of a process knows of its code. */
+export const Hello = z.object({
+  python: Text,
+  import_path: Texts,
+  /** The source files of the loaded modules, without the standard library's. */
+  files: Texts,
+  /** Whether an earlier session left debugpy compiled in the process. */
+  has_debugpy: Bool,
+  /** The agent's latest faults. */
+  diagnostics: Texts,
+});
+export type Hello = z.infer<typeof Hello>;
+
+/** What `listener.py` finds in a process that has a listening debugpy and no relay. */
+export const Survey = z.object({ pid: Int, cwd: Text, python: Text, import_path: Texts, files: Texts });
+
+export const RawVariable = z.object({
+  name: Text,
+  value: Text,
+  type: Text,
+  ref: Int.optional(),
+  redacted: Bool.optional(),
+  truncated: Bool.optional(),
+});
+export type RawVariable = z.infer<typeof RawVariable>;
+
+/** `next` is where the following page starts, if there is one. */
+export const RawPage = z.object({ variables: z.array(RawVariable), next: Int.nullable() });
+export type RawPage = z.infer<typeof RawPage>;
+
+export const RawFrame = z.object({ name: Text, file: Text, line: Int });
+export type RawFrame = z.infer<typeof RawFrame>;
+
+export const RawCapture = z.object({
+  frames: z.array(RawFrame.extend({ library: Bool })).min(1),
+  /** The index of the frame whose locals these are. */
+  focus: Int.nonnegative(),
+  locals: RawPage,
+  exception: z.object({ type: Text, message: Text }).nullable(),
+});
+export type RawCapture = z.infer<typeof RawCapture>;
+
+/** The limit that ends a stop. */
+export const PauseCause = z.enum(["max_pause", "liveness", "celery"]);
+export type PauseCause = z.infer<typeof PauseCause>;
+
+export const PauseLimits = z.object({
+  max_pause: Float,
+  /** Whether the user set `max_pause`, which then overrides the other limits. */
+  explicit: Bool,
+  /**
+   * From the liveness probe, in seconds. A worker may be blocked for `limit`, a block shorter than `brief` fails no
+   * check, and after `recovery` without a longer block a check has passed.
+   */
+  probe: z.object({ limit: Float, brief: Float, recovery: Float }).nullable(),
+});
+export type PauseLimits = z.infer<typeof PauseLimits>;
+
+export const StopReason = z.enum(["breakpoint", "step", "pause", "entry", "exception"]);
+
+/** `ignore` carries on as if the thread had not stopped, with any step that was under way. */
+export const Resumption = z.enum(["continue", "over", "in", "out", "ignore"]);
+export type Resumption = z.infer<typeof Resumption>;
+
+/** Python's thread identifier is an address, which may be past the integers that JavaScript calls safe. */
+export const NativeThread = z.number();
+
+export const AgentEvent = z.discriminatedUnion("event", [
+  z.object({
+    event: z.literal("stopped"),
+    stop: Int,
+    thread: NativeThread,
+    reason: StopReason,
+    breakpoints: Texts,
+    /** For each of those breakpoints, the number of this hit in the worker. A listening debugpy does not count. */
+    hits: z.record(Text, Int).optional(),
+    /** Whether a step or a pause ends here, so that the stop stands whatever the breakpoints say. */
+    stepped: Bool,
+    capture: RawCapture,
+    resumes_in: Float,
+    cause: PauseCause,
+    /** A shorter limit that the user's own overrides. */
+    overridden: PauseCause.nullable(),
+    blocks_worker: Bool,
+  }),
+  /** The deadline passed, one of the service's signal handlers `raised` on the held thread, or the service is stopping. */
+  z.object({ event: z.literal("expired"), stop: Int, why: z.enum(["expired", "raised", "shutdown"]) }),
+  /** The service has been told to stop, so no thread is held any more. */
+  z.object({ event: z.literal("draining") }),
+  /** A thread did not stop: its step `left` the application, or the `liveness` probe has yet to recover. */
+  z.object({ event: z.literal("ran_on"), thread: NativeThread, why: z.enum(["left", "liveness"]) }),
+  /** Statements and errors have no result. */
+  z.object({
+    event: z.literal("evaluated"),
+    ticket: Int,
+    result: RawVariable.nullable(),
+    error: RemoteError.nullable(),
+  }),
+  z.object({ event: z.literal("logged"), breakpoint: Text, text: Text, hit: Int.optional() }),
+  /** The latest hit that was not reported, and how many lines a logpoint has dropped since the last such event. */
+  z.object({ event: z.literal("counted"), breakpoint: Text, hits: Int, dropped: Int }),
+  /** The breakpoint went past its time budget. */
+  z.object({ event: z.literal("switched_off"), breakpoint: Text, reason: Text }),
+  z.object({ event: z.literal("captured"), probe: Text, capture: RawCapture }),
+  /** The snapshot went past its time budget. */
+  z.object({ event: z.literal("snapshot_off"), probe: Text, reason: Text }),
+  /** The agent's own code raised, and the guard kept that from the service. */
+  z.object({ event: z.literal("faulted"), diagnostic: Text }),
+]);
+export type AgentEvent = z.infer<typeof AgentEvent>;
+export type Stopped = Extract<AgentEvent, { event: "stopped" }>;
+
+export const RemoteLine = z.object({ file: Text, line: Int });
+
+/** An id always means the same breakpoint. `exception` is a class's name, `raised`, `uncaught` or `user_uncaught`. */
+const anyBreakpoint = { id: Text, condition: Text.nullable() };
+export const LineBreakpoint = z.object({ ...anyBreakpoint, ...RemoteLine.shape, log_message: Text.nullable() });
+export type LineBreakpoint = z.infer<typeof LineBreakpoint>;
+export const ExceptionBreakpoint = z.object({ ...anyBreakpoint, exception: Text });
+export type ExceptionBreakpoint = z.infer<typeof ExceptionBreakpoint>;
+
+/** The line that a breakpoint was bound to, or why it was refused. One on an exception has neither. */
+export const BreakpointBinding = z.object({ id: Text, line: Int.optional(), error: RemoteError.optional() });
+export type BreakpointBinding = z.infer<typeof BreakpointBinding>;
+
+/** How often a line was reached, how often its condition was false or raised, and the latest error. */
+export const Tally = z.object({ reached: Int, false: Int, raised: Int, error: Text });
+export type Tally = z.infer<typeof Tally>;
+
+/** `copies` are other files of the same name that the process has loaded. */
+export const LineReport = Tally.extend({ loaded: Bool, copies: Texts });
+export type LineReport = z.infer<typeof LineReport>;
+
+/** A sentence for each reason why the agent may have missed an event. */
+const blind_spots = Texts;
+
+export const BreakpointReport = LineReport.extend({ id: Text, blind_spots });
+export type BreakpointReport = z.infer<typeof BreakpointReport>;
+
+/** Threads or tasks, grouped by stack. `omitted` counts those in the groups that were left out. */
+export const FoldedStacks = z.object({
+  groups: z.array(z.object({ names: Texts, count: Int, frames: z.array(RawFrame) })),
+  omitted: Int,
+});
+export type FoldedStacks = z.infer<typeof FoldedStacks>;
+
+/** How a process that podbreak started is to begin. `child` is any process that the program starts. */
+export const LaunchSettings = z.object({
+  kind: z.enum(["script", "module", "code", "pytest", "command", "child"]),
+  stop_on_entry: Bool,
+  stop_at_failure: Bool,
+});
+export type LaunchSettings = z.infer<typeof LaunchSettings>;
+
+/** Identifies one podbreak, so that a process can refuse a second. */
+const owner = Text;
+/** The folders whose code is the application's. */
+const roots = Texts;
+
+const AGENT_METHODS = {
+  hello: { params: {}, result: Hello },
+  stacks: { params: {}, result: z.object({ threads: FoldedStacks, tasks: FoldedStacks, has_all_greenlets: Bool }) },
+  /** `sources` has pydevd's files by module name. With `share`, the result is what `adopt_debugpy` takes. */
+  compile_debugpy: { params: { owner, sources: TextMap, share: Bool }, result: Text.nullable() },
+  adopt_debugpy: { params: { owner, shared: Text }, result: None },
+  start_debugger: { params: { owner, roots, limits: PauseLimits, masked: Bool, just_my_code: Bool }, result: None },
+  /** `probe` names the snapshot in later calls and events. */
+  start_snapshot: {
+    params: {
+      probe: Text,
+      owner,
+      roots,
+      places: z.array(RemoteLine),
+      exception: Text.nullable(),
+      condition: Text.nullable(),
+      hits: Int,
+      expires_in: Float,
+      masked: Bool,
+    },
+    result: None,
+  },
+  /** `traces` is true if the snapshot slows all of the service's code. */
+  snapshot_report: {
+    params: { probe: Text },
+    result: z.object({ lines: z.array(LineReport.extend({ line: Int })), raises: Tally, traces: Bool, blind_spots }),
+  },
+  /** Switches every probe off. */
+  off: { params: {}, result: None },
+} satisfies MethodTable;
+
+const STARTUP_METHODS = {
+  /** From now on, the Python processes that this one starts connect to the relay's start-up socket. */
+  follow_children: { params: { payload: Text, path: Text }, result: None },
+  /** Lets a process that came by the start-up socket run. */
+  release: { params: { launch: LaunchSettings.nullable() }, result: None },
+} satisfies MethodTable;
+
+/** These work once `start_debugger` has. A `frame` is an index in the stop's capture. */
+const DEBUGGER_METHODS = {
+  /** Replaces the whole set. */
+  set_breakpoints: {
+    params: { breakpoints: z.array(z.union([LineBreakpoint, ExceptionBreakpoint])) },
+    result: z.array(BreakpointBinding),
+  },
+  /**
+   * Hits up to number `until` go unreported, or all do if it is null. With a `period`, only one in so many is reported
+   * after that. The result is the number of the latest hit that went unreported.
+   */
+  skip_hits: { params: { breakpoint: Text, until: Int.nullable(), period: Int }, result: Int },
+  breakpoint_reports: { params: {}, result: z.array(BreakpointReport) },
+  /** A `busy` thread is in a function of the application. */
+  threads: { params: {}, result: z.array(z.object({ thread: NativeThread, name: Text, busy: Bool })) },
+  /** The result is the thread that was chosen. Its stop follows as an event. */
+  pause: { params: { thread: NativeThread.nullable() }, result: NativeThread },
+  /** Gives up on a step or a pause that has not ended yet. */
+  cancel_step: { params: { thread: NativeThread }, result: None },
+  /** Lets every held thread go, and holds no more, because the service is being stopped. */
+  drain: { params: {}, result: None },
+  resume: { params: { stop: Int, how: Resumption }, result: None },
+  /** Lists a value's children if there is a `ref`, and otherwise the scope. */
+  variables: {
+    params: {
+      stop: Int,
+      frame: Int,
+      scope: z.enum(["locals", "globals"]),
+      ref: Int.nullable(),
+      start: Int,
+      count: Int,
+      masked: Bool,
+    },
+    result: RawPage,
+  },
+  /** The outcome follows as an `evaluated` event with the same ticket. */
+  evaluate: {
+    params: { stop: Int, ticket: Int, frame: Int, expression: Text, timeout: Float, masked: Bool },
+    result: None,
+  },
+} satisfies MethodTable;
+
+/** Each group is one type on the Python side. */
+export const METHOD_GROUPS = {
+  AgentMethods: AGENT_METHODS,
+  StartupMethods: STARTUP_METHODS,
+  DebuggerMethods: DEBUGGER_METHODS,
+};
+
+export const METHODS = { ...AGENT_METHODS, ...STARTUP_METHODS, ...DEBUGGER_METHODS };
+export type AgentMethod = keyof typeof METHODS;
+export type AgentParams<Method extends AgentMethod> = ParamsOf<(typeof METHODS)[Method]>;
+export type AgentResult<Method extends AgentMethod> = ResultOf<(typeof METHODS)[Method]>;

@@ -1,0 +1,175 @@
+import type { AgentEvent, Stopped } from "../agent/protocol.js";
+import { messageOf, PodbreakError } from "../errors.js";
+import { mention } from "../hints.js";
+import { Changes } from "../waiting.js";
+import { type Debuggee, nameOf } from "../workers/debuggee.js";
+import { Counter, HeldThread, type Step } from "./held-thread.js";
+import type { Notes } from "./notes.js";
+import { CAUSES } from "./pause-limit.js";
+import type { Stop } from "./shapes.js";
+import { ThreadIds } from "./thread-ids.js";
+
+export const MAX_HELD = 8;
+const KEPT_CAPTURES = 8;
+const INTERRUPTIONS = {
+  raised: "a signal handler raised an exception in it",
+  shutdown: "the service is shutting down",
+};
+
+/** The queue of a session's stopped threads. */
+export class Stops {
+  readonly ids = new ThreadIds();
+  readonly changes = new Changes();
+  /** Hits that ran on because too many threads were held, or because a liveness probe had to recover. */
+  skipped = 0;
+  /** Oldest first. A thread that is being stepped or paused keeps its place, with no stop in it. */
+  private readonly queue = new Map<number, HeldThread | undefined>();
+  /** Stops whose hits are still being counted. */
+  private readonly arriving = new Set<HeldThread>();
+  /** The latest stops that ended by their deadline. */
+  private expired: HeldThread[] = [];
+  private readonly reported = new WeakSet<HeldThread>();
+  private readonly counter = new Counter();
+
+  constructor(
+    private readonly isDue: (debuggee: Debuggee, stop: Stopped) => Promise<boolean>,
+    private readonly notes: Notes,
+  ) {}
+
+  get held(): HeldThread[] {
+    return [...this.queue.values()].flatMap((held) => (held?.capture ? [held] : []));
+  }
+
+  get kept(): HeldThread[] {
+    return this.expired.filter(({ capture }) => capture);
+  }
+
+  watch(debuggee: Debuggee): void {
+    debuggee.backend.on("event", (event) => this.receive(debuggee, event));
+    debuggee.backend.once("close", () => {
+      for (const id of this.ids.forget(debuggee)) {
+        if (this.queue.delete(id) && !debuggee.isLaunched)
+          this.notes.announce(`Thread ${id} is no longer stopped: ${nameOf(debuggee)} has left the session.`);
+      }
+      this.changes.changed();
+    });
+  }
+
+  /** The oldest stop; else one that expired before anyone had seen it. */
+  next(): Stop | undefined {
+    const held = this.held[0] ?? this.kept.find((each) => !this.reported.has(each));
+    if (held) this.reported.add(held);
+    return held?.toStop();
+  }
+
+  /** Where a step or a pause of the thread ended: null if it never will, undefined while it is under way. */
+  outcome(id: number): Stop | null | undefined {
+    const held = this.queue.get(id);
+    if (held?.capture) this.reported.add(held);
+    return this.queue.has(id) ? held?.toStop() : null;
+  }
+
+  /** The thread's stop, or the oldest. */
+  require(id: number | undefined): HeldThread {
+    const held = id === undefined ? this.held[0] : this.held.find((each) => each.id === id);
+    if (held) return held;
+    const last = this.kept.findLast((each) => id === undefined || each.id === id);
+    const earlier = last ? ` Thread ${last.id} was resumed because ${last.resumed}.` : "";
+    throw new PodbreakError(
+      "NOT_STOPPED",
+      `${id === undefined ? "No thread is" : `Thread ${id} is not`} stopped.${earlier}`,
+      {
+        hint: `Use ${mention.operation("wait_for_stop")} to wait for a stop. ${mention.operation("pause")} stops a running thread.`,
+      },
+    );
+  }
+
+  async resume(held: HeldThread, how: Step | "continue"): Promise<void> {
+    if (how === "continue") this.queue.delete(held.id);
+    else this.queue.set(held.id, undefined);
+    this.expired = this.expired.filter((each) => !this.reported.has(each));
+    try {
+      await held.resume(how);
+    } catch (error) {
+      this.stopExpecting(held.id);
+      throw error;
+    } finally {
+      this.changes.changed();
+    }
+  }
+
+  /** Keeps a place for a thread that has been asked to pause. */
+  expect(id: number): void {
+    if (!this.queue.has(id)) this.queue.set(id, undefined);
+  }
+
+  /** The threads that are being stepped or paused. */
+  get expected(): number[] {
+    return [...this.queue].flatMap(([id, held]) => (held ? [] : [id]));
+  }
+
+  stopExpecting(id: number): void {
+    if (!this.queue.get(id)) this.queue.delete(id);
+    this.changes.changed();
+  }
+
+  private receive(debuggee: Debuggee, event: AgentEvent): void {
+    if (event.event === "stopped") {
+      void this.admit(debuggee, event);
+    } else if (event.event === "expired") {
+      const held = [...this.queue.values(), ...this.arriving].find(
+        (each) => each?.debuggee === debuggee && each.event.stop === event.stop,
+      );
+      if (held) this.expire(held, event.why === "expired" ? CAUSES[held.event.cause] : INTERRUPTIONS[event.why]);
+    } else if (event.event === "draining") {
+      for (const id of this.expected) if (this.ids.find(id).debuggee === debuggee) this.stopExpecting(id);
+      this.notes.announce(`No thread of ${nameOf(debuggee)} is held any more: it has been told to shut down.`);
+    } else if (event.event === "ran_on") {
+      const id = this.ids.of(debuggee, event.thread);
+      if (event.why === "liveness") this.skip("Hits run on until the liveness probe has had time to pass again.");
+      else this.notes.announce(`Thread ${id} stepped out of the application's code, and runs on.`);
+      this.stopExpecting(id);
+    }
+  }
+
+  private async admit(debuggee: Debuggee, event: Stopped): Promise<void> {
+    const held = new HeldThread(this.ids.of(debuggee, event.thread), debuggee, event, this.counter);
+    this.arriving.add(held);
+    const isWanted = (await this.isDue(debuggee, event)) || event.stepped;
+    this.arriving.delete(held);
+    if (!debuggee.backend.isOpen) return;
+    const hasRoom = event.stepped || this.queue.has(held.id) || this.queue.size < MAX_HELD;
+    if (isWanted && !hasRoom) this.skip(`At most ${MAX_HELD} threads are held at once; further hits run on.`);
+    if (!isWanted || !hasRoom) return held.resume("ignore").catch(() => {});
+
+    this.queue.set(held.id, held);
+    if (held.resumed) this.expire(held, held.resumed);
+    else if (event.blocks_worker && !debuggee.isLaunched)
+      this.notes.add(`While thread ${held.id} is stopped, ${nameOf(debuggee)} serves no other request.`);
+    if (event.overridden)
+      this.notes.add(
+        `${mention.setting("max_pause_s")} overrides a shorter limit: by then, ${CAUSES[event.overridden]}.`,
+      );
+    try {
+      await held.translate(this.notes.add);
+    } catch (error) {
+      this.notes.announce(`Thread ${held.id} was resumed, since its stop could not be read: ${messageOf(error)}`);
+      await this.resume(held, "continue").catch(() => {});
+    }
+    this.changes.changed();
+  }
+
+  private expire(held: HeldThread, reason: string): void {
+    held.resumed = reason;
+    if (this.arriving.has(held)) return;
+    this.queue.delete(held.id);
+    this.expired = [...this.expired, held].slice(-KEPT_CAPTURES);
+    this.notes.announce(`Thread ${held.id} was resumed because ${held.resumed}. Its capture can still be read.`);
+    this.changes.changed();
+  }
+
+  private skip(reason: string): void {
+    this.skipped++;
+    this.notes.add(reason);
+  }
+}

@@ -1,0 +1,8 @@
+import { move } from "../toolkit/move.js";
+
+export const stepOver = move(
+  "step_over",
+  "next",
+  "over",
+  "Runs a stopped thread to its next line, and returns that stop.",
+);

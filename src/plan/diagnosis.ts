@@ -1,0 +1,223 @@
+import type { SourceMap } from "../inspect/source/source-map.js";
+import { functionAt } from "../syntax/functions.js";
+import type { CodePlace } from "./code/handlers.js";
+import type { Project } from "./code/project.js";
+import { dependenciesOf, findTask, roleOf } from "./code/roles.js";
+import type { RouteIndex, RouteMatch } from "./code/routes.js";
+import { type LoggedFailure, serviceOf } from "./failures.js";
+import { type FrameLocation, locateFrames } from "./locator.js";
+import type { LoggedRequest } from "./log/requests.js";
+import { type LoggedException, rootCauseFirst, type TracebackFrame } from "./log/tracebacks/logged-exception.js";
+import type { PlanTarget } from "./plan.js";
+
+/** A place worth a breakpoint, and why. */
+export interface Suggestion extends FrameLocation, Pick<PlanTarget, "rationale" | "evidence" | "confidence"> {
+  kind: PlanTarget["breakpoint_kind"];
+  name: string;
+  frame?: TracebackFrame;
+}
+
+export interface Codebase {
+  source: SourceMap;
+  project: Project;
+  routes: RouteIndex;
+  /** The folder that the image was built from. */
+  buildContext?: string | undefined;
+  /** The top-level package of the entry point. */
+  ownPackage?: string | undefined;
+}
+
+/** A logged failure, traced to places in the code. */
+export interface Diagnosis {
+  failure: LoggedFailure;
+  request?: LoggedRequest | undefined;
+  handler?: RouteMatch | undefined;
+  /** The exception nearest the root cause that has an application frame; failing that, the root cause. */
+  root?: LoggedException | undefined;
+  /** The best first. */
+  suggestions: Suggestion[];
+}
+
+/** Ranks the deepest application frame of the root cause, then its callers, then the handler or task. */
+export async function diagnose(failure: LoggedFailure, code: Codebase): Promise<Diagnosis> {
+  const isInService = serviceFileTest(failure.origin, code);
+  const links = failure.raised ? rootCauseFirst(failure.raised) : [];
+  const located = await locateFrames(
+    links.flatMap((link) => link.frames),
+    { ...code, isInService },
+  );
+  const root = links.find((link) => link.frames.some((frame) => located.has(frame)));
+  const suggestions: Suggestion[] = [];
+  for (const link of links) {
+    const own = link.frames.toReversed().flatMap((frame) => {
+      const place = located.get(frame);
+      return place ? [{ ...place, frame }] : [];
+    });
+    for (const [index, place] of own.entries()) {
+      if (suggestions.some(({ file, line }) => file === place.file && line === place.line)) continue;
+      suggestions.push(await suggestFrame(place, link, own[index - 1]?.frame, link === root, failure, code));
+    }
+  }
+
+  const { request, handler } = chooseRequest(failure, suggestions, code, isInService);
+  const isIn = (place: CodePlace) => (suggestion: Suggestion) =>
+    suggestion.file === place.file && suggestion.name === place.name;
+  if (request && handler) {
+    const caller = suggestions.find(isIn(handler));
+    if (caller && caller !== suggestions[0])
+      Object.assign(caller, { kind: "route", rationale: `Handles ${endpointOf(request)}. ${caller.rationale}` });
+    if (!caller) suggestions.push(...suggestHandler(request, handler, failure, suggestions.length === 0, code));
+  }
+  const task = failure.task === undefined ? undefined : findTask(code.project, failure.task);
+  if (task && !suggestions.some(isIn(task))) {
+    suggestions.push({
+      ...task,
+      kind: "worker",
+      rationale: `Runs the task ${failure.task}, which failed.`,
+      evidence: failure.lines,
+      confidence: "medium",
+    });
+  }
+  return { failure, request, handler, root: root ?? links[0], suggestions };
+}
+
+async function suggestFrame(
+  place: FrameLocation & { frame: TracebackFrame },
+  link: LoggedException,
+  callee: TracebackFrame | undefined,
+  isRoot: boolean,
+  failure: LoggedFailure,
+  { source, project }: Codebase,
+): Promise<Suggestion> {
+  const { frame, file, line } = place;
+  const { functions } = project.module(file, project.texts.get(file) ?? (await source.text(file)));
+  const enclosing = frame.name === "<module>" ? undefined : functionAt(functions, line)?.name;
+  const name = (place.changed ? undefined : enclosing) ?? frame.name ?? "<module>";
+  const role = roleOf(project, file, name === "<module>" ? undefined : name);
+  const quote = `File "${frame.file}", line ${frame.line}${frame.name ? `, in ${frame.name}` : ""}`;
+  if (callee) {
+    const rationale =
+      callee.name === "<module>" || !callee.name
+        ? "Leads to the import that fails."
+        : `Calls ${callee.name} on the way to the failure.`;
+    return { ...place, name, kind: role, rationale, evidence: [quote], confidence: "medium" };
+  }
+  const evidence = [...failure.lines, quote, ...(link.type ? [headline(link)] : [])];
+  if (!isRoot) {
+    return {
+      ...place,
+      name,
+      kind: "exception",
+      rationale: `${shortName(link) || "Another exception"} comes from here as part of the same failure.`,
+      evidence,
+      confidence: "medium",
+    };
+  }
+  const isInnermost = link.frames.at(-1) === frame;
+  return {
+    ...place,
+    name,
+    kind: "exception",
+    rationale: reasonFor(link, frame, isInnermost, failure),
+    evidence,
+    confidence: link.type && !place.changed ? "high" : "medium",
+  };
+}
+
+function reasonFor(
+  link: LoggedException,
+  frame: TracebackFrame,
+  isInnermost: boolean,
+  { kind, raised }: LoggedFailure,
+): string {
+  if (link.type === "") return "The deepest application frame of a traceback that is cut off.";
+  if (kind === "timeout" || link.type === "Timeout") return "The worker was here when its time ran out.";
+  if (link.type.startsWith("Fatal") || link.type === "Stack dump")
+    return "The thread was here when its stack was dumped.";
+  if (frame.name === undefined) return "This line does not parse, so it cannot be stopped at: fix it.";
+  const where = isInnermost
+    ? `${shortName(link)} is raised here`
+    : `${shortName(link)} comes from a library that is called here`;
+  return raised && raised.type !== link.type && raised.type !== ""
+    ? `${where}: the root cause of the ${shortName(raised)}.`
+    : `${where}.`;
+}
+
+/** Workers that share a stream mix their lines, so the request is the one whose handler is in the traceback. */
+function chooseRequest(
+  failure: LoggedFailure,
+  suggestions: readonly Suggestion[],
+  { routes }: Codebase,
+  isInService: (file: string) => boolean,
+): Pick<Diagnosis, "request" | "handler"> {
+  const distinct = new Map(failure.requests.toReversed().map((request) => [endpointOf(request), request]));
+  const options = [...new Set(failure.requests.map(endpointOf))].slice(0, 8).flatMap((endpoint) => {
+    const request = distinct.get(endpoint);
+    return request
+      ? [
+          {
+            request,
+            handler: routes.find(
+              request,
+              (file) => isInService(file) || suggestions.some((suggestion) => suggestion.file === file),
+            ),
+          },
+        ]
+      : [];
+  });
+  const proven = options.find(({ handler }) =>
+    suggestions.some(({ file, name }) => file === handler?.file && name === handler.name),
+  );
+  const isTask = failure.task !== undefined;
+  return proven ?? (isTask ? {} : (options[0] ?? {}));
+}
+
+function suggestHandler(
+  request: LoggedRequest,
+  handler: RouteMatch,
+  failure: LoggedFailure,
+  isOnly: boolean,
+  { project }: Codebase,
+): Suggestion[] {
+  const outcome = failure.kind === "timeout" ? "timed out" : request.status ? `answered ${request.status}` : "failed";
+  const rationale = `Handles ${endpointOf(request)}, which ${outcome}${failure.raised ? "" : " with no traceback in the log"}.`;
+  const { lines: evidence } = failure;
+  const dependencies = isOnly ? dependenciesOf(project, handler) : [];
+  return [
+    { ...handler, kind: "route", rationale, evidence, confidence: handler.isExact && isOnly ? "medium" : "low" },
+    ...dependencies.map(
+      (place): Suggestion => ({
+        ...place,
+        kind: "dependency",
+        rationale: `Runs before ${handler.name}.`,
+        evidence,
+        confidence: "low",
+      }),
+    ),
+  ];
+}
+
+/** Tests whether a file of a monorepo is the service's: in its build context, or else in a folder of its name. */
+export function serviceFileTest(origin: string, { source, buildContext }: Codebase): (file: string) => boolean {
+  const service = `-${serviceOf(origin).replaceAll("_", "-")}`;
+  return (file) => {
+    if (buildContext !== undefined && buildContext !== source.root) return file.startsWith(buildContext);
+    return file
+      .slice(source.root.length)
+      .split(/[\\/]/)
+      .some((folder) => folder !== "" && service.endsWith(`-${folder.replaceAll("_", "-")}`));
+  };
+}
+
+export function endpointOf({ method, path }: LoggedRequest): string {
+  return method === undefined ? path : `${method} ${path}`;
+}
+
+function shortName({ type }: LoggedException): string {
+  return /\.[A-Z]\w*$/.test(type) ? type.slice(type.lastIndexOf(".") + 1) : type;
+}
+
+export function headline({ type, message }: LoggedException): string {
+  const [first = ""] = message.split("\n", 1);
+  return first === "" ? type : `${type}: ${first}`;
+}

@@ -1,0 +1,60 @@
+export interface TracebackFrame {
+  file: string;
+  line: number;
+  /** Absent for the place of a SyntaxError. */
+  name?: string;
+  /** The line's text as the log quotes it, which may be only its start. */
+  source?: string;
+}
+
+/** An exception as a log shows it. `type` is empty where the log was cut before it. */
+export interface LoggedException {
+  type: string;
+  message: string;
+  /** The outermost first. */
+  frames: TracebackFrame[];
+  /** What it was raised from, or while handling. */
+  cause?: LoggedException;
+  /** The exceptions of a group. */
+  members: LoggedException[];
+}
+
+/** A place in the log. */
+export interface Position {
+  /** Counts every line of the log, from every container. */
+  lineNumber: number;
+  /** Counts one process's lines outside tracebacks, so that a long traceback is still next to the lines around it. */
+  recordNumber: number;
+  time?: string | undefined;
+}
+
+/**
+ * A traceback's header, one of its frames or its exception line, in any text format. `level` is the depth in exception
+ * groups. A `headless` start is implied by a frame that came with no header.
+ */
+export type Piece = { at: Position; level: number } & (
+  | { kind: "start"; chained: boolean; headless?: boolean }
+  | { kind: "frame"; frame: TracebackFrame }
+  | { kind: "end"; type: string; message: string }
+);
+
+export interface LoggedTraceback {
+  raised: LoggedException;
+  start: Position;
+  end: Position;
+}
+
+/** The exception with all its causes and group members, the root cause first. */
+export function rootCauseFirst(raised: LoggedException): LoggedException[] {
+  return [...raised.members.flatMap(rootCauseFirst), ...(raised.cause ? rootCauseFirst(raised.cause) : []), raised];
+}
+
+const EXCEPTION_LINE = /^((?:[A-Za-z_][\w<>]*\.|<locals>\.)*([A-Za-z_]\w*))(?::(?: (.*))?)?$/s;
+
+/** Reads `pkg.SomeError: message`, but not `INFO: message`. */
+export function parseExceptionLine(text: string): { type: string; message: string } | undefined {
+  const [, type, name = "", message = ""] = EXCEPTION_LINE.exec(text.slice(0, 500).trimEnd()) ?? [];
+  if (type === undefined) return undefined;
+  const isClassName = /^_*[A-Z].*[a-z]/.test(name) || (type !== name && /[a-z]/.test(name)) || name === "error";
+  return isClassName ? { type, message } : undefined;
+}

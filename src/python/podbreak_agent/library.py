@@ -1,0 +1,70 @@
+"""Answers "is this library code?" for the whole agent.
+
+Library code is the standard library, installed packages, and code that has no file, such as `<string>`. `Application`
+adds what the host knows: the folders that hold the user's code. `listener.py` runs without the agent and so repeats
+`is_standard`; a test keeps the two equal.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import lru_cache
+
+from .paths import real_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+STANDARD_LIBRARY = os.path.dirname(getattr(os, "__file__", "")) + "/"
+PACKAGE_FOLDERS = ("site-packages/", "dist-packages/")
+MAX_FILE_NAMES = 4096  # bounds each cache of file names, since a service can generate any number of them
+
+
+def is_standard(file: str) -> bool:
+    return file.startswith(STANDARD_LIBRARY) and not _is_installed(file)
+
+
+def _is_installed(file: str) -> bool:
+    return any(folder in file for folder in PACKAGE_FOLDERS)
+
+
+def _has_no_file(file: str) -> bool:
+    return file.startswith("<")
+
+
+@lru_cache(maxsize=MAX_FILE_NAMES)
+def is_library(file: str) -> bool:
+    """For code that several probes share, and that therefore has no one `Application` to ask."""
+    return _has_no_file(file) or is_standard(file) or _is_installed(file)
+
+
+class Application:
+    """The user's code: all that is under the roots, or anywhere if there are none, and is not library code.
+
+    A root may itself be inside `site-packages`, for an application that is installed. With `with_libraries`, every
+    file counts as the user's.
+    """
+
+    def __init__(self, roots: list[str], with_libraries: bool = False) -> None:
+        self._with_libraries = with_libraries
+        self._roots = [real_path(root).rstrip("/") + "/" for root in roots] or ["/"]
+        self._known: dict[str, bool] = {}
+
+    def owns(self, file: str) -> bool:
+        is_owned = self._known.get(file)
+        if is_owned is None:
+            if len(self._known) > MAX_FILE_NAMES:
+                self._known.clear()
+            is_wanted = self._with_libraries or (not is_standard(file) and self._under_root(file))
+            is_owned = self._known[file] = is_wanted and not _has_no_file(file)
+        return is_owned
+
+    def owns_frame(self, frame: FrameType) -> bool:
+        return self.owns(frame.f_code.co_filename)
+
+    def _under_root(self, file: str) -> bool:
+        paths = (os.path.abspath(file), real_path(file))
+        return any(
+            path.startswith(root) and not _is_installed(path[len(root) :]) for root in self._roots for path in paths
+        )

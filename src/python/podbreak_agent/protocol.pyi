@@ -1,0 +1,311 @@
+# Generated from src/agent/protocol.ts by `npm run protocol`. That file says what each name means.
+
+from typing import Literal, NotRequired, Protocol, TypedDict
+
+class RemoteError(TypedDict):
+    code: str
+    message: str
+    hint: str
+    blocker: NotRequired[str]
+    diagnostics: NotRequired[list[str]]
+
+NativeThread = int
+
+StopReason = Literal["breakpoint", "step", "pause", "entry", "exception"]
+
+class RawCaptureFramesItem(TypedDict):
+    name: str
+    file: str
+    line: int
+    library: bool
+
+class RawVariable(TypedDict):
+    name: str
+    value: str
+    type: str
+    ref: NotRequired[int]
+    redacted: NotRequired[bool]
+    truncated: NotRequired[bool]
+
+class RawPage(TypedDict):
+    variables: list[RawVariable]
+    next: int | None
+
+class RawCaptureException(TypedDict):
+    type: str
+    message: str
+
+class RawCapture(TypedDict):
+    frames: list[RawCaptureFramesItem]
+    focus: int
+    locals: RawPage
+    exception: RawCaptureException | None
+
+PauseCause = Literal["max_pause", "liveness", "celery"]
+
+class StoppedEvent(TypedDict):
+    event: Literal["stopped"]
+    stop: int
+    thread: NativeThread
+    reason: StopReason
+    breakpoints: list[str]
+    hits: NotRequired[dict[str, int]]
+    stepped: bool
+    capture: RawCapture
+    resumes_in: float
+    cause: PauseCause
+    overridden: PauseCause | None
+    blocks_worker: bool
+
+class ExpiredEvent(TypedDict):
+    event: Literal["expired"]
+    stop: int
+    why: Literal["expired", "raised", "shutdown"]
+
+class DrainingEvent(TypedDict):
+    event: Literal["draining"]
+
+class RanOnEvent(TypedDict):
+    event: Literal["ran_on"]
+    thread: NativeThread
+    why: Literal["left", "liveness"]
+
+class EvaluatedEvent(TypedDict):
+    event: Literal["evaluated"]
+    ticket: int
+    result: RawVariable | None
+    error: RemoteError | None
+
+class LoggedEvent(TypedDict):
+    event: Literal["logged"]
+    breakpoint: str
+    text: str
+    hit: NotRequired[int]
+
+class CountedEvent(TypedDict):
+    event: Literal["counted"]
+    breakpoint: str
+    hits: int
+    dropped: int
+
+class SwitchedOffEvent(TypedDict):
+    event: Literal["switched_off"]
+    breakpoint: str
+    reason: str
+
+class CapturedEvent(TypedDict):
+    event: Literal["captured"]
+    probe: str
+    capture: RawCapture
+
+class SnapshotOffEvent(TypedDict):
+    event: Literal["snapshot_off"]
+    probe: str
+    reason: str
+
+class FaultedEvent(TypedDict):
+    event: Literal["faulted"]
+    diagnostic: str
+
+AgentEvent = StoppedEvent | ExpiredEvent | DrainingEvent | RanOnEvent | EvaluatedEvent | LoggedEvent | CountedEvent | SwitchedOffEvent | CapturedEvent | SnapshotOffEvent | FaultedEvent
+
+class BreakpointBinding(TypedDict):
+    id: str
+    line: NotRequired[int]
+    error: NotRequired[RemoteError]
+
+class BreakpointReport(TypedDict):
+    reached: int
+    false: int
+    raised: int
+    error: str
+    loaded: bool
+    copies: list[str]
+    id: str
+    blind_spots: list[str]
+
+class ExceptionBreakpoint(TypedDict):
+    id: str
+    condition: str | None
+    exception: str
+
+class RawFrame(TypedDict):
+    name: str
+    file: str
+    line: int
+
+class FoldedStacksGroupsItem(TypedDict):
+    names: list[str]
+    count: int
+    frames: list[RawFrame]
+
+class FoldedStacks(TypedDict):
+    groups: list[FoldedStacksGroupsItem]
+    omitted: int
+
+class Hello(TypedDict):
+    python: str
+    import_path: list[str]
+    files: list[str]
+    has_debugpy: bool
+    diagnostics: list[str]
+
+class LaunchSettings(TypedDict):
+    kind: Literal["script", "module", "code", "pytest", "command", "child"]
+    stop_on_entry: bool
+    stop_at_failure: bool
+
+class LineBreakpoint(TypedDict):
+    id: str
+    condition: str | None
+    file: str
+    line: int
+    log_message: str | None
+
+class LineReport(TypedDict):
+    reached: int
+    false: int
+    raised: int
+    error: str
+    loaded: bool
+    copies: list[str]
+
+class PauseLimitsProbe(TypedDict):
+    limit: float
+    brief: float
+    recovery: float
+
+class PauseLimits(TypedDict):
+    max_pause: float
+    explicit: bool
+    probe: PauseLimitsProbe | None
+
+class RemoteLine(TypedDict):
+    file: str
+    line: int
+
+Resumption = Literal["continue", "over", "in", "out", "ignore"]
+
+class Survey(TypedDict):
+    pid: int
+    cwd: str
+    python: str
+    import_path: list[str]
+    files: list[str]
+
+class Tally(TypedDict):
+    reached: int
+    false: int
+    raised: int
+    error: str
+
+class HelloMethod(Protocol):
+    def __call__(self) -> Hello: ...
+
+class StacksResult(TypedDict):
+    threads: FoldedStacks
+    tasks: FoldedStacks
+    has_all_greenlets: bool
+
+class StacksMethod(Protocol):
+    def __call__(self) -> StacksResult: ...
+
+class CompileDebugpyMethod(Protocol):
+    def __call__(self, *, owner: str, sources: dict[str, str], share: bool) -> str | None: ...
+
+class AdoptDebugpyMethod(Protocol):
+    def __call__(self, *, owner: str, shared: str) -> None: ...
+
+class StartDebuggerMethod(Protocol):
+    def __call__(self, *, owner: str, roots: list[str], limits: PauseLimits, masked: bool, just_my_code: bool) -> None: ...
+
+class StartSnapshotMethod(Protocol):
+    def __call__(self, *, probe: str, owner: str, roots: list[str], places: list[RemoteLine], exception: str | None, condition: str | None, hits: int, expires_in: float, masked: bool) -> None: ...
+
+class SnapshotReportResultLinesItem(TypedDict):
+    reached: int
+    false: int
+    raised: int
+    error: str
+    loaded: bool
+    copies: list[str]
+    line: int
+
+class SnapshotReportResult(TypedDict):
+    lines: list[SnapshotReportResultLinesItem]
+    raises: Tally
+    traces: bool
+    blind_spots: list[str]
+
+class SnapshotReportMethod(Protocol):
+    def __call__(self, *, probe: str) -> SnapshotReportResult: ...
+
+class OffMethod(Protocol):
+    def __call__(self) -> None: ...
+
+class AgentMethods(TypedDict):
+    hello: HelloMethod
+    stacks: StacksMethod
+    compile_debugpy: CompileDebugpyMethod
+    adopt_debugpy: AdoptDebugpyMethod
+    start_debugger: StartDebuggerMethod
+    start_snapshot: StartSnapshotMethod
+    snapshot_report: SnapshotReportMethod
+    off: OffMethod
+
+class FollowChildrenMethod(Protocol):
+    def __call__(self, *, payload: str, path: str) -> None: ...
+
+class ReleaseMethod(Protocol):
+    def __call__(self, *, launch: LaunchSettings | None) -> None: ...
+
+class StartupMethods(TypedDict):
+    follow_children: FollowChildrenMethod
+    release: ReleaseMethod
+
+class SetBreakpointsMethod(Protocol):
+    def __call__(self, *, breakpoints: list[LineBreakpoint | ExceptionBreakpoint]) -> list[BreakpointBinding]: ...
+
+class SkipHitsMethod(Protocol):
+    def __call__(self, *, breakpoint: str, until: int | None, period: int) -> int: ...
+
+class BreakpointReportsMethod(Protocol):
+    def __call__(self) -> list[BreakpointReport]: ...
+
+class ThreadsResultItem(TypedDict):
+    thread: NativeThread
+    name: str
+    busy: bool
+
+class ThreadsMethod(Protocol):
+    def __call__(self) -> list[ThreadsResultItem]: ...
+
+class PauseMethod(Protocol):
+    def __call__(self, *, thread: NativeThread | None) -> NativeThread: ...
+
+class CancelStepMethod(Protocol):
+    def __call__(self, *, thread: NativeThread) -> None: ...
+
+class DrainMethod(Protocol):
+    def __call__(self) -> None: ...
+
+class ResumeMethod(Protocol):
+    def __call__(self, *, stop: int, how: Resumption) -> None: ...
+
+class VariablesMethod(Protocol):
+    def __call__(self, *, stop: int, frame: int, scope: Literal["locals", "globals"], ref: int | None, start: int, count: int, masked: bool) -> RawPage: ...
+
+class EvaluateMethod(Protocol):
+    def __call__(self, *, stop: int, ticket: int, frame: int, expression: str, timeout: float, masked: bool) -> None: ...
+
+class DebuggerMethods(TypedDict):
+    set_breakpoints: SetBreakpointsMethod
+    skip_hits: SkipHitsMethod
+    breakpoint_reports: BreakpointReportsMethod
+    threads: ThreadsMethod
+    pause: PauseMethod
+    cancel_step: CancelStepMethod
+    drain: DrainMethod
+    resume: ResumeMethod
+    variables: VariablesMethod
+    evaluate: EvaluateMethod

@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { PlanFailure, PlanTarget } from "../../plan/plan.js";
+import type { PlanInputs } from "../../plan/planner.js";
+import type { Call } from "../operation.js";
+import { Mapping } from "./target.js";
+
+export const PlanResult = z.object({
+  container: z.string(),
+  inferred_endpoint: z.string().nullable(),
+  inferred_modules: z.array(z.string()),
+  targets: z.array(PlanTarget),
+  failures: z.array(PlanFailure),
+  path_mappings: z.array(Mapping),
+});
+export type PlanResult = z.infer<typeof PlanResult>;
+
+/** These bring a Python parser and every log format with them, which no other operation should have to load. */
+export const planner = () => import("../../plan/planner.js");
+export const logReader = () => import("../../plan/log/log-reader.js");
+
+export async function planned(container: string, inputs: PlanInputs, call: Call): Promise<PlanResult> {
+  const { notes, ...plan } = await (await planner()).makePlan(inputs);
+  for (const note of notes) call.note(note);
+  return { container, ...plan };
+}

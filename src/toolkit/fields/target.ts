@@ -1,0 +1,101 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import * as z from "zod";
+import { PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
+import type { CheckoutOptions } from "../../inspect/mapping.js";
+import type { Instance } from "../../runtime/instance.js";
+import type { Scope } from "../../runtime/runtime.js";
+import type { Target } from "../../runtime/target.js";
+import type { TargetWorkersOptions } from "../../workers/target-workers.js";
+import type { Call } from "../operation.js";
+import type { SessionEntry } from "../sessions.js";
+import { string } from "../tags.js";
+
+export const Mapping = z.strictObject({ local_root: string("local_path").min(1), remote_root: string("place").min(1) });
+export const Port = z.int().min(1).max(65535);
+
+/** Where to look for a target. */
+export const scopeFields = {
+  namespace: string("scope").optional(),
+  context: string("scope").optional(),
+};
+
+/** The arguments that name a target and its checkout. */
+export const targetFields = {
+  container: string("target").describe("NAME, compose/SERVICE, pod/NAME, deploy/NAME, -l SELECTOR or pid/N"),
+  ...scopeFields,
+  pod_container: string("scope").optional(),
+  source: string("local_path").optional().describe("The local checkout"),
+};
+
+export const pythonField = { python_bin: string("interpreter").optional() };
+export const mappingsField = { path_mappings: z.array(Mapping).optional() };
+
+/** The further arguments of operations that put an agent in the workers. */
+export const injectionFields = {
+  pid: z.int().positive().optional().describe("Only this process"),
+  ...pythonField,
+  ...mappingsField,
+  allow_helper: z.boolean().optional().describe("Allow a helper container if ptrace is refused"),
+};
+
+export const PID_OPTION = ["--pid <pid>", "only this process"] as const;
+
+export type TargetInput = z.infer<z.ZodObject<typeof targetFields>> & z.infer<z.ZodObject<typeof injectionFields>>;
+
+export function scopeOf(
+  input: Partial<TargetInput> & { all_namespaces?: boolean; kind?: string },
+  { settings }: Call,
+): Scope {
+  return {
+    folder: resolve(settings.source, input.source ?? "."),
+    kubeconfig: settings.kubeconfig,
+    context: input.context ?? settings.context,
+    namespace: input.namespace ?? settings.namespace,
+    container: input.pod_container ?? settings.container,
+    allNamespaces: input.all_namespaces,
+    kind: input.kind,
+  };
+}
+
+export function checkoutOf(input: Partial<TargetInput>, { settings }: Call): CheckoutOptions {
+  const root = resolve(settings.source, input.source ?? ".");
+  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new PodbreakError("INVALID_ARGUMENT", `The checkout ${root} is not a folder.`, {
+      hint: `Check ${mention.setting("source")}.`,
+    });
+  }
+  return { root, explicit: input.path_mappings ?? settings.mappings ?? [] };
+}
+
+export function pythonBinOf(input: Partial<TargetInput>, { settings }: Call): string | undefined {
+  return input.python_bin ?? settings.pythonBin;
+}
+
+export function targetOf(input: TargetInput, call: Call): Target {
+  return call.target(input.container, scopeOf(input, call));
+}
+
+/** The target's instances as they are now, running or not. */
+export async function instancesOf(input: TargetInput, call: Call): Promise<Instance[]> {
+  const instances = await targetOf(input, call).find(call.signal);
+  for (const note of instances.flatMap(({ notes }) => notes)) call.note(note);
+  for (const { config } of instances) call.conceal(config.env);
+  return instances;
+}
+
+export function workersOptionsOf(input: TargetInput, call: Call): TargetWorkersOptions {
+  return {
+    checkout: checkoutOf(input, call),
+    target: targetOf(input, call),
+    pythonBin: pythonBinOf(input, call),
+    pid: input.pid,
+    allowHelper: input.allow_helper ?? call.settings.allowHelper,
+  };
+}
+
+/** The open sessions on the target. */
+export function sessionsOn(input: TargetInput, call: Call): SessionEntry[] {
+  return call.sessions.all.filter(({ key }) => key === targetOf(input, call).key);
+}

@@ -1,0 +1,76 @@
+import type { WaitForClient } from "../agent/listener/wait-for-client.js";
+import { Session } from "../debugger/session.js";
+import { mention } from "../hints.js";
+import { TargetWorkers } from "../workers/target-workers.js";
+import type { WorkerSource } from "../workers/worker-source.js";
+import { register } from "./fields/session.js";
+import { checkoutOf, type TargetInput, targetOf, workersOptionsOf } from "./fields/target.js";
+import type { Call } from "./operation.js";
+import type { SessionEntry } from "./sessions.js";
+
+export interface OpeningInput extends TargetInput {
+  port: number;
+  max_pause_s?: number;
+  log_to?: string;
+  configure_subprocess?: boolean;
+}
+
+/** The session that has these processes already. */
+export function findOpen(input: TargetInput, call: Call): SessionEntry | undefined {
+  const { address, key } = targetOf(input, call);
+  const found = address && call.sessions.find(address);
+  // A port that was merely asked for may well be another debugpy's.
+  if (found && [found.endpoint?.port, found.debugpyAt?.port].includes(address.port)) return found;
+  return call.sessions.all.find((entry) => entry.key === key && entry.session.options.pid === input.pid);
+}
+
+/** Attaches to a target, by its own debugpy where one listens and else by injection. */
+export async function openSession(
+  input: OpeningInput,
+  waitForClient: WaitForClient,
+  call: Call,
+): Promise<SessionEntry> {
+  call.sessions.requireRoom();
+  call.progress(`Attaching to ${input.container}`);
+  const { address, key } = targetOf(input, call);
+  const checkout = checkoutOf(input, call);
+  if (input.log_to) {
+    call.note(
+      `The debugger's log is kept in memory, not in the container. ${mention.operation("debugpy_logs")} shows it.`,
+    );
+  }
+  const source: WorkerSource = address
+    ? new (await import("../workers/at-address.js")).ProcessesAtAddress({ address, checkout, waitForClient })
+    : new TargetWorkers({
+        ...workersOptionsOf(input, call),
+        needs: "start_debugger",
+        children: input.configure_subprocess,
+        waitForClient,
+      });
+  const options = {
+    target: input.container,
+    checkout,
+    pid: input.pid,
+    maxPause: input.max_pause_s,
+    debugpy: call.settings.debugpy,
+    masked: call.settings.redact !== false,
+    keepsLog: Boolean(input.log_to),
+  };
+  const session = await Session.attach(source, options, call.signal);
+  const entry = await register(session, key, input.port, call, waitForClient.release);
+  if (address) {
+    entry.debugpyAt = address;
+    entry.aliases.unshift(address);
+    endWithLastProcess(entry, call);
+  }
+  return entry;
+}
+
+/** An address has no runtime that could say when its program is back. */
+function endWithLastProcess(entry: SessionEntry, { sessions }: Call): void {
+  const { session } = entry;
+  session
+    .wait(() => session.debuggees.length === 0 || undefined, Infinity, new AbortController().signal)
+    .then(() => sessions.close(entry))
+    .catch(() => {});
+}

@@ -1,0 +1,100 @@
+import type * as z from "zod";
+import type { Mapping } from "../inspect/source/source-map.js";
+import type { Scope } from "../runtime/runtime.js";
+import type { Target } from "../runtime/target.js";
+import type { Effect } from "./policy/effects.js";
+import type { Sessions } from "./sessions.js";
+
+export type { Effect };
+
+/** One thing that podbreak can do, defined once for the CLI, MCP and the library. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
+  /** Its MCP tool is `debugpy_` and this. */
+  name: string;
+  description: string;
+  effect: Effect;
+  /** The arguments that raise a call's effect when they are given. Those tagged `code` or `request` do so anyway. */
+  raises?: { readonly [Name in keyof Input["shape"]]?: Effect };
+  /** It is refused, and not listed, unless a policy allows it by name. */
+  optIn?: boolean;
+  input: Input;
+  /** The fields of a result, besides `ok` and `notes`. */
+  output: Output;
+  /** Set if it is a command too. Its result is printed as YAML, unless `cli/commands/` has a view for it. */
+  command?: CommandLine<keyof Input["shape"]>;
+  run(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
+}
+
+/** How a command line gives an operation its arguments. */
+export interface CommandLine<Argument extends PropertyKey = string> {
+  /** Such as `stacks [target]`. The target is the argument `container`, and can be given by `-l` too. */
+  usage: string;
+  summary: string;
+  examples: readonly string[];
+  /** In the order of the help. The argument's schema decides how a value is read; a fractional number is a duration. */
+  options?: { readonly [Name in Argument]?: readonly [flags: string, help: string] };
+}
+
+/** Its `run` asks the policy first, so one operation cannot get round the policy by running another. */
+export function operation<Input extends z.ZodObject, Output extends z.ZodObject>(
+  definition: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return {
+    ...definition,
+    async run(input, call) {
+      await call.authorize(definition, input);
+      return definition.run(input, call);
+    },
+  };
+}
+
+/** What holds for every call, unless its arguments say otherwise. */
+export interface Settings {
+  /** The checkout. */
+  source: string;
+  mappings?: readonly Mapping[];
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  /** The container in a pod. */
+  container?: string;
+  pythonBin?: string;
+  debugpy?: string;
+  allowHelper?: boolean;
+  /** Secrets are masked unless this is false. */
+  redact?: boolean;
+}
+
+/** What a running operation has to work with. */
+export interface Call {
+  readonly signal: AbortSignal;
+  readonly settings: Settings;
+  readonly sessions: Sessions;
+  /**
+   * Who drives a session that the call opens. With false no port is opened for editors; with a port, which may be 0
+   * for any, editors alone set the breakpoints. Unset, the caller and editors both do.
+   */
+  readonly editors?: false | { port: number };
+  /** Parses a target. The policy and the operation get the same object, and so share one connection to its runtime. */
+  target(text: string, scope: Scope): Target;
+  /** Throws unless the policy allows this call of the operation. For doing another operation's work without its `run`. */
+  authorize(operation: Operation, input: Record<string, unknown>): Promise<void>;
+  /** Throws unless the policy allows a target that no argument names: `tcp/HOST:PORT`, or `local`. */
+  admit(target: string): void;
+  /** Whether the policy allows the effect with no approval and no rate limit, as what outlasts the call needs. */
+  allows(effect: Effect): boolean;
+  /** Whether the policy allows any call of the operation with these arguments. */
+  offers(operation: Operation, input?: Record<string, unknown>): boolean;
+  /** From now on, the secrets in this environment are masked wherever they turn up. */
+  conceal(environment: Readonly<Record<string, string>>): void;
+  /** Adds a remark to the result. */
+  note(text: string): void;
+  /** When the call ends, the notes that are pending there are added to the result. */
+  carry(notes: { take(): string[] }): void;
+  /** Says what is taking the time. */
+  progress(text: string): void;
+  /** Hands over a line of output before the result, for operations that stream. */
+  emit(line: string): void;
+  /** Shortens a wait, so that there is time to answer before the call's deadline. */
+  patience(seconds: number): number;
+}

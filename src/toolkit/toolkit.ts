@@ -1,0 +1,219 @@
+import { setMaxListeners } from "node:events";
+import type * as z from "zod";
+import { messageOf, PodbreakError, toPodbreakError } from "../errors.js";
+import { PLAIN_NAMES, type Vocabulary, worded } from "../hints.js";
+import { parseTarget, type Target } from "../runtime/target.js";
+import { unlessAborted, withDeadline } from "../waiting.js";
+import { parseArguments } from "./arguments.js";
+import type { AuditLog } from "./audit.js";
+import { Authorization } from "./authorization.js";
+import { requestOf } from "./call-effect.js";
+import type { Call, Operation, Settings } from "./operation.js";
+import { type Approver, Gate } from "./policy/gate.js";
+import { OPEN_POLICY, type Policy } from "./policy/policy.js";
+import { Redactor } from "./redaction/redactor.js";
+import { failureOf, fitted, flagged, type Result } from "./result.js";
+import { Sessions } from "./sessions.js";
+
+/** Kept back from a wait, so that there is time to say why nothing came. */
+const ANSWERING_S = 2;
+
+export interface CallOptions extends Pick<Call, "editors"> {
+  signal?: AbortSignal;
+  /** Seconds for the whole call. */
+  timeout?: number;
+  /** A larger result is cut, and says so. */
+  maxBytes?: number;
+  /** Who is calling, for the audit log. */
+  client?: string;
+  /** Without it, a call that needs approval is denied. */
+  approve?(question: string, signal: AbortSignal): Promise<boolean>;
+  onProgress?(text: string): void;
+  onLine?(line: string): void;
+  /** Receives what was thrown, with its stack and causes. It is not masked: pass what is shown through `mask`. */
+  onFailure?(error: PodbreakError): void;
+}
+
+export interface ToolkitOptions {
+  policy?: Policy;
+  audit?: AuditLog;
+  /** The front end's words for what hints and notes mention. */
+  vocabulary?: Vocabulary;
+}
+
+type Carried = { take(): string[] }[];
+
+/** The one pipeline that every call goes through: policy, work, wording, mask, cut and audit. It owns the sessions too. */
+export class Toolkit {
+  readonly sessions = new Sessions();
+  private readonly gate: Gate;
+  private readonly redactor = new Redactor();
+  private readonly studied = new WeakSet<object>();
+  private readonly closing = new AbortController();
+  private readonly underWay = new Set<Promise<unknown>>();
+
+  constructor(
+    readonly settings: Settings,
+    private readonly options: ToolkitOptions = {},
+  ) {
+    this.gate = new Gate(options.policy ?? OPEN_POLICY);
+    this.redactor.known.learn(process.env); // a program that is launched here inherits it
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  /** Never throws: a failure is a result too. */
+  call<Op extends Operation>(
+    operation: Op,
+    input: z.input<Op["input"]>,
+    options: CallOptions = {},
+  ): Promise<Result<Op>> {
+    const result = this.track(this.run(operation, input, options));
+    // `run` is typed by the operation's own output, which TypeScript cannot follow through `Op`.
+    return result as Promise<Result<Op>>;
+  }
+
+  /** Answers and records a call of something that is no operation. */
+  reject(name: string, input: object, error: PodbreakError, client?: string): Result {
+    const result = this.mask<Result>({ ok: false, error: failureOf(error), notes: [] });
+    this.record({ tool: name, input, client, startedAt: Date.now() }, result);
+    return result;
+  }
+
+  /** Whether the policy allows any call of the operation with these arguments. */
+  offers(operation: Operation, input?: Record<string, unknown>): boolean {
+    return this.gate.refusal(requestOf(operation, input)) === undefined;
+  }
+
+  /** A masked copy in the front end's words, for what is shown without passing through a call. */
+  mask<T>(marked: T): T {
+    this.learnFromSessions();
+    const value = worded(marked, this.options.vocabulary ?? PLAIN_NAMES);
+    return this.settings.redact === false ? value : this.redactor.data(value);
+  }
+
+  /** Cuts short the calls that are under way, and detaches from everything. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.all([this.sessions.closeAll(), ...this.underWay]);
+    await this.sessions.closeAll(); // an attach may have finished meanwhile
+  }
+
+  private track<T>(work: Promise<T>): Promise<T> {
+    const settled: Promise<unknown> = Promise.allSettled([work]).then(() => this.underWay.delete(settled));
+    this.underWay.add(settled);
+    return work;
+  }
+
+  private async run(operation: Operation, input: object, options: CallOptions): Promise<Result> {
+    const { timeout = Infinity, maxBytes = Infinity, client, approve } = options;
+    const startedAt = Date.now();
+    const late = () =>
+      new PodbreakError("TIMEOUT", `${operation.name} did not finish in ${timeout} s.`, {
+        hint: "Allow it more time.",
+      });
+    const outer = AbortSignal.any([this.closing.signal, ...(options.signal ? [options.signal] : [])]);
+    const own: string[] = [];
+    const carried: Carried = [];
+    const notes = () => [...new Set([...carried.flatMap((each) => each.take()), ...own])];
+    let authorization: Authorization | undefined;
+    let result: Result;
+    try {
+      this.options.audit?.requireWritable();
+      const hidden = this.gate.refusal(requestOf(operation));
+      if (hidden) throw hidden;
+      const parsed = parseArguments(operation, input);
+      const work = withDeadline(timeout, late, outer, (signal) => {
+        setMaxListeners(0, signal);
+        // In full and unmasked: the caller wrote them, and a person must see all that would run.
+        const approver: Approver | undefined =
+          approve && ((question) => approve(`${question}\n${JSON.stringify(input, null, 2)}`, signal));
+        authorization = new Authorization(this.gate, approver);
+        const call = this.newCall(signal, authorization, { own, carried }, options);
+        return this.sessions.using(carried, () => operation.run(parsed, call));
+      });
+      // Work that is slow to notice its deadline winds up after the answer.
+      const fields = await withDeadline(timeout, late, undefined, (due) => unlessAborted(this.track(work), due));
+      result = { ok: true, ...fields, notes: notes() };
+    } catch (thrown) {
+      const isCancelled = outer.aborted && thrown === outer.reason && !(thrown instanceof PodbreakError);
+      const error = isCancelled ? cancelled(operation) : toPodbreakError(thrown);
+      options.onFailure?.(error);
+      result = { ok: false, error: failureOf(error), notes: notes() };
+    }
+    const shown = fitted(flagged(this.mask(result)), maxBytes);
+    this.record({ tool: `debugpy_${operation.name}`, input, client, startedAt, authorization }, shown);
+    return shown;
+  }
+
+  private newCall(
+    signal: AbortSignal,
+    authorization: Authorization,
+    notes: { own: string[]; carried: Carried },
+    { timeout = Infinity, onProgress, onLine, editors }: CallOptions,
+  ): Call {
+    const endsAt = performance.now() / 1000 + timeout;
+    const maskLine = this.settings.redact === false ? (line: string) => line : this.redactor.lines();
+    const targets = new Map<string, Target>();
+    const call: Call = {
+      signal,
+      settings: this.settings,
+      sessions: this.sessions,
+      editors,
+      target(text, scope) {
+        const key = JSON.stringify([text, scope]);
+        const target = targets.get(key) ?? parseTarget(text, scope);
+        targets.set(key, target);
+        return target;
+      },
+      authorize: (operation, input) => authorization.authorize(operation, input, call),
+      admit: (target) => authorization.admit(target),
+      offers: (operation, input) => this.offers(operation, input),
+      // What outlasts a call at `execute` can evaluate, so it must not be freer than `evaluate` is.
+      allows: (effect) => this.gate.isFree({ tool: effect === "execute" ? "evaluate" : "attach", effect }),
+      conceal: (environment) => this.redactor.known.learn(environment),
+      note: (text) => notes.own.push(text),
+      carry: (each) => notes.carried.push(each),
+      progress: (text) => onProgress?.(this.mask(text)),
+      emit: (line) => onLine?.(maskLine(line)),
+      patience: (seconds) =>
+        Math.max(0, Math.min(seconds, endsAt - performance.now() / 1000 - Math.min(ANSWERING_S, timeout / 5))),
+    };
+    return call;
+  }
+
+  /** A worker's own environment has what its configuration only refers to, such as a pod's Secrets. */
+  private learnFromSessions(): void {
+    for (const { inspection } of this.sessions.all.flatMap(({ session }) => session.debuggees)) {
+      if (!inspection || this.studied.has(inspection)) continue;
+      this.studied.add(inspection);
+      for (const { env } of [inspection.instance.config, ...inspection.workers]) this.redactor.known.learn(env);
+    }
+  }
+
+  /** The line is masked even where results are not. */
+  private record(
+    call: { tool: string; input: object; client?: string; startedAt: number; authorization?: Authorization },
+    result: Result,
+  ): void {
+    try {
+      this.options.audit?.write(
+        this.redactor.data({
+          time: new Date(call.startedAt).toISOString(),
+          client: call.client,
+          tool: call.tool,
+          effect: call.authorization?.effect,
+          arguments: call.input,
+          approved: call.authorization?.approved,
+          outcome: result.ok ? "ok" : result.error.code,
+          duration_ms: Date.now() - call.startedAt,
+        }),
+      );
+    } catch (error) {
+      result.notes.push(messageOf(error)); // the work is done, so its result must not be lost
+    }
+  }
+}
+
+function cancelled({ name }: Operation): PodbreakError {
+  return new PodbreakError("TIMEOUT", `${name} was cancelled.`, { hint: "Call it again if it is still wanted." });
+}

@@ -1,0 +1,48 @@
+import type { Backend } from "../agent/backend.js";
+import type { Hello } from "../agent/protocol.js";
+import type { Inspection } from "../inspect/inspection.js";
+import type { SourceMap } from "../inspect/source/source-map.js";
+
+/** A process that podbreak is attached to. */
+export interface Debuggee {
+  readonly backend: Backend;
+  readonly hello: Hello;
+  /** The name of the way in that reached it. */
+  readonly way: string;
+  /** The name of its container or pod. */
+  readonly instance: string;
+  readonly pid: number;
+  readonly sources: SourceMap;
+  /** Unset for a launched process, and for one that is reached only by a debugpy's address. */
+  readonly inspection?: Inspection;
+  /** True if podbreak started it. It then serves no requests, and its output is not in its instance's log. */
+  readonly isLaunched?: boolean;
+}
+
+/** Sent to each agent, so that a process can tell this podbreak from another. */
+export const OWNER = crypto.randomUUID();
+
+export function nameOf({ instance, pid }: Pick<Debuggee, "instance" | "pid">): string {
+  return `process ${pid} of ${instance}`;
+}
+
+/** Passes on the agent's own faults. The guard hides them from the service, so nothing else would show them. */
+export function noteFaults(debuggee: Debuggee, note: (text: string) => void): void {
+  debuggee.backend.on("event", (event) => {
+    if (event.event !== "faulted") return;
+    note(`The agent in ${nameOf(debuggee)} failed, and may have missed a hit. Please report this: ${event.diagnostic}`);
+  });
+}
+
+/** The folders whose code is the user's own. */
+export function applicationRoots({ sources }: Debuggee): string[] {
+  return sources.mappings.map(({ remote_root }) => remote_root);
+}
+
+/** Closes the backend if the work fails. */
+export function orClose<T>(backend: Backend, work: Promise<T>): Promise<T> {
+  return work.catch(async (error) => {
+    await backend.close();
+    throw error;
+  });
+}

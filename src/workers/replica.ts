@@ -1,0 +1,137 @@
+import type { AgentMethod } from "../agent/protocol.js";
+import { hasCode, type PodbreakError, toPodbreakError } from "../errors.js";
+import { chooseWorkers, type Inspection, inspect } from "../inspect/inspection.js";
+import type { Process } from "../inspect/processes/process.js";
+import { startRelay } from "../link/start.js";
+import type { Instance } from "../runtime/instance.js";
+import { settleEach } from "../waiting.js";
+import { type Debuggee, nameOf } from "./debuggee.js";
+import { Retries } from "./retries.js";
+import type { WayOptions } from "./ways/way.js";
+import { WaysIn } from "./ways-in.js";
+import type { WorkerObserver } from "./worker-source.js";
+
+export const MAX_WORKERS = 64;
+const ENTERED_AT_ONCE = 8;
+
+export interface ReplicaOptions extends WayOptions {
+  /** The call that the workers are wanted for. It rules out the ways in whose backend cannot take it. */
+  needs: AgentMethod;
+  pythonBin?: string;
+  /** Only this process, rather than every worker. */
+  pid?: number;
+}
+
+/** An instance, or one worker of it, that could not be attached to. */
+export interface AttachFailure {
+  instance: string;
+  pid?: number;
+  error: PodbreakError;
+}
+
+const keyOf = ({ pid, started }: Process) => `${pid}@${started}`;
+
+/** The attached workers of one instance, and the relay that they share. */
+export class Replica {
+  private readonly workers = new Map<string, Debuggee>();
+  private readonly retries = new Retries();
+  private readonly waysIn: WaysIn;
+  private fingerprint: string | undefined;
+  /** Whether a new worker has been seen only once, so that the instance must be inspected again. */
+  private hasUnconfirmed = false;
+
+  private constructor(
+    private inspection: Inspection,
+    private readonly options: ReplicaOptions,
+    private readonly observer: WorkerObserver,
+  ) {
+    this.waysIn = new WaysIn(() => this.inspection, options, observer);
+  }
+
+  static async open(
+    instance: Instance,
+    options: ReplicaOptions,
+    observer: WorkerObserver,
+    signal: AbortSignal,
+  ): Promise<Replica> {
+    const relay = await startRelay(instance, options.pythonBin, signal);
+    try {
+      return new Replica(await inspect(instance, relay, signal), options, observer);
+    } catch (error) {
+      await relay.close();
+      throw error;
+    }
+  }
+
+  get debuggees(): Debuggee[] {
+    return this.waysIn.debuggees;
+  }
+
+  get isOpen(): boolean {
+    return this.inspection.relay.link.isOpen;
+  }
+
+  /** Attaches to the workers that are there now. Throws if there are none. */
+  enterAll(signal: AbortSignal): Promise<AttachFailure[]> {
+    const workers = chooseWorkers(this.inspection, this.options.pid);
+    if (workers.length > MAX_WORKERS) {
+      this.observer.note(
+        `${this.inspection.instance.name} has ${workers.length} workers; only ${MAX_WORKERS} are attached.`,
+      );
+    }
+    return this.enter(workers.slice(0, MAX_WORKERS), signal);
+  }
+
+  /** Attaches to the workers that have appeared since the last call. */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    const { instance, relay } = this.inspection;
+    const fingerprint = await relay.call("fingerprint", { root_pid: instance.config.rootPid ?? null }, signal);
+    const before = this.inspection;
+    if (fingerprint !== this.fingerprint || this.hasUnconfirmed)
+      this.inspection = await inspect(instance, relay, signal);
+    this.fingerprint = fingerprint;
+
+    const wanted = ({ processes, workers }: Inspection) =>
+      this.options.pid === undefined
+        ? workers.slice(0, MAX_WORKERS)
+        : processes.filter(({ pid }) => pid === this.options.pid);
+    const [earlier, current] = [new Set(wanted(before).map(keyOf)), wanted(this.inspection)];
+    for (const [key, { backend }] of this.workers) {
+      // A reloader or a prefork master looks like a worker until it has children.
+      if (!current.some((worker) => keyOf(worker) === key)) await backend.close();
+      if (!backend.isOpen) this.workers.delete(key);
+    }
+    // A fork that is about to run another program looks like a worker too, so one must be seen twice.
+    const missing = current.filter((worker) => !this.debuggees.some(({ pid }) => pid === worker.pid));
+    this.hasUnconfirmed = missing.some((worker) => !earlier.has(keyOf(worker)));
+    const due = missing.filter((worker) => earlier.has(keyOf(worker)) && this.retries.isDue(keyOf(worker)));
+    const failures = await this.enter(due, signal);
+    for (const process of due) {
+      const error = failures.find(({ pid }) => pid === process.pid)?.error;
+      const name = nameOf({ instance: instance.name, pid: process.pid });
+      if (!error) this.observer.note(`Attached to ${name}.`);
+      else if (!hasCode(error, "TARGET_NOT_RUNNING") && this.retries.isLast(keyOf(process))) {
+        this.observer.note(`Could not attach to ${name}: ${error.message}`);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.waysIn.close();
+    await this.inspection.relay.close();
+  }
+
+  private async enter(workers: Process[], signal: AbortSignal): Promise<AttachFailure[]> {
+    const results = await settleEach(workers, ENTERED_AT_ONCE, async (process) => {
+      this.workers.set(keyOf(process), await this.waysIn.enter(process.pid, this.options.needs, signal));
+      this.retries.succeeded(keyOf(process));
+    });
+    return workers.flatMap((process, index) => {
+      const result = results[index];
+      if (result?.status !== "rejected") return [];
+      const error = toPodbreakError(result.reason);
+      this.retries.failed(keyOf(process), error);
+      return [{ instance: this.inspection.instance.name, pid: process.pid, error }];
+    });
+  }
+}

@@ -1,0 +1,116 @@
+import { agentBundle } from "../agent/bundle.js";
+import { Agent } from "../agent/injected.js";
+import type { LaunchSettings } from "../agent/protocol.js";
+import { hasCode, messageOf } from "../errors.js";
+import type { Caller, StartupHook } from "../link/protocol.js";
+import { pythonSource } from "../link/python.js";
+import type { Relay } from "../link/relay.js";
+import { type Debuggee, nameOf } from "./debuggee.js";
+import type { WorkerObserver } from "./worker-source.js";
+
+/** In one instance, at one time. */
+export const MAX_CHILDREN = 32;
+const POLL_S = 30;
+
+export interface StartupSocketOptions {
+  relay: Relay;
+  instance: string;
+  observer: WorkerObserver;
+  /** The fields of a debuggee that the process itself cannot tell. */
+  details(): Pick<Debuggee, "sources" | "inspection" | "isLaunched">;
+  /** Set if podbreak started the processes, which then end with the session. */
+  launch?: {
+    /** The process waits until this settles. */
+    settingsFor(debuggee: Debuggee): Promise<LaunchSettings>;
+    /** Takes an error in attaching. True means that the launch has failed, and the process must not run. */
+    onError(error: unknown): boolean;
+  };
+}
+
+/** A socket in the relay, to which Python processes connect as they start. Each waits there until it is set up. */
+export class StartupSocket {
+  static readonly WAY = "start-up";
+  private readonly attached = new Set<Debuggee>();
+  /** The processes that are attached or are being attached. */
+  private readonly arrivals = new Map<Caller, Promise<Debuggee | undefined>>();
+  private readonly closing = new AbortController();
+
+  private constructor(
+    private readonly options: StartupSocketOptions,
+    private readonly hook: StartupHook,
+  ) {}
+
+  static async open(options: StartupSocketOptions, signal: AbortSignal): Promise<StartupSocket> {
+    const texts = { startup: pythonSource("startup.py"), payload: pythonSource("payload.py"), ...agentBundle() };
+    const launched = options.launch !== undefined;
+    const hook = await options.relay.call("open_startup_socket", { ...texts, launched }, signal);
+    const socket = new StartupSocket(options, hook);
+    socket.listen().catch(() => {}); // it ends with the relay
+    return socket;
+  }
+
+  get debuggees(): Debuggee[] {
+    return [...this.attached].filter(({ backend }) => backend.isOpen);
+  }
+
+  /** Undefined unless the process has connected. The promise gives undefined if it could not be attached. */
+  arrivalOf(pid: number): Promise<Debuggee | undefined> | undefined {
+    return [...this.arrivals].find(([caller]) => caller.pid === pid)?.[1];
+  }
+
+  /** Has the debuggee's future children connect here. */
+  async followChildrenOf({ backend }: Debuggee, signal: AbortSignal): Promise<void> {
+    await backend.call("follow_children", this.hook, signal);
+  }
+
+  /** The relay must be closed next, which lets go of any process that is still waiting. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.all(this.debuggees.map(({ backend }) => backend.close()));
+  }
+
+  private async listen(): Promise<never> {
+    const { relay, observer, launch, instance } = this.options;
+    for (;;) {
+      const caller = await relay.call("next_caller", { timeout: POLL_S }, this.closing.signal);
+      if (!caller) continue;
+      if (this.arrivals.size < MAX_CHILDREN + (launch ? 1 : 0)) {
+        this.arrivals.set(caller, this.accept(caller));
+      } else {
+        observer.note(
+          `At most ${MAX_CHILDREN} child processes of ${instance} are debugged at once; further ones run freely.`,
+        );
+        await relay.call("reject_caller", { ticket: caller.ticket });
+      }
+    }
+  }
+
+  private async accept(caller: Caller): Promise<Debuggee | undefined> {
+    const { relay, observer, instance, launch, details } = this.options;
+    const { signal } = this.closing;
+    const where = { instance, pid: caller.pid };
+    const channel = relay.link.newChannel();
+    let backend: Agent | undefined;
+    try {
+      await relay.call("accept_caller", { ticket: caller.ticket, channel: channel.id }, signal);
+      backend = new Agent(channel, nameOf(where)).once("close", () => this.arrivals.delete(caller));
+      const hello = await backend.call("hello", {}, signal);
+      const debuggee: Debuggee = { backend, hello, way: StartupSocket.WAY, ...where, ...details() };
+      await observer.onAttach(debuggee, signal);
+      this.attached.add(debuggee);
+      backend.once("close", () => this.attached.delete(debuggee));
+      await backend.call("release", { launch: (await launch?.settingsFor(debuggee)) ?? null }, signal);
+      return debuggee;
+    } catch (error) {
+      if (!launch?.onError(error)) {
+        const hasGone = signal.aborted || hasCode(error, "TARGET_NOT_RUNNING");
+        if (!hasGone) observer.note(`Left out ${nameOf(where)}: ${messageOf(error)}`);
+        await backend?.call("release", { launch: null }, signal).catch(() => {});
+      }
+      await backend?.close();
+      channel.destroy();
+      this.arrivals.delete(caller);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import { type Inject, injectAgent } from "./injection.js";
+import type { WayIn } from "./way.js";
+
+/** The container's own relay traces the worker, as the worker's user. That needs no capability. */
+export const injector: WayIn = {
+  name: "injector",
+  description: "injector, with no extra privilege",
+  supports: () => true,
+
+  open(context) {
+    const { relay } = context.inspection();
+    const inject: Inject = (what, signal) => relay.call("inject", what, signal);
+    return {
+      predict: (pid, signal) => relay.call("check", { pid }, signal).then(() => true),
+      enter: (pid, signal) => injectAgent(injector.name, inject, context, pid, signal),
+    };
+  },
+};

@@ -1,0 +1,47 @@
+import type { WaitForClient } from "../../agent/listener/wait-for-client.js";
+import type { AgentMethod } from "../../agent/protocol.js";
+import type { Inspection } from "../../inspect/inspection.js";
+import type { CheckoutOptions } from "../../inspect/mapping.js";
+import type { Debuggee } from "../debuggee.js";
+import type { WorkerObserver } from "../worker-source.js";
+
+/** One way to get a backend into the processes of an instance. */
+export interface WayIn {
+  /** As results show it in `way_in`. */
+  readonly name: string;
+  /** As `podbreak describe` shows it. */
+  readonly description: string;
+  /** Whether the backend that it gives can take the call. */
+  supports(method: AgentMethod): boolean;
+  /** Prepares it for one instance, and changes nothing yet. Undefined if it does not exist there. */
+  open(context: WayContext): OpenWay | undefined;
+}
+
+/** If a method throws PTRACE_DENIED, the next way is tried. Any other error ends the search. */
+export interface OpenWay {
+  /** Whether `enter` would give a debuggee. It throws what `enter` would, and changes nothing. */
+  predict(pid: number, signal: AbortSignal): Promise<boolean>;
+  /** Undefined if the way does not apply to this process. */
+  enter(pid: number, signal: AbortSignal): Promise<Debuggee | undefined>;
+  /** Called for each process of the instance that is attached, by whichever way. */
+  onAttach?(debuggee: Debuggee, signal: AbortSignal): Promise<void>;
+  close?(): Promise<void>;
+}
+
+/** The user's choices that bear on getting in. */
+export interface WayOptions {
+  checkout: CheckoutOptions;
+  /** Unset, a helper container is allowed wherever it can be removed again. */
+  allowHelper?: boolean;
+  /** Whether to attach to the Python processes that workers start from now on. */
+  children?: boolean;
+  /** Unset, a process that waits for a debugpy client runs as soon as it is attached. */
+  waitForClient?: WaitForClient;
+}
+
+export interface WayContext extends WayOptions {
+  /** The latest inspection of the instance. */
+  inspection(): Inspection;
+  /** For a way by which processes arrive without a call of `enter`. */
+  observer: WorkerObserver;
+}
