@@ -29,6 +29,7 @@ export class Stops {
   /** The latest stops that ended by their deadline. */
   private expired: HeldThread[] = [];
   private readonly reported = new WeakSet<HeldThread>();
+  private readonly draining = new WeakSet<Debuggee>();
   private readonly counter = new Counter();
 
   constructor(
@@ -47,6 +48,10 @@ export class Stops {
   watch(debuggee: Debuggee): void {
     debuggee.backend.on("event", (event) => this.receive(debuggee, event));
     debuggee.backend.once("close", () => {
+      // A released thread can end its process before the event that reports its release is written.
+      if (this.draining.has(debuggee)) {
+        for (const held of this.held) if (held.debuggee === debuggee) this.expire(held, INTERRUPTIONS.shutdown);
+      }
       for (const id of this.ids.forget(debuggee)) {
         if (this.queue.delete(id) && !debuggee.isLaunched)
           this.notes.announce(`Thread ${id} is no longer stopped: ${nameOf(debuggee)} has left the session.`);
@@ -122,6 +127,7 @@ export class Stops {
       );
       if (held) this.expire(held, event.why === "expired" ? CAUSES[held.event.cause] : INTERRUPTIONS[event.why]);
     } else if (event.event === "draining") {
+      this.draining.add(debuggee);
       for (const id of this.expected) if (this.ids.find(id).debuggee === debuggee) this.stopExpecting(id);
       this.notes.announce(`No thread of ${nameOf(debuggee)} is held any more: it has been told to shut down.`);
     } else if (event.event === "ran_on") {
