@@ -1,4 +1,7 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { GRAMMAR } from "../../src/cli/grammar/derive.js";
+import { terminalWords } from "../../src/cli/vocabulary.js";
+import { worded } from "../../src/hints.js";
 import { clusterLack, createNamespace, eventually, type Namespace, shippedRole } from "../support/kubernetes.js";
 import { describeUnless } from "../support/requirements.js";
 import {
@@ -150,7 +153,8 @@ describeUnless(clusterLack, "pods that do not run", () => {
   ])("reports the %s pod as %s, and does not enter it", async (name, state, status) => {
     const instance = await eventually(async () => {
       const found = await instanceOf(namespace, name);
-      expect(found).toMatchObject({ state, status: expect.stringMatching(status) });
+      const shown = worded({ state: found.state, status: found.status }, terminalWords(GRAMMAR));
+      expect(shown).toMatchObject({ state, status: expect.stringMatching(status) });
       return found;
     });
     const error = { code: "TARGET_NOT_RUNNING", message: expect.stringContaining(instance.status) };
