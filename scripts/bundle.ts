@@ -2,6 +2,7 @@ import { chmod } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
 import { GRAMMAR } from "../src/cli/grammar/derive.js";
+import { SCHEMAS } from "../src/mcp/schemas.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
 
 /** What libraries load at once for features that podbreak does not use. */
@@ -45,12 +46,16 @@ const requireBuiltins: Plugin = {
   },
 };
 
-/** Deriving the command line's grammar loads every operation. Doing that here lets `--help` load none. */
-const inlineGrammar: Plugin = {
-  name: "inline grammar",
+/** What is derived from the operations is derived here, so that `--help` loads none and `mcp` converts no schema. */
+const inlineDerived: Plugin = {
+  name: "inline derived",
   setup(plugin) {
     plugin.onLoad({ filter: /[\\/]cli[\\/]grammar[\\/]derive\.ts$/ }, () => ({
       contents: `export const GRAMMAR = ${JSON.stringify(GRAMMAR)};`,
+    }));
+    // V8 reads JSON faster than it compiles the same literal.
+    plugin.onLoad({ filter: /[\\/]src[\\/]mcp[\\/]schemas\.ts$/ }, () => ({
+      contents: `export const SCHEMAS = JSON.parse(${JSON.stringify(JSON.stringify(SCHEMAS))});`,
     }));
   },
 };
@@ -77,7 +82,7 @@ export async function bundle(outdir: string): Promise<Metafile> {
     banner: {
       js: 'import { createRequire as _createRequire } from "node:module"; const require = _createRequire(import.meta.url);',
     },
-    plugins: [leaveOutUnused, requireBuiltins, inlineGrammar],
+    plugins: [leaveOutUnused, requireBuiltins, inlineDerived],
     metafile: true,
     logLevel: "error",
   });
