@@ -164,10 +164,27 @@ export function limitsPage(): string {
       "What must be free under the container's own limits. [Support](../support.md#memory) says how that is checked.",
     ),
     section("Values", [
-      ["The text of a variable", `${count(agent("VALUE_CHARS", "RESULT_CHARS"))} characters`, "Cut with `...`"],
+      [
+        "The text of a variable",
+        `${count(agent("VALUE_CHARS", "RESULT_CHARS"))} characters at a stop; in a snapshot, what fits the result`,
+        "Cut with `...`",
+      ],
       ["The text of an evaluation", `${count(agent("RESULT_CHARS"))} characters`, "Cut with `...`"],
-      ["An exception's message", `${count(agent("MESSAGE_CHARS"))} characters`, "Cut with `...`"],
-      ["The depth of a value", `${agent("MAX_DEPTH", "MESSAGE_CHARS")} levels`, "Cut with `...`; its `ref` expands it"],
+      ["What an evaluation prints", `${count(agent("MAX_CHARS", "KEPT_CHARS"))} characters`, "The rest is counted"],
+      [
+        "An exception's message",
+        `${count(agent("FIRST_MESSAGE_CHARS"))} characters, and ${count(agent("MESSAGE_CHARS"))} for each cause`,
+        "Cut with `...`",
+      ],
+      ["Causes of an exception", count(agent("MAX_CAUSES")), "The earliest are left out"],
+      [
+        "The depth of a value",
+        `${agent("MAX_DEPTH", "CUT")} levels; in a snapshot, ${agent("DATA_LEVELS")} more of dictionaries and lists`,
+        "Cut with `...`; its `ref` expands it",
+      ],
+      ["A data frame", `${agent("MAX_COLUMNS")} columns of ${agent("FRAME_ROWS")} values`, "Its shape is still whole"],
+      ["Callers whose locals are listed", count(agent("MAX_LISTED_FRAMES")), "The outermost have none"],
+      ["Globals of a line", count(agent("MAX_GLOBALS")), "Left out"],
       [
         "A page of variables",
         `\`count\` (${fromSchema(pageSize, "default")}, at most ${fromSchema(pageSize, "maximum")}), about ` +

@@ -37,6 +37,8 @@ export const RawVariable = z.object({
   ref: Int.optional(),
   redacted: Bool.optional(),
   truncated: Bool.optional(),
+  /** Set for a field that a renderer made up, which no attribute of that name holds. */
+  virtual: Bool.optional(),
 });
 export type RawVariable = z.infer<typeof RawVariable>;
 
@@ -47,12 +49,32 @@ export type RawPage = z.infer<typeof RawPage>;
 export const RawFrame = z.object({ name: Text, file: Text, line: Int });
 export type RawFrame = z.infer<typeof RawFrame>;
 
+/** Only the application's frames above the focus have `locals`. */
+export const CapturedFrame = RawFrame.extend({ library: Bool, locals: RawPage.optional() });
+
+/** How an exception is tied to the one before it in a chain: as `__cause__`, as `__context__`, or in a group. */
+export const ExceptionLink = z.enum(["raised", "cause", "context", "member"]);
+export const RawException = z.object({
+  type: Text,
+  message: Text,
+  link: ExceptionLink,
+  raised_at: RawFrame.nullable(),
+});
+export type RawException = z.infer<typeof RawException>;
+
+export const RawEvaluation = z.object({ result: RawVariable.nullable(), error: Text.nullable(), output: Text });
+
 export const RawCapture = z.object({
-  frames: z.array(RawFrame.extend({ library: Bool })).min(1),
+  frames: z.array(CapturedFrame).min(1),
   /** The index of the frame whose locals these are. */
   focus: Int.nonnegative(),
   locals: RawPage,
-  exception: z.object({ type: Text, message: Text }).nullable(),
+  /** Those that the focus's line names. */
+  globals: z.array(RawVariable),
+  /** The exception, if there is one, and then what led to it. */
+  exceptions: z.array(RawException),
+  /** One for each of a snapshot's expressions. */
+  evaluations: z.array(RawEvaluation).optional(),
 });
 export type RawCapture = z.infer<typeof RawCapture>;
 
@@ -93,6 +115,10 @@ export const AgentEvent = z.discriminatedUnion("event", [
     /** Whether a step or a pause ends here, so that the stop stands whatever the breakpoints say. */
     stepped: Bool,
     capture: RawCapture,
+    /** What the function that a step began in has returned, under that function's name. */
+    returned: RawVariable.nullable(),
+    /** The exception as a value. */
+    raised: RawVariable.nullable(),
     resumes_in: Float,
     cause: PauseCause,
     /** A shorter limit that the user's own overrides. */
@@ -111,10 +137,16 @@ export const AgentEvent = z.discriminatedUnion("event", [
     ticket: Int,
     result: RawVariable.nullable(),
     error: RemoteError.nullable(),
+    /** What the code printed. */
+    output: Text,
+    awaited: Bool,
   }),
   z.object({ event: z.literal("logged"), breakpoint: Text, text: Text, hit: Int.optional() }),
-  /** The latest hit that was not reported, and how many lines a logpoint has dropped since the last such event. */
-  z.object({ event: z.literal("counted"), breakpoint: Text, hits: Int, dropped: Int }),
+  /**
+   * The latest hit that was not reported. Since the last such event, a logpoint has dropped so many lines, and the
+   * condition has raised so many errors; `error` is the latest.
+   */
+  z.object({ event: z.literal("counted"), breakpoint: Text, hits: Int, dropped: Int, errors: Int, error: Text }),
   /** The breakpoint went past its time budget. */
   z.object({ event: z.literal("switched_off"), breakpoint: Text, reason: Text }),
   z.object({ event: z.literal("captured"), probe: Text, capture: RawCapture }),
@@ -129,7 +161,7 @@ export type Stopped = Extract<AgentEvent, { event: "stopped" }>;
 export const RemoteLine = z.object({ file: Text, line: Int });
 
 /** An id always means the same breakpoint. `exception` is a class's name, `raised`, `uncaught` or `user_uncaught`. */
-const anyBreakpoint = { id: Text, condition: Text.nullable() };
+const anyBreakpoint = { id: Text, condition: Text.nullable(), enabled: Bool };
 export const LineBreakpoint = z.object({ ...anyBreakpoint, ...RemoteLine.shape, log_message: Text.nullable() });
 export type LineBreakpoint = z.infer<typeof LineBreakpoint>;
 export const ExceptionBreakpoint = z.object({ ...anyBreakpoint, exception: Text });
@@ -173,28 +205,33 @@ const owner = Text;
 /** The folders whose code is the application's. */
 const roots = Texts;
 
+export const SnapshotSettings = z.object({
+  roots,
+  places: z.array(RemoteLine),
+  exception: Text.nullable(),
+  /** Capture at the places only when they raise. */
+  only_failing: Bool,
+  condition: Text.nullable(),
+  expressions: Texts,
+  hits: Int,
+  /** The bytes that one capture's variables may take. */
+  room: Int,
+  expires_in: Float,
+  masked: Bool,
+});
+export type SnapshotSettings = z.infer<typeof SnapshotSettings>;
+
 const AGENT_METHODS = {
   hello: { params: {}, result: Hello },
   stacks: { params: {}, result: z.object({ threads: FoldedStacks, tasks: FoldedStacks, has_all_greenlets: Bool }) },
+  /** The header of a function that is loaded, by its full dotted name. */
+  find_function: { params: { name: Text }, result: RemoteLine.nullable() },
   /** `sources` has pydevd's files by module name. With `share`, the result is what `adopt_debugpy` takes. */
   compile_debugpy: { params: { owner, sources: TextMap, share: Bool }, result: Text.nullable() },
   adopt_debugpy: { params: { owner, shared: Text }, result: None },
   start_debugger: { params: { owner, roots, limits: PauseLimits, masked: Bool, just_my_code: Bool }, result: None },
   /** `probe` names the snapshot in later calls and events. */
-  start_snapshot: {
-    params: {
-      probe: Text,
-      owner,
-      roots,
-      places: z.array(RemoteLine),
-      exception: Text.nullable(),
-      condition: Text.nullable(),
-      hits: Int,
-      expires_in: Float,
-      masked: Bool,
-    },
-    result: None,
-  },
+  start_snapshot: { params: { probe: Text, owner, settings: SnapshotSettings }, result: None },
   /** `traces` is true if the snapshot slows all of the service's code. */
   snapshot_report: {
     params: { probe: Text },
@@ -232,7 +269,8 @@ const DEBUGGER_METHODS = {
   cancel_step: { params: { thread: NativeThread }, result: None },
   /** Lets every held thread go, and holds no more, because the service is being stopped. */
   drain: { params: {}, result: None },
-  resume: { params: { stop: Int, how: Resumption }, result: None },
+  /** With `until`, a step over passes the lines before that one. */
+  resume: { params: { stop: Int, how: Resumption, into_libraries: Bool, until: Int.nullable() }, result: None },
   /** Lists a value's children if there is a `ref`, and otherwise the scope. */
   variables: {
     params: {
@@ -251,6 +289,8 @@ const DEBUGGER_METHODS = {
     params: { stop: Int, ticket: Int, frame: Int, expression: Text, timeout: Float, masked: Bool },
     result: None,
   },
+  /** The names that the last word of `text` may be the start of. */
+  complete: { params: { stop: Int, frame: Int, text: Text }, result: Texts },
 } satisfies MethodTable;
 
 /** Each group is one type on the Python side. */

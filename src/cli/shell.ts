@@ -79,6 +79,11 @@ export class Shell {
     this.interruption.abort();
   }
 
+  /** Makes the exit status say that something failed, and lets the command go on. */
+  fail(): void {
+    if (this.status === EXIT.ok) this.status = EXIT.failed;
+  }
+
   /** The target that the command names, by its argument or by `-l`. */
   target(argument: string | undefined): string {
     const { selector } = this.flags;
@@ -130,7 +135,11 @@ export class Shell {
     }
     const safe = printable(result);
     for (const note of safe.notes) terminal.note(note);
-    if (!safe.ok) return terminal.error(safe.error);
+    if (!safe.ok) {
+      const { output } = safe.error.details;
+      if (typeof output === "string") terminal.print(output.replace(/\n$/, ""));
+      return terminal.error(safe.error);
+    }
     const text = asText(safe);
     if (text) terminal.print(text);
   }

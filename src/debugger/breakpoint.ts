@@ -1,11 +1,11 @@
 import type { BreakpointBinding, BreakpointReport, ExceptionBreakpoint, LineBreakpoint } from "../agent/protocol.js";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
-import { type Location, resolveLocation } from "../inspect/source/location.js";
+import type { Location } from "../inspect/source/location.js";
 import { driftNote } from "../probes/captures.js";
 import { explainLine, explainRaises } from "../probes/why-not-hit.js";
 import { splitLines } from "../syntax/lines.js";
-import type { Debuggee } from "../workers/debuggee.js";
+import { type Debuggee, resolveLocation } from "../workers/debuggee.js";
 import { parseHitCondition } from "./hit-condition.js";
 import { HitCount } from "./hit-count.js";
 import type { Breakpoint } from "./shapes.js";
@@ -75,10 +75,11 @@ export class SessionBreakpoint {
     if (this.shown.switched_off) return undefined;
     const placement = this.placements.get(debuggee) ?? (await this.place(debuggee).catch(toPodbreakError));
     this.placements.set(debuggee, placement);
-    const { id, condition, log_message } = this.shown;
+    const { id, condition, log_message, disabled } = this.shown;
+    const common = { id, condition, enabled: !disabled };
     if (placement instanceof PodbreakError) return undefined;
-    if ("exception" in placement) return { id, condition, exception: placement.exception };
-    return { id, condition, file: placement.file, line: placement.line, log_message: log_message ?? null };
+    if ("exception" in placement) return { ...common, exception: placement.exception };
+    return { ...common, file: placement.file, line: placement.line, log_message: log_message ?? null };
   }
 
   /** Records where the backend bound it, or why it refused. */
@@ -99,6 +100,7 @@ export class SessionBreakpoint {
   whyNotHit(reports: readonly BreakpointReport[]): string {
     const { id, file, line, exception, hits, hit_condition, log_message, switched_off } = this.describe();
     if (switched_off) return `Breakpoint ${id} is switched off: ${switched_off}.`;
+    if (this.shown.disabled) return `Breakpoint ${id} is disabled.`;
     if (log_message) return `Breakpoint ${id} only logs. See ${mention.operation("output")}.`;
     if (hit_condition && hits > 0) return `Breakpoint ${id} has had ${hits} hits, and stops at ${hit_condition}.`;
     const blindSpots = reports.flatMap((report) => report.blind_spots);
@@ -107,10 +109,11 @@ export class SessionBreakpoint {
       : explainLine(`${file}:${line}`, reports, this.drifted, blindSpots);
   }
 
-  private async place({ sources }: Debuggee): Promise<Placement> {
+  private async place(debuggee: Debuggee): Promise<Placement> {
+    const { sources } = debuggee;
     if ("exception" in this.trigger) return this.trigger;
     // Looked up for each worker, so that a statement or a function is found again after an edit.
-    const { file, line } = await resolveLocation(this.trigger, sources);
+    const { file, line } = await resolveLocation(this.trigger, debuggee);
     this.asked = { file, line };
     const { drifted, ...remote } = await sources.toRemote(file, line);
     if (this.options.expected !== undefined)

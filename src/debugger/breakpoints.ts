@@ -63,11 +63,20 @@ export class Breakpoints {
       throw debuggees.map((debuggee) => entry.refusalBy(debuggee)).find(Boolean) ?? noWorker();
     }
     for (const debuggee of debuggees) this.noteRefusal(entry, debuggee);
-    if (shown.line !== entry.asked.line) {
+    if (shown.line !== entry.asked.line && !("function" in trigger)) {
       this.note(`The breakpoint asked for on line ${entry.asked.line} is bound to line ${shown.line}.`);
     }
     const spot = ({ owner, file, line, exception }: Breakpoint) => JSON.stringify([owner, file, line, exception]);
     await this.remove((old) => !old.owner && isSet(old) && old.dap_id < shown.dap_id && spot(old) === spot(shown));
+    return entry.describe();
+  }
+
+  /** A disabled breakpoint keeps its number and its hits. Undefined if there is none with that id. */
+  async setEnabled(id: string, isEnabled: boolean): Promise<Breakpoint | undefined> {
+    const entry = this.entries.get(id);
+    if (!entry) return undefined;
+    entry.shown.disabled = isEnabled ? undefined : true;
+    await this.updateAll();
     return entry.describe();
   }
 
@@ -112,6 +121,7 @@ export class Breakpoints {
       this.output.add({ stream: "logpoint", text: event.text, instance: debuggee.instance, pid: debuggee.pid });
     } else if (event.event === "counted") {
       count.passed(debuggee, event.hits);
+      if (event.errors > 0) this.countErrors(shown, event);
       if (event.dropped === 0) return;
       shown.dropped = (shown.dropped ?? 0) + event.dropped;
       this.note(`Logpoint ${shown.id} is dropping lines to spare the service. The list of breakpoints counts them.`);
@@ -120,6 +130,13 @@ export class Breakpoints {
       this.note(`Breakpoint ${shown.id} is switched off: in ${nameOf(debuggee)}, ${event.reason}.`);
       await this.updateAll();
     }
+  }
+
+  private countErrors(shown: Breakpoint, { errors, error }: { errors: number; error: string }): void {
+    if (!shown.condition_errors)
+      this.note(`The condition of breakpoint ${shown.id} raised ${error}. A pass on which it raises does not stop.`);
+    shown.condition_errors = (shown.condition_errors ?? 0) + errors;
+    shown.condition_error = error;
   }
 
   private async updateAll(): Promise<void> {

@@ -9,6 +9,23 @@ import type { Stop } from "./shapes.js";
 export type Step = Exclude<Resumption, "continue" | "ignore">;
 export type VariableScope = AgentParams<"variables">["scope"];
 
+export interface StepOptions {
+  intoLibraries?: boolean;
+  /** A step over passes the lines before this one. */
+  until?: number;
+}
+
+/** What evaluating gave. Statements have no `result`. */
+export interface Evaluated {
+  result: Variable | undefined;
+  /** What the code printed. */
+  output: string;
+}
+
+const AWAIT_RISKS =
+  "An `await` runs in the stopped request's own context. A query that fails can spoil its transaction, and a " +
+  "time-out around it can expire meanwhile.";
+
 export interface PageOptions {
   start: number;
   count: number;
@@ -36,6 +53,9 @@ export class HeldThread {
   capture: Capture | undefined;
   /** Why it was resumed for the user. */
   resumed: string | undefined;
+  /** What the function that a step left has returned, under that function's name; and the exception as a value. */
+  readonly returned: Variable | undefined;
+  readonly raised: Variable | undefined;
   private readonly firstFrame: number;
   private readonly handles = new Map<number, number>();
   private readonly deadline: number;
@@ -45,23 +65,27 @@ export class HeldThread {
     readonly debuggee: Debuggee,
     readonly event: Stopped,
     private readonly counter: Counter,
+    private readonly note: (text: string) => void,
   ) {
     this.firstFrame = counter.take(event.capture.frames.length);
     this.deadline = performance.now() + event.resumes_in * 1000;
+    this.returned = event.returned ? this.numbered(event.returned) : undefined;
+    this.raised = event.raised ? this.numbered(event.raised) : undefined;
   }
 
   get focusFrame(): number {
     return this.firstFrame + this.event.capture.focus;
   }
 
-  async translate(note: (text: string) => void): Promise<void> {
+  async translate(): Promise<void> {
     const numbering = { firstFrame: this.firstFrame, variable: (raw: RawVariable) => this.numbered(raw) };
-    this.capture = await localCapture(this.debuggee, this.event.capture, numbering, note);
+    this.capture = await localCapture(this.debuggee, this.event.capture, numbering, this.note);
   }
 
   toStop(): Stop | undefined {
     if (!this.capture) return undefined;
-    const stop = { ...this.capture, thread_id: this.id, reason: this.event.reason };
+    const returned = this.returned && { returned: this.returned.value };
+    const stop = { ...this.capture, thread_id: this.id, reason: this.event.reason, ...returned };
     if (!this.resumed)
       return { ...stop, resumes_in_s: Math.max(0, Math.floor((this.deadline - performance.now()) / 100) / 10) };
     return { ...stop, locals: stop.locals.map(({ ref, ...kept }) => kept), resumes_in_s: 0, resumed: this.resumed };
@@ -79,9 +103,16 @@ export class HeldThread {
     return this.handles.has(ref);
   }
 
-  async resume(how: Resumption): Promise<void> {
+  /** The line of the running code that a line of the stopped frame's file stands for. */
+  async remoteLine(line: number): Promise<number> {
+    return (await this.debuggee.sources.toRemote(this.capture?.file ?? "", line)).line;
+  }
+
+  /** `until` is a line of the running code here. */
+  async resume(how: Resumption, { intoLibraries = false, until }: StepOptions = {}): Promise<void> {
     const { backend } = this.debuggee;
-    await backend.call("resume", { stop: this.event.stop, how }).catch((error) => {
+    const move = { how, into_libraries: intoLibraries, until: until ?? null };
+    await backend.call("resume", { stop: this.event.stop, ...move }).catch((error) => {
       if (backend.isOpen) throw error; // else the thread ended its process before the answer was written
     });
   }
@@ -101,19 +132,27 @@ export class HeldThread {
     return { variables: variables.map((raw) => this.numbered(raw)), next: next ?? undefined };
   }
 
-  /** Undefined for statements. The agent interrupts what runs longer than `seconds`. */
+  complete(frame: number, text: string, signal: AbortSignal): Promise<string[]> {
+    return this.debuggee.backend.call(
+      "complete",
+      { stop: this.event.stop, frame: frame - this.firstFrame, text },
+      signal,
+    );
+  }
+
+  /** The agent interrupts what runs longer than `seconds`. An error has what was printed before it in its details. */
   async evaluate(
     frame: number,
     expression: string,
     seconds: number,
     signal: AbortSignal,
     masked = true,
-  ): Promise<Variable | undefined> {
+  ): Promise<Evaluated> {
     const { backend } = this.debuggee;
     const ticket = this.counter.take();
     let listener = (_: AgentEvent) => {};
     let gone = () => {};
-    const outcome = new Promise<{ result?: RawVariable | null; error: PodbreakError | null }>((resolve) => {
+    const outcome = new Promise<Partial<Extract<AgentEvent, { event: "evaluated" }>>>((resolve) => {
       listener = (event) => event.event === "evaluated" && event.ticket === ticket && resolve(event);
       gone = () =>
         resolve({
@@ -124,9 +163,10 @@ export class HeldThread {
     try {
       const what = { ticket, frame: frame - this.firstFrame, expression, timeout: seconds, masked };
       await backend.call("evaluate", { stop: this.event.stop, ...what }, signal);
-      const { result, error } = await unlessAborted(outcome, signal);
-      if (error) throw error;
-      return result ? this.numbered(result) : undefined;
+      const { result, error, output = "", awaited } = await unlessAborted(outcome, signal);
+      if (awaited) this.note(AWAIT_RISKS);
+      if (error) throw output ? new PodbreakError(error.code, error.message, { ...error, details: { output } }) : error;
+      return { result: result ? this.numbered(result) : undefined, output };
     } finally {
       backend.off("event", listener).off("close", gone);
     }

@@ -7,7 +7,7 @@ import { applicationRoots, type Debuggee, noteFaults, OWNER } from "../workers/d
 import type { WorkerObserver, WorkerSource } from "../workers/worker-source.js";
 import { Breakpoints } from "./breakpoints.js";
 import { supplyDebugpy } from "./debugpy-supply.js";
-import type { HeldThread, Step } from "./held-thread.js";
+import type { HeldThread, Step, StepOptions } from "./held-thread.js";
 import { DebuggerLog } from "./log.js";
 import { Notes } from "./notes.js";
 import { Output } from "./output.js";
@@ -31,6 +31,8 @@ export interface SessionOptions {
   masked?: boolean;
   /** If false, steps and exceptions stop in libraries too. */
   justMyCode?: boolean;
+  /** Whether steps enter libraries, unless a step says otherwise. */
+  stepsIntoLibraries?: boolean;
 }
 
 /** One debugger over every worker of every replica of a target. The CLI and MCP both drive this object. */
@@ -109,9 +111,12 @@ export class Session {
     this.stops.stopExpecting(underWay);
   }
 
-  async step(threadId: number | undefined, how: Step, seconds: number, signal: AbortSignal) {
+  async step(threadId: number | undefined, how: Step, seconds: number, signal: AbortSignal, options: StepOptions = {}) {
     const held = this.stops.require(threadId);
-    await this.stops.resume(held, how);
+    const { intoLibraries = this.options.stepsIntoLibraries, until: line } = options;
+    if ((intoLibraries || line) && !held.debuggee.backend.isInjected)
+      this.notes.add("The service's own debugpy takes plain steps only, and stays in the application's code.");
+    await this.stops.resume(held, how, { intoLibraries, until: line && (await held.remoteLine(line)) });
     return this.arrival(held.id, seconds, signal);
   }
 
@@ -119,6 +124,7 @@ export class Session {
   async pause(threadId: number | undefined, seconds: number, signal: AbortSignal): Promise<Stop | undefined> {
     const already = threadId === undefined ? undefined : this.stops.outcome(threadId);
     if (already) return already;
+    if (threadId !== undefined && !this.stops.ids.has(threadId)) await this.nativeThreads(signal); // numbers them
     const { debuggee, native } =
       threadId === undefined ? await this.debuggeeToPause(signal) : this.stops.ids.find(threadId);
     const id = this.stops.ids.of(debuggee, await debuggee.backend.call("pause", { thread: native }, signal));
@@ -204,9 +210,12 @@ export class Session {
         if (debuggee.backend.isOpen) throw error;
         return [];
       });
-      return threads.map((thread) => ({ ...thread, debuggee, id: this.stops.ids.of(debuggee, thread.thread) }));
+      return threads.map((thread) => ({ ...thread, debuggee }));
     });
-    return (await Promise.all(lists)).flat();
+    // Numbered once all have answered, so that the numbers do not depend on who was first.
+    return (await Promise.all(lists))
+      .flat()
+      .map((each) => ({ ...each, id: this.stops.ids.of(each.debuggee, each.thread) }));
   }
 
   private async debuggeeToPause(signal: AbortSignal): Promise<{ debuggee: Debuggee; native: null }> {

@@ -6,6 +6,8 @@ export const Stop = Capture.extend({
   thread_id: z.int(),
   reason: z.string(),
   resumes_in_s: z.number(),
+  /** The value, after a step that left a function. */
+  returned: z.string().optional(),
   /** Why the thread was resumed for the user. Only this capture is left of the stop. */
   resumed: z.string().optional(),
 });
@@ -25,6 +27,11 @@ export const Breakpoint = z.object({
   dap_id: z.int(),
   /** How often its condition held, in all workers together. */
   hits: z.int(),
+  /** How often its condition raised, and the latest error. */
+  condition_errors: z.int().optional(),
+  condition_error: z.string().optional(),
+  /** Set by the prompt's `disable`. */
+  disabled: z.boolean().optional(),
   /** Why podbreak switched it off. It is then not `verified`. */
   switched_off: z.string().optional(),
   /** How many of a logpoint's lines were dropped, to spare the service. */

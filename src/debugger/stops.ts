@@ -3,7 +3,7 @@ import { messageOf, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { Changes } from "../waiting.js";
 import { type Debuggee, nameOf } from "../workers/debuggee.js";
-import { Counter, HeldThread, type Step } from "./held-thread.js";
+import { Counter, HeldThread, type Step, type StepOptions } from "./held-thread.js";
 import type { Notes } from "./notes.js";
 import { CAUSES } from "./pause-limit.js";
 import type { Stop } from "./shapes.js";
@@ -89,12 +89,12 @@ export class Stops {
     );
   }
 
-  async resume(held: HeldThread, how: Step | "continue"): Promise<void> {
+  async resume(held: HeldThread, how: Step | "continue", options?: StepOptions): Promise<void> {
     if (how === "continue") this.queue.delete(held.id);
     else this.queue.set(held.id, undefined);
     this.expired = this.expired.filter((each) => !this.reported.has(each));
     try {
-      await held.resume(how);
+      await held.resume(how, options);
     } catch (error) {
       this.stopExpecting(held.id);
       throw error;
@@ -139,7 +139,7 @@ export class Stops {
   }
 
   private async admit(debuggee: Debuggee, event: Stopped): Promise<void> {
-    const held = new HeldThread(this.ids.of(debuggee, event.thread), debuggee, event, this.counter);
+    const held = new HeldThread(this.ids.of(debuggee, event.thread), debuggee, event, this.counter, this.notes.add);
     this.arriving.add(held);
     const isWanted = (await this.isDue(debuggee, event)) || event.stepped;
     this.arriving.delete(held);
@@ -157,7 +157,7 @@ export class Stops {
         `${mention.setting("max_pause_s")} overrides a shorter limit: by then, ${CAUSES[event.overridden]}.`,
       );
     try {
-      await held.translate(this.notes.add);
+      await held.translate();
     } catch (error) {
       this.notes.announce(`Thread ${held.id} was resumed, since its stop could not be read: ${messageOf(error)}`);
       await this.resume(held, "continue").catch(() => {});

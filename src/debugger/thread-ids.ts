@@ -16,6 +16,10 @@ export class ThreadIds {
     return id;
   }
 
+  has(id: number): boolean {
+    return this.threads.has(id);
+  }
+
   find(id: number): { debuggee: Debuggee; native: number } {
     const thread = this.threads.get(id);
     if (thread) return thread;

@@ -23,7 +23,7 @@ export interface EditorState {
   readonly events: EventSender;
   /** Aborts when the editor leaves. */
   readonly signal: AbortSignal;
-  /** Whether library frames are left out of stacks. */
+  /** Whether library frames are left out of stacks and steps. */
   justMyCode: boolean;
   /** Removes the breakpoints that this editor set, and resumes the threads that only it was holding. */
   leave(): Promise<void>;

@@ -50,6 +50,11 @@ export class EventSender {
     this.connection.sendEvent("output", { category: "console", output: `${forEditor(text)}\n` });
   };
 
+  /** Shows what the editor's own code printed. */
+  print(output: string): void {
+    if (output) this.connection.sendEvent("output", { category: "stdout", output });
+  }
+
   flush(): void {
     this.ownStops.settle();
     if (!this.isOn || this.mutes > 0) return;

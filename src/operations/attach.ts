@@ -23,6 +23,7 @@ const Input = z.strictObject({
   configure_subprocess: z.boolean().optional(),
   breakpoints: z.array(string("place")).optional().describe("FILE:LINE or a function"),
   apply_plan: z.boolean().optional().describe("Break at the plan's first target"),
+  just_my_code: z.boolean().default(true).describe("With false, steps enter libraries"),
   max_pause_s: z.number().positive().max(86_400).optional().describe("Overrides the computed pause limit"),
 });
 type Input = z.infer<typeof Input>;
@@ -61,6 +62,7 @@ export const attach = operation({
     options: {
       breakpoints: BREAK_OPTION,
       apply_plan: ["--plan", "break at the plan's first target"],
+      just_my_code: ["--no-just-my-code", "step into libraries too, and show their frames"],
       pid: PID_OPTION,
       max_pause_s: ["--max-pause <duration>", "resume a thread after this long, whatever probes allow (default: 10m)"],
     },

@@ -98,6 +98,8 @@ export const breakpointPlan = operation({
 export interface PlanSummary {
   /** The plan's first target. */
   place?: { file: string; line: number };
+  /** Whether the logs show an exception at that place. */
+  raises: boolean;
   /** The failing request, such as `GET /orders/7`. */
   endpoint?: string;
 }
@@ -113,6 +115,7 @@ export async function planFor(input: TargetInput, call: Call): Promise<PlanSumma
   if (first) call.note(`Plan: ${first.rationale}`);
   return {
     place: first?.file && first.line ? { file: first.file, line: first.line } : undefined,
+    raises: first?.breakpoint_kind === "exception",
     endpoint: inferred_endpoint ?? undefined,
   };
 }

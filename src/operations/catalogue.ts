@@ -3,6 +3,7 @@ import { attach } from "./attach.js";
 import { autodiscoverTarget } from "./autodiscover-target.js";
 import { breakpointPlan } from "./breakpoint-plan.js";
 import { cleanup } from "./cleanup.js";
+import { complete } from "./complete.js";
 import { connect } from "./connect.js";
 import { context } from "./context.js";
 import { continueThread } from "./continue.js";
@@ -61,6 +62,7 @@ export const OPERATIONS = {
   threads,
   variables,
   evaluate,
+  complete,
   waitForStop,
   snapshot,
   stacks,

@@ -6,7 +6,8 @@ import { string } from "../toolkit/tags.js";
 export const evaluate = operation({
   name: "evaluate",
   description:
-    "Runs a Python expression or statements in a stopped frame of the live service. Assignments take effect.",
+    "Runs a Python expression or statements in a stopped frame of the live service. Assignments take effect, " +
+    "`await` works, and `__exception__` is the stop's exception.",
   effect: "execute",
   input: z.strictObject({
     ...sessionFields,
@@ -19,6 +20,8 @@ export const evaluate = operation({
     expression: z.string(),
     result: z.string().nullable(),
     type: z.string().nullable(),
+    /** What the code printed. It does not reach the service's log. */
+    output: z.string(),
     ref: z.int().optional(),
     redacted: z.boolean().optional(),
     truncated: z.boolean().optional(),
@@ -27,15 +30,15 @@ export const evaluate = operation({
   async run(input, call) {
     const { expression, frame_id: frame } = input;
     const stop = sessionOf(input, call).session.stopOf({ frame });
-    const variable = await stop.evaluate(
+    const { result: variable, output } = await stop.evaluate(
       frame ?? stop.focusFrame,
       expression,
       call.patience(input.timeout_s),
       call.signal,
       call.settings.redact !== false,
     );
-    if (!variable) return { expression, result: null, type: null };
-    const { name, value, ...rest } = variable;
-    return { expression, result: value, ...rest };
+    if (!variable) return { expression, result: null, type: null, output };
+    const { name, value, virtual, ...rest } = variable;
+    return { expression, result: value, ...rest, output };
   },
 });

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Session, type SessionOptions } from "../debugger/session.js";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
-import { type Location, parseLocation, resolveLocation } from "../inspect/source/location.js";
+import { findLocation, type Location, parseLocation } from "../inspect/source/location.js";
 import { BREAK_OPTION } from "../toolkit/fields/place.js";
 import { RunResult, resultOf, runFields, startRun } from "../toolkit/fields/run.js";
 import { DEFAULT_PORT, register } from "../toolkit/fields/session.js";
@@ -159,7 +159,7 @@ async function dryRun(input: Input, program: Program, locations: Location[], cal
   try {
     const { command, cwd, sources } = invocation;
     for (const location of locations) {
-      const { file, line } = await resolveLocation(location, sources);
+      const { file, line } = await findLocation(location, sources, async () => null);
       await sources.toRemote(file, line);
       call.note(`A breakpoint would be set at ${file}:${line}.`);
     }

@@ -5,4 +5,5 @@ export const pause = move(
   "pause",
   "pause",
   "Stops one thread: by default one in the application's code, else a main thread.",
+  {},
 );

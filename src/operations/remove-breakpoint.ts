@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
-import { resolveLocation } from "../inspect/source/location.js";
 import { locationOf, placeFields } from "../toolkit/fields/place.js";
 import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
 import { operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
+import { resolveLocation } from "../workers/debuggee.js";
 
 export const removeBreakpoint = operation({
   name: "remove_breakpoint",
@@ -24,8 +24,8 @@ export const removeBreakpoint = operation({
     const { session } = sessionOf(input, call);
     const { breakpoint_id: id, all, file, line } = input;
     let place: { file: string; line?: number } | undefined = file === undefined ? undefined : { file, line };
-    const sources = session.debuggees[0]?.sources;
-    if (input.function !== undefined && sources) place = await resolveLocation(locationOf(input), sources);
+    const [debuggee] = session.debuggees;
+    if (input.function !== undefined && debuggee) place = await resolveLocation(locationOf(input), debuggee);
     if (id === undefined && !all && !place) {
       throw new PodbreakError("INVALID_ARGUMENT", "No breakpoint was named.", {
         hint: "Give breakpoint_id, file, function or all.",

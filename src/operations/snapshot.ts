@@ -18,7 +18,7 @@ const OVERHEAD_S = 5;
 export const snapshot = operation({
   name: "snapshot",
   description:
-    "Captures stack and locals at a line or where an exception is raised, on all workers, without pausing; then detaches. " +
+    "Captures the stack and its locals at a line or where an exception is raised, on all workers, without pausing; then detaches. " +
     "By default at the plan's first target. `request` and `replay` send a real request to the service.",
   effect: "debug",
   input: z.strictObject({
@@ -27,6 +27,7 @@ export const snapshot = operation({
     at: z.array(string("place")).max(20).default([]).describe('FILE:LINE, FILE:"statement" or a function'),
     exception: ExceptionName.optional(),
     condition: string("code").optional(),
+    expressions: z.array(string("code").max(10_000)).max(20).default([]).describe("Evaluated at each hit"),
     hits: z.int().positive().max(MAX_HITS).default(1),
     request: string("request").optional().describe("Such as 'GET /orders/7'; sent once armed"),
     request_port: Port.optional(),
@@ -40,12 +41,14 @@ export const snapshot = operation({
     examples: [
       "snapshot compose/api --replay",
       "snapshot deploy/api --at shop/pricing.py:17 --if 'covered_cents == 0' --hits 3",
+      "snapshot compose/api --at Cart.total --eval 'self.lines.count()' --hits 10",
       "snapshot compose/api --exception KeyError --timeout 5m",
     ],
     options: {
       at: ["--at <location>", `${LOCATION_HELP} (default: the plan's first target)`],
-      exception: ["--exception <type>", "capture where this is raised, even if it is caught"],
+      exception: ["--exception <type>", "capture where this is raised, even by a library that catches it"],
       condition: ["--if <expression>", "capture only when this is true"],
+      expressions: ["--eval <expression>", "also evaluate this at each hit; repeatable"],
       hits: ["--hits <count>", "how many captures to wait for (default: 1)"],
       request: ["--request <request>", "send this once armed, such as 'GET /orders/7'"],
       replay: ["--replay", "send the plan's failing request again; GET or HEAD only"],
@@ -63,8 +66,9 @@ export const snapshot = operation({
     const at = input.at.map(parseLocation);
     let request = input.request === undefined ? undefined : parseRequest(input.request);
     const hasTrigger = at.length > 0 || input.exception !== undefined;
+    let prefersFailure = false;
     if (!hasTrigger || input.replay) {
-      const { place, endpoint } = await planFor(input, call);
+      const { place, raises, endpoint } = await planFor(input, call);
       if (input.replay) request = replayOf(endpoint);
       if (!hasTrigger && !place) {
         throw new PodbreakError("INVALID_ARGUMENT", "The plan has no line to capture at.", {
@@ -72,15 +76,17 @@ export const snapshot = operation({
         });
       }
       if (!hasTrigger && place) at.push(place);
+      prefersFailure = !hasTrigger && raises;
     }
 
     call.progress(`Arming ${input.container}`);
-    const { exception, condition, hits, request_port: port } = input;
+    const { exception, condition, expressions, hits, request_port: port } = input;
     const seconds = Math.max(call.patience(input.timeout_s + OVERHEAD_S) - OVERHEAD_S, Math.min(input.timeout_s, 1));
-    const watch = { at, exception, condition, hits, seconds, request, port, note: call.note, progress: call.progress };
+    const watch = { at, exception, prefersFailure, condition, expressions, hits, seconds, request, port };
+    const { note, progress } = call;
     return {
       snapshots: await takeSnapshots(
-        { ...workersOptionsOf(input, call), ...watch, masked: call.settings.redact !== false },
+        { ...workersOptionsOf(input, call), ...watch, note, progress, masked: call.settings.redact !== false },
         call.signal,
       ),
     };

@@ -1,34 +1,64 @@
 import * as z from "zod";
 import { PodbreakError } from "../errors.js";
+import { mention } from "../hints.js";
+import { type Inspection, withInspection } from "../inspect/inspection.js";
+import { mapInspected } from "../inspect/mapping.js";
+import type { SourceMap } from "../inspect/source/source-map.js";
 import { excerpt } from "../syntax/excerpt.js";
 import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
-import { operation } from "../toolkit/operation.js";
+import { checkoutOf, instancesOf, pythonBinOf, pythonField, targetFields } from "../toolkit/fields/target.js";
+import { type Call, operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
+
+const Input = z.strictObject({
+  ...sessionFields,
+  ...targetFields,
+  container: targetFields.container.optional().describe("Read this target, with no session"),
+  ...pythonField,
+  file: string("place"),
+  line: z.int().positive().default(1),
+  context_lines: z.int().nonnegative().max(500).default(20),
+  checkout: z.boolean().optional(),
+});
+type Input = z.infer<typeof Input>;
 
 export const source = operation({
   name: "source",
-  description: "Shows numbered lines of the code that the process runs, or of the checkout. Changes nothing.",
+  description: "Shows numbered lines of the code that a session or a target runs, or of the checkout. Changes nothing.",
   effect: "read",
-  input: z.strictObject({
-    ...sessionFields,
-    file: string("place"),
-    line: z.int().positive().default(1),
-    context_lines: z.int().nonnegative().max(500).default(20),
-    checkout: z.boolean().optional(),
-  }),
+  input: Input,
   output: z.object({ file: z.string(), line: z.int(), source: z.string() }),
 
-  async run({ file, line, context_lines: around, checkout, ...address }, call) {
-    const { session } = sessionOf(address, call);
-    const debuggee = session.stops.held[0]?.debuggee ?? session.debuggees[0];
-    if (!debuggee)
-      throw new PodbreakError("TARGET_NOT_RUNNING", "The session has no worker at the moment.", { hint: "Try again." });
-    const relay = debuggee.inspection?.relay;
-    if (checkout || !relay)
-      return { file, line, source: excerpt((await debuggee.sources.text(file)) ?? "", line, around) };
-    const remote = await debuggee.sources.toRemote(file, line);
-    if (remote.drifted) call.note(`The checkout's ${file} differs from this.`);
-    const text = new TextDecoder().decode(await relay.read(remote.file));
-    return { file: remote.file, line: remote.line, source: excerpt(text, remote.line, around) };
+  async run(input, call) {
+    const { container } = input;
+    if (container === undefined) return fromSession(input, call);
+    const checkout = checkoutOf(input, call);
+    const instances = await instancesOf({ ...input, container }, call);
+    const instance = instances.find(({ state }) => state === "running") ?? instances[0];
+    if (!instance) throw new Error("A target resolved to no instance.");
+    return withInspection(instance, pythonBinOf(input, call), call.signal, async (inspection) =>
+      read(input, await mapInspected(inspection, checkout), inspection, call),
+    );
   },
 });
+
+function fromSession(input: Input, call: Call) {
+  if (call.sessions.all.length === 0) {
+    throw new PodbreakError("NO_SESSION", "No session is open, and no target was named.", {
+      hint: `Pass ${mention.argument("container")} to read a target's code without a session.`,
+    });
+  }
+  const { session } = sessionOf({ host: input.host, port: input.port }, call);
+  const debuggee = session.stops.held[0]?.debuggee ?? session.debuggees[0];
+  if (debuggee) return read(input, debuggee.sources, debuggee.inspection, call);
+  throw new PodbreakError("TARGET_NOT_RUNNING", "The session has no worker at the moment.", { hint: "Try again." });
+}
+
+async function read(input: Input, sources: SourceMap, inspection: Inspection | undefined, call: Call) {
+  const { file, line, context_lines: around, checkout } = input;
+  if (checkout || !inspection) return { file, line, source: excerpt((await sources.text(file)) ?? "", line, around) };
+  const remote = await sources.toRemote(file, line);
+  if (remote.drifted) call.note(`The checkout's ${file} differs from this.`);
+  const text = new TextDecoder().decode(await inspection.relay.read(remote.file));
+  return { file: remote.file, line: remote.line, source: excerpt(text, remote.line, around) };
+}

@@ -1,8 +1,9 @@
-import { move } from "../toolkit/move.js";
+import { librariesField, move } from "../toolkit/move.js";
 
 export const stepOut = move(
   "step_out",
   "stepOut",
   "out",
   "Runs a stopped thread until its function returns, and returns that stop.",
+  librariesField,
 );

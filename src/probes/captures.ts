@@ -1,10 +1,11 @@
-import type { RawCapture, RawFrame, RawVariable } from "../agent/protocol.js";
+import type { RawCapture, RawException, RawFrame, RawPage, RawVariable } from "../agent/protocol.js";
 import { excerpt } from "../syntax/excerpt.js";
 import { type Debuggee, nameOf } from "../workers/debuggee.js";
-import type { Capture, Frame, Place, Variable } from "./shapes.js";
+import type { Capture, Evaluation, Exception, Frame, Place, Variable } from "./shapes.js";
 
 const SOURCE_LINES_AROUND = 3;
 export const MAX_SHOWN_FRAMES = 20;
+const REPEATED_CHARS = 200;
 
 export interface Numbering {
   /** The id of the top frame. Its callers follow on. */
@@ -20,7 +21,7 @@ export async function localPlace({ sources }: Debuggee, frame: RawFrame): Promis
 /** Every frame of a capture. Only the application's are looked for in the checkout. */
 export function localFrames(debuggee: Debuggee, raw: RawCapture, firstFrame: number): Promise<Frame[]> {
   return Promise.all(
-    raw.frames.map(async ({ library, ...frame }, index) => ({
+    raw.frames.map(async ({ library, locals, ...frame }, index) => ({
       id: firstFrame + index,
       ...(library && index !== raw.focus ? frame : await localPlace(debuggee, frame)),
     })),
@@ -45,10 +46,13 @@ export async function localCapture(
   const shown: Frame[] = [];
   for (const [index, frame] of frames.entries()) {
     const above = shown.at(-1);
-    if (index === raw.focus || (!raw.frames[index]?.library && shown.length < MAX_SHOWN_FRAMES)) shown.push(frame);
+    const { library, locals } = raw.frames[index] ?? {};
+    if (index === raw.focus) shown.push({ ...frame, ...localsOf(raw.locals, shortened) });
+    else if (!library && shown.length < MAX_SHOWN_FRAMES) shown.push({ ...frame, ...(locals && localsOf(locals)) });
     else if (above) above.folded = (above.folded ?? 0) + 1;
   }
   const text = await debuggee.sources.text(focus.file).catch(() => undefined);
+  const exception = await localException(debuggee, raw.exceptions);
   return {
     instance: debuggee.instance,
     pid: debuggee.pid,
@@ -57,9 +61,45 @@ export async function localCapture(
     function: focus.name,
     source: excerpt(text ?? "", focus.line, SOURCE_LINES_AROUND),
     frames: shown,
-    locals: raw.locals.variables.map(numbering.variable),
-    ...(raw.locals.next !== null && { truncated: true }),
-    ...(raw.exception && { exception: raw.exception }),
+    ...localsOf(raw.locals, numbering.variable),
+    ...(raw.globals.length > 0 && { globals: raw.globals }),
+    ...(exception && { exception }),
+  };
+}
+
+export function evaluationsOf({ evaluations = [] }: RawCapture, expressions: readonly string[]): Evaluation[] {
+  return evaluations.map(({ result, error, output }, index) => ({
+    expression: expressions[index] ?? "",
+    result: result?.value ?? null,
+    type: result?.type ?? null,
+    ...(error !== null && { error }),
+    ...(output && { output }),
+    ...(result?.redacted !== undefined && { redacted: result.redacted }),
+    ...(result?.truncated && { truncated: true }),
+  }));
+}
+
+function localsOf({ variables, next }: RawPage, shown = (raw: RawVariable): Variable => raw) {
+  return { locals: variables.map(shown), ...(next !== null && { truncated: true }) };
+}
+
+/** A value that the capture has whole elsewhere. A `[redacted]` is not cut in two. */
+function shortened({ ref, ...variable }: RawVariable): Variable {
+  if (variable.value.length <= REPEATED_CHARS + "...".length) return variable;
+  const start = variable.value.slice(0, REPEATED_CHARS).replace(/\[[a-z]*$/, "");
+  return { ...variable, value: `${start}...`, truncated: true };
+}
+
+async function localException(debuggee: Debuggee, [first, ...rest]: RawException[]): Promise<Exception | undefined> {
+  if (!first) return undefined;
+  const { type, message, link, raised_at } = first;
+  const cause = await localException(debuggee, rest);
+  return {
+    type,
+    message,
+    ...(raised_at && { raised_at: await localPlace(debuggee, raised_at) }),
+    ...(link !== "raised" && { link }),
+    ...(cause && { cause }),
   };
 }
 

@@ -8,6 +8,8 @@ export const Variable = z.object({
   ref: z.int().optional(),
   redacted: z.boolean().optional(),
   truncated: z.boolean().optional(),
+  /** Set for a field that a renderer made up, which no attribute of that name holds. */
+  virtual: z.boolean().optional(),
 });
 export type Variable = z.infer<typeof Variable>;
 
@@ -18,8 +20,38 @@ export const Frame = Place.extend({
   id: z.int(),
   /** How many library frames, left out of the list, lie between this one and the next. */
   folded: z.int().optional(),
+  /** Those of the first frame are cut short here; the capture's own `locals` has them whole. */
+  locals: z.array(Variable).optional(),
+  /** Set when there are more locals than were listed. */
+  truncated: z.boolean().optional(),
 });
 export type Frame = z.infer<typeof Frame>;
+
+export const Exception = z.object({
+  type: z.string(),
+  message: z.string(),
+  /** Where it was raised, which may be in a library. */
+  raised_at: Place.optional(),
+  /** How a `cause` led to the exception above it: by `raise from`, by being handled, or as a group's first member. */
+  link: z.enum(["cause", "context", "member"]).optional(),
+  get cause() {
+    return Exception.optional();
+  },
+});
+export type Exception = z.infer<typeof Exception>;
+
+/** The outcome of one of a snapshot's expressions. With an `error`, `result` and `type` are null. */
+export const Evaluation = z.object({
+  expression: z.string(),
+  result: z.string().nullable(),
+  type: z.string().nullable(),
+  error: z.string().optional(),
+  /** What it printed. */
+  output: z.string().optional(),
+  redacted: z.boolean().optional(),
+  truncated: z.boolean().optional(),
+});
+export type Evaluation = z.infer<typeof Evaluation>;
 
 export const Capture = z.object({
   instance: z.string(),
@@ -33,6 +65,9 @@ export const Capture = z.object({
   locals: z.array(Variable),
   /** Set when there are more locals than were listed. */
   truncated: z.boolean().optional(),
-  exception: z.object({ type: z.string(), message: z.string() }).optional(),
+  /** The module's globals that the line names. */
+  globals: z.array(Variable).optional(),
+  exception: Exception.optional(),
+  evaluations: z.array(Evaluation).optional(),
 });
 export type Capture = z.infer<typeof Capture>;

@@ -1,10 +1,11 @@
-import { PodbreakError } from "../errors.js";
+import type { RawCapture, SnapshotSettings } from "../agent/protocol.js";
+import { hasCode, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
-import { type Location, resolveLocation } from "../inspect/source/location.js";
+import type { Location } from "../inspect/source/location.js";
 import { Changes, withDeadline } from "../waiting.js";
-import { applicationRoots, type Debuggee, nameOf, noteFaults, OWNER } from "../workers/debuggee.js";
+import { applicationRoots, type Debuggee, nameOf, noteFaults, OWNER, resolveLocation } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
-import { driftNote, localCapture } from "./captures.js";
+import { driftNote, evaluationsOf, localCapture } from "./captures.js";
 import { type HttpRequest, sendRequest, servicePort } from "./request.js";
 import type { Capture } from "./shapes.js";
 import { explainLine, explainRaises } from "./why-not-hit.js";
@@ -13,11 +14,17 @@ import { explainLine, explainRaises } from "./why-not-hit.js";
 const AFTER_REQUEST_S = 1;
 /** How long to let our own request finish once there are enough captures. */
 const FINISH_REQUEST_S = 2;
+/** The bytes that the variables of one capture may take, and of all together. */
+export const CAPTURE_BYTES = 12_000;
+const ALL_CAPTURES_BYTES = 120_000;
 
 export interface SnapshotOptions extends TargetWorkersOptions {
   at: readonly Location[];
   exception?: string;
+  /** The line is known to raise at times. A pass that does is then captured in place of the first. */
+  prefersFailure?: boolean;
   condition?: string;
+  expressions: readonly string[];
   hits: number;
   masked: boolean;
   seconds: number;
@@ -35,7 +42,7 @@ export async function takeSnapshots(options: SnapshotOptions, signal: AbortSigna
   await workers.start({ onAttach: (debuggee, signal) => probe.arm(debuggee, signal), note: options.note }, signal);
   try {
     const outcome = await probe.collect(workers.debuggees, signal);
-    const captures = await Promise.all(probe.captures);
+    const captures = await probe.best(signal);
     if (captures.length === 0) throw await probe.whyNothing(workers.debuggees, outcome, signal);
     if (outcome) options.note(outcome);
     if (probe.switchedOff) options.note(probe.switchedOff);
@@ -49,7 +56,10 @@ export async function takeSnapshots(options: SnapshotOptions, signal: AbortSigna
 
 /** One snapshot, armed in every worker. */
 class SnapshotProbe {
-  readonly captures: Promise<Capture>[] = [];
+  private readonly captures: Promise<Capture>[] = [];
+  /** The pass that raised, which a second probe watches for. */
+  private failure: Promise<Capture> | undefined;
+  private watchesForFailure = false;
   /** Set once a worker has switched the snapshot off. The others would soon do so too. */
   switchedOff: string | undefined;
   private readonly id = crypto.randomUUID();
@@ -60,9 +70,9 @@ class SnapshotProbe {
   constructor(private readonly options: SnapshotOptions) {}
 
   async arm(debuggee: Debuggee, signal: AbortSignal): Promise<void> {
-    const { at, exception = null, condition = null, hits, seconds, note } = this.options;
+    const { at, exception = null, condition = null, expressions, hits, seconds, note } = this.options;
     const { backend, sources } = debuggee;
-    const asked = await Promise.all(at.map((location) => resolveLocation(location, sources)));
+    const asked = await Promise.all(at.map((location) => resolveLocation(location, debuggee)));
     const places = await Promise.all(asked.map(({ file, line }) => sources.toRemote(file, line)));
     noteFaults(debuggee, note);
     backend.on("event", (event) => {
@@ -70,28 +80,29 @@ class SnapshotProbe {
         this.switchedOff ??= `The snapshot was switched off: in ${nameOf(debuggee)}, ${event.reason}.`;
         this.changes.changed();
       }
-      if (event.event !== "captured" || this.captures.length >= hits) return;
-      const capture = localCapture(debuggee, event.capture, { firstFrame: 0, variable: (raw) => raw }, note);
-      capture.catch(() => {}); // it is awaited with the others
-      this.captures.push(capture);
+      if (event.event !== "captured") return;
+      if (event.probe !== this.id) this.failure ??= this.translate(debuggee, event.capture);
+      else if (this.captures.length < hits) this.captures.push(this.translate(debuggee, event.capture));
       this.changes.changed();
     });
     // The wait begins only once every worker is armed.
-    const settings = {
-      probe: this.id,
-      owner: OWNER,
+    const settings: SnapshotSettings = {
       roots: applicationRoots(debuggee),
       places: places.map(({ file, line }) => ({ file, line })),
       exception,
+      only_failing: false,
       condition,
+      expressions: [...expressions],
       hits,
+      room: Math.min(CAPTURE_BYTES, Math.floor(ALL_CAPTURES_BYTES / hits)),
       masked: this.options.masked,
       expires_in: seconds + 30,
     };
-    await backend.call("start_snapshot", settings, signal);
+    await backend.call("start_snapshot", { probe: this.id, owner: OWNER, settings }, signal);
+    const tracesFailures = await this.watchForFailure(debuggee, settings, signal);
 
     const { lines, traces } = await backend.call("snapshot_report", { probe: this.id }, signal);
-    if (traces)
+    if (traces || tracesFailures)
       note(`On Python ${debuggee.hello.python} this snapshot needs tracing, which slows the service until it ends.`);
     this.places = await Promise.all(
       places.map(async (place, index) => {
@@ -134,6 +145,15 @@ class SnapshotProbe {
     return outcome;
   }
 
+  /** Call after `collect`. */
+  async best(signal: AbortSignal): Promise<Capture[]> {
+    if (!this.watchesForFailure || this.captures.length === 0) return Promise.all(this.captures);
+    await this.changes.until(() => this.failure && true, AFTER_REQUEST_S, signal);
+    if (this.failure) return [await this.failure];
+    this.options.note(`This pass was not seen to raise. ${mention.argument("exception")} waits for one that does.`);
+    return Promise.all(this.captures);
+  }
+
   async whyNothing(debuggees: Debuggee[], outcome: string | undefined, signal: AbortSignal): Promise<PodbreakError> {
     if (this.switchedOff) {
       return new PodbreakError("LIMIT_EXCEEDED", `Nothing was captured. ${this.switchedOff}`, {
@@ -172,6 +192,31 @@ class SnapshotProbe {
         details: { reasons },
       },
     );
+  }
+
+  /** Says whether that takes tracing. It does before Python 3.12, and is then done only while our own request runs. */
+  private async watchForFailure(debuggee: Debuggee, line: SnapshotSettings, signal: AbortSignal): Promise<boolean> {
+    const { prefersFailure, hits, request } = this.options;
+    const needsTracing = /^3\.(9|10|11)\./.test(debuggee.hello.python);
+    if (!prefersFailure || hits > 1 || (needsTracing && !request)) return false;
+    const start = { probe: `${this.id} failing`, owner: OWNER, settings: { ...line, only_failing: true } };
+    try {
+      await debuggee.backend.call("start_snapshot", start, signal);
+    } catch (error) {
+      if (hasCode(error, "ALREADY_ATTACHED")) return false; // another tool has the hook that this needs
+      throw error;
+    }
+    this.watchesForFailure = true;
+    return needsTracing;
+  }
+
+  private translate(debuggee: Debuggee, raw: RawCapture): Promise<Capture> {
+    const { expressions, note } = this.options;
+    const capture = localCapture(debuggee, raw, { firstFrame: 0, variable: (each) => each }, note).then((local) =>
+      expressions.length > 0 ? { ...local, evaluations: evaluationsOf(raw, expressions) } : local,
+    );
+    capture.catch(() => {}); // it is awaited with the others
+    return capture;
   }
 
   private describe(): string {

@@ -35,7 +35,10 @@ export function explainRaises(
   const what = ["raised", "uncaught", "user_uncaught"].includes(exception) ? `${exception} exception` : exception;
   if (tallies.some(({ reached }) => reached > 0)) return explainTallies(`The ${what} came`, tallies);
   if (blindSpots.length > 0) return unseen(`No ${what} was seen to reach the application's code.`, blindSpots);
-  return `No ${what} has reached the application's code.`;
+  const unreached = `No ${what} has reached the application's code.`;
+  return exception === what && !exception.includes(".")
+    ? `${unreached} If it is a built-in class, name it builtins.${what} to watch inside libraries too.`
+    : unreached;
 }
 
 function unseen(observation: string, blindSpots: readonly string[]): string {

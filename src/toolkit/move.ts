@@ -6,13 +6,28 @@ import { operation } from "./operation.js";
 
 const WAIT_S = 10;
 
+export const librariesField = {
+  just_my_code: z.boolean().optional().describe("False allows library frames"),
+};
+export const untilField = {
+  until_line: z.int().positive().optional().describe("Pass the lines before this one, as out of a loop"),
+};
+/** What any move may be given. */
+const Given = z.object({ ...sessionFields, ...threadField, ...librariesField, ...untilField });
+
 /** Defines an operation that steps or pauses a thread. `command` is the name of the same move in the Debug Adapter Protocol. */
-export function move(name: string, command: string, how: Step | "pause", description: string) {
+export function move<Fields extends Partial<typeof Given.shape> & z.ZodRawShape>(
+  name: string,
+  command: string,
+  how: Step | "pause",
+  description: string,
+  fields: Fields,
+) {
   return operation({
     name,
     description,
     effect: "debug",
-    input: z.strictObject({ ...sessionFields, ...threadField }),
+    input: z.strictObject({ ...sessionFields, ...threadField, ...fields }),
     output: z.object({
       ...addressFields,
       command: z.string(),
@@ -22,12 +37,14 @@ export function move(name: string, command: string, how: Step | "pause", descrip
       stopped_reason: z.string().nullable(),
     }),
 
-    async run(input, call) {
+    async run(given, call) {
+      const input = Given.parse(given);
       const { session, host, port } = sessionOf(input, call);
       const seconds = call.patience(WAIT_S);
+      const intoLibraries = input.just_my_code === undefined ? undefined : !input.just_my_code;
       const stop = await (how === "pause"
         ? session.pause(input.thread_id, seconds, call.signal)
-        : session.step(input.thread_id, how, seconds, call.signal));
+        : session.step(input.thread_id, how, seconds, call.signal, { intoLibraries, until: input.until_line }));
       return {
         host,
         port,

@@ -11,6 +11,7 @@ import type { SessionEntry } from "./sessions.js";
 export interface OpeningInput extends TargetInput {
   port: number;
   max_pause_s?: number;
+  just_my_code?: boolean;
   log_to?: string;
   configure_subprocess?: boolean;
 }
@@ -52,6 +53,7 @@ export async function openSession(
     checkout,
     pid: input.pid,
     maxPause: input.max_pause_s,
+    stepsIntoLibraries: input.just_my_code === false,
     debugpy: call.settings.debugpy,
     masked: call.settings.redact !== false,
     keepsLog: Boolean(input.log_to),

@@ -1,6 +1,8 @@
 import type { Backend } from "../agent/backend.js";
 import type { Hello } from "../agent/protocol.js";
 import type { Inspection } from "../inspect/inspection.js";
+import { findLocation, type Location } from "../inspect/source/location.js";
+import type { SourceLine } from "../inspect/source/search.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 
 /** A process that podbreak is attached to. */
@@ -37,6 +39,13 @@ export function noteFaults(debuggee: Debuggee, note: (text: string) => void): vo
 /** The folders whose code is the user's own. */
 export function applicationRoots({ sources }: Debuggee): string[] {
   return sources.mappings.map(({ remote_root }) => remote_root);
+}
+
+/** A file and a line that `sources.toRemote` accepts. */
+export function resolveLocation(location: Location, { sources, backend }: Debuggee): Promise<SourceLine> {
+  return findLocation(location, sources, async (name) =>
+    backend.can("find_function") ? backend.call("find_function", { name }) : null,
+  );
 }
 
 /** Closes the backend if the work fails. */

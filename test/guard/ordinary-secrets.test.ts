@@ -76,7 +76,7 @@ describeUnless(lack, "secrets in ordinary places", () => {
 
   const KEPT: Record<string, Record<string, string>> = {
     incoming: { jar: "{'theme': [redacted], 'visitor': [redacted]}", copied: "'theme': 'dark'", form: "['alice']" },
-    clients: { sent: "b'text/csv'", parsed: "netloc='app:[redacted]@db'", variables: "'eu-west-1'", other: "'ping'" },
+    clients: { sent: "'text/csv'", parsed: "netloc='app:[redacted]@db'", variables: "'eu-west-1'", other: "'ping'" },
     texts: { odbc: "Uid=app;Pwd=[redacted];", xml: "<user>app</user>", sentry: "@o1.ingest.sentry.io/1" },
   };
 
@@ -132,7 +132,7 @@ describeUnless(lack, "secrets in ordinary places", () => {
   it("do not hide the harmless values beside them", async () => {
     await stopped(service, at("harmless"), "harmless", async (mcp, stop) => {
       const masked = stop.locals.filter(({ redacted }: Answer) => redacted).map(({ name }: Answer) => name);
-      expect(masked.sort()).toEqual(["api_key", "order", "user"]);
+      expect(masked.sort()).toEqual(["api_key", "order", "request", "user"]); // the request's query has a token
       const { result, ref } = await mcp.call("evaluate", { expression: "folder, api_key" });
       expect(result).toBe("('/data', [redacted])");
       const { variables } = await mcp.call("variables", { ref });

@@ -29,7 +29,7 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
     const { tools } = await mcp.client.listTools();
     const worked = [];
     for (const { name, inputSchema, annotations } of tools) {
-      const known: Answer = { container: service.target, file: "routes.py" };
+      const known: Answer = { container: service.target, file: "routes.py", text: "request." };
       const input = Object.fromEntries((inputSchema.required ?? []).map((field) => [field, known[field]]));
       const { ok, error } = await mcp.attempt(name.replace("debugpy_", ""), input);
       if (ok) worked.push(name);

@@ -81,6 +81,7 @@ for (const [name, start] of Object.entries(PLATFORMS)) {
       const request = { method: "GET", path: "/sync/21" };
       const wanted = {
         at: [{ file, line }],
+        expressions: [],
         hits: 1,
         seconds: WAIT_S,
         request,

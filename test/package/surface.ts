@@ -22,7 +22,7 @@ interface Schema {
   properties?: Record<string, Schema>;
   required?: string[];
   additionalProperties?: Schema | boolean;
-  $ref?: string;
+  $defs?: Record<string, Schema>;
 }
 
 export async function readSurface(): Promise<Fact[]> {
@@ -66,8 +66,17 @@ async function mcpFacts(): Promise<Fact[]> {
   }
 }
 
+/** The schema with its references written out. One inside its own definition becomes a plain object. */
+function inlined(schema: Schema, definitions = schema.$defs ?? {}, open: string[] = []): Schema {
+  return JSON.parse(JSON.stringify({ ...schema, $defs: undefined }), (_, value) => {
+    const name = typeof value?.$ref === "string" ? value.$ref.replace("#/$defs/", "") : undefined;
+    if (name === undefined) return value;
+    if (!definitions[name]) throw new Error(`The surface reader cannot follow the reference ${value.$ref}.`);
+    return open.includes(name) ? { type: "object" } : inlined(definitions[name], definitions, [...open, name]);
+  });
+}
+
 function alternatives(schema: Schema): Schema[] {
-  if (schema.$ref) throw new Error(`The surface reader does not follow references such as ${schema.$ref}.`);
   return (schema.anyOf ?? schema.oneOf)?.flatMap(alternatives) ?? [schema];
 }
 
@@ -97,7 +106,7 @@ function* fieldsOf(parent: Schema, path = ""): Generator<{ path: string; schema:
 
 /** Each type is a claim of its own, since an argument may come to accept more. */
 function argumentClaims(input: Schema): string[] {
-  const claims = [...fieldsOf(input)].flatMap(({ path, schema }) => [
+  const claims = [...fieldsOf(inlined(input))].flatMap(({ path, schema }) => [
     ...typesOf(schema).map((type) => `argument ${path}: ${type}${valuesOf(schema).length > 0 ? " enum" : ""}`),
     ...valuesOf(schema).map((value) => `argument ${path} can be ${value}`),
     ...("default" in schema ? [`argument ${path} defaults to ${JSON.stringify(schema.default)}`] : []),
@@ -108,7 +117,7 @@ function argumentClaims(input: Schema): string[] {
 
 /** The types are one claim, since a field that can newly be null breaks its readers. */
 function resultClaims(output: Schema): string[] {
-  return [...fieldsOf(output)].flatMap(({ path, schema, optional }) => [
+  return [...fieldsOf(inlined(output))].flatMap(({ path, schema, optional }) => [
     `result ${path}${optional ? "?" : ""}: ${typesOf(schema).join(" | ")}`,
     ...valuesOf(schema).map((value) => `result ${path} can be ${value}`),
   ]);

@@ -16,7 +16,7 @@ type Rename = [what: string, name: string, file: string, blamed: string];
 /** A rename in one of the host's tables reaches Python as the same rename in the generated stub. */
 const IN_A_TABLE: Rename[] = [
   ["an agent's method", "skip_hits", AGENT_STUB, "podbreak_agent/debugger/__init__.py"],
-  ["an agent's parameter", "expires_in", AGENT_STUB, "podbreak_agent/agent.py"],
+  ["an agent's parameter", "owner", AGENT_STUB, "podbreak_agent/agent.py"],
   ["a field inside a parameter", "log_message", AGENT_STUB, "podbreak_agent/debugger/breakpoints.py"],
   ["an optional field of a result", "truncated", AGENT_STUB, "podbreak_agent/values/variables.py"],
   ["a field of an event", "resumes_in", AGENT_STUB, "podbreak_agent/debugger/stops.py"],

@@ -11,6 +11,28 @@ export const SITUATIONS: App = {
   workers: 1,
 };
 
+const uvicorn = [
+  "python",
+  "-m",
+  "uvicorn",
+  "routes:app",
+  "--host",
+  "{host}",
+  "--port",
+  "{port}",
+  "--log-level",
+  "warning",
+];
+export const QUOTES: App = { folder: fixture("quotes"), command: uvicorn, workers: 1 };
+/** It needs a `DATABASE_URL`. */
+export const LEDGER: App = { folder: fixture("ledger"), command: uvicorn, workers: 1 };
+/** It needs Django and REST framework. */
+export const BOOKSHOP: App = {
+  folder: fixture("bookshop"),
+  command: ["python", "-m", "gunicorn", "wsgi", "--bind", "{host}:{port}", "--access-logfile", "-"],
+  workers: 1,
+};
+
 /** The line of an app's `routes.py` that ends with `# mark: NAME`. */
 export function mark(name: string, app: App = SITUATIONS): { file: string; line: number } {
   const file = join(app.folder, "routes.py");

@@ -21,8 +21,9 @@ import weakref
 os.environ["PAYMENT_SECRET"] = "env-S3CRET-value"
 sys.path.insert(0, sys.argv[1])
 
+from podbreak_agent.values.messages import describe_exception
 from podbreak_agent.values.names import is_secret_name
-from podbreak_agent.values.render import describe_exception, render
+from podbreak_agent.values.render import render
 from podbreak_agent.values.variables import Handles, describe_result, list_children, list_scope
 
 ran = []
@@ -63,6 +64,10 @@ def expanded(scope, *path, masked=True, listed_masked=True, start=0):
         ref = next(each["ref"] for each in page["variables"] if each["name"] == name)
         page = list_children(handles.get(ref), handles, start, masked=masked)
     return page
+
+
+def result_of(source, value, handles):
+    return describe_result(source, value, handles, handles.result_mask())
 
 
 def values_of(page):
@@ -221,7 +226,7 @@ def secrets():
 def results():
     cases = {"money": Money(), "broken": Broken(), "user": User("ann", "S3CRET"), "len(password)": 1024}
     cases.update({"password[:4]": "S3CR", 'headers.get("Authorization")': "S3CRET"})
-    return {source: describe_result(source, value, Handles())["value"] for source, value in cases.items()}
+    return {source: result_of(source, value, Handles())["value"] for source, value in cases.items()}
 
 
 def neighbours():
@@ -261,13 +266,13 @@ def expressions():
     sources = ["(path, token)", "path, [token, ','], len(token)", "{'a': path, 'b': token}", "dict(a=path, b=token)"]
     sources += ["(path, token)[::-1]", "(path,) + (token,)", "[b for a, b in [(1, token), (2, token)]]"]
     sources += ["(*[], path, *[token, token])", "(x := token, x)", "(path, user.otp)"]
-    return {source: describe_result(source, eval(source, dict(names)), Handles())["value"] for source in sources}
+    return {source: result_of(source, eval(source, dict(names)), Handles())["value"] for source in sources}
 
 
 def reprs():
     def shown_by(method, password="alice-S3CRET"):
         user = holding(type("User", (), {"__repr__": method})(), name="alice", password=password)
-        return describe_result("user", user, Handles())["value"]
+        return result_of("user", user, Handles())["value"]
 
     def stored(user):
         return vars(user)["pass" + "word"]
@@ -289,7 +294,7 @@ def lifetimes():
     user = User("ann", "local-S3CRET-1")
     alive, scope, handles = weakref.ref(user), {"user": user, "credentials": [user]}, Handles()
     list_scope(scope, handles)
-    describe_result("(user, token)", (user, user), handles)
+    result_of("(user, token)", (user, user), handles)
     render(user, 10, scopes=[scope])
     del user, scope, handles
     freed = alive() is None

@@ -53,7 +53,7 @@ for (const python of everyPython()) {
         error: "Failure('why')",
         described: "Failure: why",
         cls: "<class Lazy>",
-        generator: "<generator>",
+        generator: expect.stringMatching(/^<generator hostile.<locals>.\S+ at \S+cases.py:\d+>$/),
       });
     });
 
@@ -141,7 +141,7 @@ for (const python of everyPython()) {
         },
         paged: { 2: "[redacted]" },
         message: "ValueError: refused [redacted]",
-        arguments: "PermissionError: 13, 'refused [redacted]'",
+        arguments: "PermissionError: [Errno 13] refused [redacted]",
         logged: "{'visitor': [redacted], 'theme': [redacted]}",
       });
     });

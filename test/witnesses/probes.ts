@@ -98,6 +98,39 @@ export const PROBES: Probe[] = [
     name: "a snapshot of an exception that never comes",
     run: (trial) => findsNothing(trial, { exception: "ZeroDivisionError" }, /No ZeroDivisionError/),
   },
+  {
+    name: "a snapshot with expressions",
+    needsNoTracing: true,
+    async run(trial) {
+      const expressions = ["len(locals()) >= 0", "print('aside')", "1 / 0", "exit()"];
+      const { snapshots } = await snapshot(trial, { at: at(trial), hits: 3, expressions });
+      expect(snapshots[2].evaluations).toMatchObject([
+        { result: "True" },
+        { output: "aside\n" },
+        { error: expect.stringContaining("ZeroDivisionError") },
+        { error: expect.stringContaining("SystemExit") },
+      ]);
+    },
+  },
+  {
+    name: "a snapshot of a library's exception",
+    run: async (trial) => expect((await snapshot(trial, { exception: "Grumble", hits: 3 })).snapshots).toHaveLength(3),
+  },
+  {
+    name: "a snapshot of a library's function",
+    needsNoTracing: true,
+    run: async (trial) => expect((await snapshot(trial, { at: ["vendor.grumble"] })).snapshots).toHaveLength(1),
+  },
+  {
+    name: "a snapshot of the failure in the log",
+    needsNoTracing: true,
+    async run(trial) {
+      trial.program.logFailure();
+      const { snapshots, notes } = await snapshot(trial, {});
+      expect(snapshots).toMatchObject([trial.program.place()]);
+      expect(notes.join(" ")).not.toContain("not seen to raise");
+    },
+  },
   inSession("a session with no breakpoint", ({ program }) => program.turns(TURNS)),
   passing("a false condition", { condition: FALSE }, /condition was false/),
   passing("a condition that raises", { condition: "1 / 0" }, /condition raised|switched off/),
@@ -117,6 +150,40 @@ export const PROBES: Probe[] = [
   }),
   inSession("a stop on an exception", async (trial) => {
     await stopOnce(trial, { exception: "Stumble" });
+    await runOn(trial);
+  }),
+  inSession("a stop on a library's exception", async (trial) => {
+    await stopOnce(trial, { exception: "Grumble" });
+    await onStop(trial, "evaluate", { expression: "__exception__.args" });
+    await runOn(trial);
+  }),
+  inSession("a block that prints, and completion", async (trial) => {
+    await stopOnce(trial, trial.program.place());
+    const block = "for _ in range(3):\n    print('aside')\n    __import__('time').sleep(0.005)";
+    const { output, error } = await onStop(trial, "evaluate", { expression: block });
+    if (!error) expect(output).toBe("aside\n".repeat(3));
+    const { names = ["args"] } = await onStop(trial, "complete", { text: "Stumble.ar" });
+    expect(names).toEqual(["args"]);
+    await runOn(trial);
+  }),
+  inSession("`await`", async (trial) => {
+    await stopOnce(trial, trial.program.place());
+    const awaited = (expression: string, timeout_s = 10) => trial.mcp.attempt("evaluate", { expression, timeout_s });
+    if (trial.witness.awaits) {
+      expect((await awaited("await asyncio.sleep(0.01, 42)")).result).toBe("42");
+      expect((await awaited("await asyncio.Event().wait()", 0.1)).error.code).toBe("TIMEOUT");
+    } else {
+      const { code, message } = (await awaited("await nothing")).error;
+      if (!(trial.witness.endsStops && code === "NOT_STOPPED")) expect(message).toContain("belongs to no event loop");
+    }
+    await runOn(trial);
+  }),
+  inSession("steps through a library", async (trial) => {
+    const { file, line } = trial.program.place();
+    await stopOnce(trial, { file, line: line - 1 });
+    const { stop } = await onStop(trial, "step_in", { just_my_code: false });
+    if (!trial.witness.endsStops) expect(stop.function).toBe("grumble");
+    await onStop(trial, "step_out", { just_my_code: false });
     await runOn(trial);
   }),
   inSession("steps", async (trial) => {

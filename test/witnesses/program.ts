@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Changes } from "../../src/waiting.js";
 import { lineOf } from "../support/service.js";
@@ -12,6 +13,7 @@ const PATIENCE_S = 60;
 export class Program implements AsyncDisposable {
   private count = 0;
   private printed = "";
+  private loggedFailure = "";
   private status: string | undefined;
   private readonly changes = new Changes();
   readonly exited: Promise<string>;
@@ -19,15 +21,15 @@ export class Program implements AsyncDisposable {
   private constructor(
     private readonly child: ChildProcess,
     readonly file: string,
+    /** Its standard error goes to this file, which a plan can read. */
+    private readonly log: string,
   ) {
-    for (const stream of [child.stdout, child.stderr]) {
-      stream?.setEncoding("utf8").on("data", (text: string) => {
-        const words = text.replace(/^\.+|\.+$/gm, "");
-        this.count += text.length - words.length;
-        if (this.printed.length < 4000) this.printed += words;
-        this.changes.changed();
-      });
-    }
+    child.stdout?.setEncoding("utf8").on("data", (text: string) => {
+      const words = text.replace(/^\.+|\.+$/gm, "");
+      this.count += text.length - words.length;
+      if (this.printed.length < 4000) this.printed += words;
+      this.changes.changed();
+    });
     this.exited = once(child, "exit").then(([code, signal]) => {
       this.status = `${code ?? signal}`;
       this.changes.changed();
@@ -37,11 +39,15 @@ export class Program implements AsyncDisposable {
 
   static async start(python: string, name: string, ...args: string[]): Promise<Program> {
     const file = join(PROGRAMS, `${name}.py`);
+    const log = join(tmpdir(), `podbreak-witness-${crypto.randomUUID()}.log`);
+    const stderr = openSync(log, "ax");
     const child = spawn(python, ["-B", "-W", "ignore::SyntaxWarning", file, ...args], {
       cwd: PROGRAMS,
       detached: true,
+      stdio: ["pipe", "pipe", stderr],
     });
-    const program = new Program(child, file);
+    closeSync(stderr);
+    const program = new Program(child, file, log);
     await program.turns(1);
     return program;
   }
@@ -56,7 +62,14 @@ export class Program implements AsyncDisposable {
 
   /** All that it has printed besides its dots. */
   get complaints(): string {
-    return this.printed.trim();
+    return (this.printed + readFileSync(this.log, "utf8").replace(this.loggedFailure, "")).trim().slice(0, 4000);
+  }
+
+  /** Writes to its log what a server would, had the probed line's exception escaped. */
+  logFailure(): void {
+    const { file, line } = this.place();
+    this.loggedFailure = `Traceback (most recent call last):\n  File "${file}", line ${line}, in turn\nStumble\n`;
+    appendFileSync(this.log, this.loggedFailure);
   }
 
   get residentBytes(): number {
@@ -72,11 +85,12 @@ export class Program implements AsyncDisposable {
     const goal = this.count + count;
     await this.changes.until(() => this.count >= goal || this.status, PATIENCE_S, new AbortController().signal);
     if (this.count >= goal) return;
-    throw new Error(`${this.file} ${this.status ? `exited with ${this.status}` : "hangs"}:\n${this.printed}`);
+    throw new Error(`${this.file} ${this.status ? `exited with ${this.status}` : "hangs"}:\n${this.complaints}`);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     if (!this.status) process.kill(-this.pid, "SIGKILL");
     await this.exited;
+    rmSync(this.log);
   }
 }

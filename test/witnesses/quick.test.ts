@@ -1,4 +1,4 @@
-import { python } from "../support/pythons.js";
+import { python, WEB_MODULES } from "../support/pythons.js";
 import { witnessMatrix } from "./matrix.js";
 import { PROBES } from "./probes.js";
 
@@ -7,7 +7,7 @@ const QUICK = ["a snapshot of a line", "a snapshot of an exception", "a false co
 // The last version that traces, and the first that has `sys.monitoring`.
 for (const version of ["3.11", "3.12"]) {
   witnessMatrix(
-    python(version),
+    python(version, WEB_MODULES),
     PROBES.filter(({ name }) => QUICK.includes(name)),
   );
 }

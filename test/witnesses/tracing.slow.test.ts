@@ -1,6 +1,6 @@
-import { everyPython } from "../support/pythons.js";
+import { everyPython, WEB_MODULES } from "../support/pythons.js";
 import { witnessMatrix } from "./matrix.js";
 import { PROBES } from "./probes.js";
 
 // The matrix is in two files, so that its halves run side by side.
-for (const python of everyPython().slice(0, 3)) witnessMatrix(python, PROBES);
+for (const python of everyPython(WEB_MODULES).slice(0, 3)) witnessMatrix(python, PROBES);

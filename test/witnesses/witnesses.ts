@@ -5,18 +5,22 @@ export interface Witness {
   endsStops?: boolean;
   /** It has a trace function, so before Python 3.12 a probe that needs one must be refused. */
   traces?: boolean;
+  /** Its line runs in a task, where `await` must work. Elsewhere that must be refused. */
+  awaits?: boolean;
 }
 
 export const WITNESSES: Witness[] = [
   { name: "shared_writes" },
   { name: "alarms", endsStops: true },
   { name: "sent_exceptions", endsStops: true },
+  { name: "pool_limits", endsStops: true },
   { name: "lifetimes" },
   { name: "own_locals" },
   { name: "handled_exception" },
   { name: "context_variables" },
   { name: "generators" },
-  { name: "tasks" },
+  { name: "tasks", awaits: true },
+  { name: "event_loop", awaits: true },
   { name: "recursion_depth" },
   { name: "collector" },
   { name: "heap_search" },
@@ -28,4 +32,7 @@ export const WITNESSES: Witness[] = [
   { name: "forks" },
   { name: "copied_code" },
   { name: "settings" },
+  { name: "own_code" },
+  { name: "printing" },
+  { name: "web_objects" },
 ];

@@ -9,7 +9,7 @@ import { captureOf } from "./capture.js";
 import type { DebugpyClient } from "./client.js";
 import { type Hold, Holds } from "./holds.js";
 import { isListenerMethod, type ListenerMethod } from "./methods.js";
-import { evaluate, listChildren, listScope } from "./values.js";
+import { complete, evaluate, listChildren, listScope } from "./values.js";
 import type { WaitForClient } from "./wait-for-client.js";
 
 type Handlers<Methods extends AgentMethod> = {
@@ -111,10 +111,11 @@ export class ListenerBackend extends EventEmitter<BackendEvents> implements Back
       this.evaluate(params);
       return null;
     },
+    complete: ({ text, ...where }, signal) => complete(this.client, this.frameOf(where), text, signal),
   };
 
   private async setBreakpoints({ breakpoints }: AgentParams<"set_breakpoints">) {
-    const bindings = await this.breakpoints.replace(breakpoints);
+    const bindings = await this.breakpoints.replace(breakpoints.filter(({ enabled }) => enabled));
     if (!this.isConfigured) {
       this.isConfigured = true;
       const start = () => this.client.start();
@@ -157,15 +158,10 @@ export class ListenerBackend extends EventEmitter<BackendEvents> implements Back
     const late = new PodbreakError("TIMEOUT", "The expression did not finish in time, and is still running.", {
       hint: "This debugpy cannot interrupt it. Its thread answers again once it ends.",
     });
+    const event = { event: "evaluated", ticket, result: null, error: null, output: "", awaited: false } as const;
     evaluate(this.client, this.frameOf(where), expression, signal).then(
-      (result) => this.emit("event", { event: "evaluated", ticket, result, error: null }),
-      (error) =>
-        this.emit("event", {
-          event: "evaluated",
-          ticket,
-          result: null,
-          error: signal.aborted ? late : toPodbreakError(error),
-        }),
+      (result) => this.emit("event", { ...event, result }),
+      (error) => this.emit("event", { ...event, error: signal.aborted ? late : toPodbreakError(error) }),
     );
   }
 
@@ -210,7 +206,7 @@ export class ListenerBackend extends EventEmitter<BackendEvents> implements Back
     const { breakpoints, logged } = await this.breakpoints.hitBy(
       reason,
       top,
-      capture.exception?.type,
+      capture.exceptions[0]?.type,
       frameIds[0] ?? 0,
     );
     this.log(logged);
@@ -225,6 +221,8 @@ export class ListenerBackend extends EventEmitter<BackendEvents> implements Back
       breakpoints,
       stepped: hold.wasStepped,
       capture,
+      returned: null,
+      raised: null,
       resumes_in: Math.max(0, Math.min(max_pause, beforeRestart)),
       cause: beforeRestart < max_pause ? "liveness" : "max_pause",
       overridden: null,

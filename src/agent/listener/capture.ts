@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isLibrary } from "../../inspect/source/libraries.js";
-import type { RawCapture, RawFrame } from "../protocol.js";
+import type { RawCapture, RawException, RawFrame } from "../protocol.js";
 import type { DebugpyClient } from "./client.js";
 import { listScope } from "./values.js";
 
@@ -35,15 +35,21 @@ export async function captureOf(
       frames: stackFrames.map(described),
       focus: 0,
       locals,
-      exception: isException ? await exceptionOf(client, threadId) : null,
+      globals: [],
+      exceptions: isException ? [await exceptionOf(client, threadId)] : [],
     },
     frameIds: stackFrames.map(({ id }) => id),
     top: described(top),
   };
 }
 
-async function exceptionOf(client: DebugpyClient, threadId: number): Promise<RawCapture["exception"]> {
+async function exceptionOf(client: DebugpyClient, threadId: number): Promise<RawException> {
   const { exceptionId, description } = await client.ask("exceptionInfo", { threadId }, Raised);
   // debugpy may add a remark to the name.
-  return { type: exceptionId.split(" ", 1)[0] ?? "", message: description.slice(0, MESSAGE_CHARS) };
+  return {
+    type: exceptionId.split(" ", 1)[0] ?? "",
+    message: description.slice(0, MESSAGE_CHARS),
+    link: "raised",
+    raised_at: null,
+  };
 }

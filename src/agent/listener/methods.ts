@@ -14,6 +14,7 @@ const METHODS = [
   "resume",
   "variables",
   "evaluate",
+  "complete",
 ] as const satisfies AgentMethod[];
 
 export type ListenerMethod = (typeof METHODS)[number];

@@ -10,6 +10,7 @@ const PAGE_CHARS = 8000;
 const Value = z.object({ type: z.string().nullish(), variablesReference: z.int().default(0) });
 const Listed = z.object({ variables: z.array(Value.extend({ name: z.string(), value: z.string() })) });
 const Evaluated = Value.extend({ result: z.string() });
+const Completions = z.object({ targets: z.array(z.object({ label: z.string() })) });
 const Scopes = z.object({ scopes: z.array(z.object({ name: z.string(), variablesReference: z.int() })) });
 
 /** debugpy's own groups. In a scope, functions and classes are variables like any other. */
@@ -43,6 +44,17 @@ export async function evaluate(client: DebugpyClient, frameId: number, expressio
   if (success && value) return value.type ? described("", value.result, value, RESULT_CHARS) : null;
   const lastLine = (message ?? value?.result ?? "").trim().split("\n").at(-1);
   throw new PodbreakError("EVALUATION_FAILED", lastLine || "It failed.", { hint: "The stop still holds." });
+}
+
+export async function complete(client: DebugpyClient, frameId: number, text: string, signal?: AbortSignal) {
+  const line = text.slice(text.lastIndexOf("\n") + 1);
+  const { targets } = await client.ask(
+    "completions",
+    { frameId, text: line, column: line.length + 1 },
+    Completions,
+    signal,
+  );
+  return targets.map(({ label }) => label);
 }
 
 async function children(

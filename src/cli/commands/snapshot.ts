@@ -1,6 +1,6 @@
 import { snapshot } from "../../operations/snapshot.js";
 import { defineCommand } from "../command.js";
-import { captureText } from "../text/capture.js";
+import { snapshotsText } from "../text/hits.js";
 
 export const command = defineCommand({
   operation: snapshot,
@@ -9,7 +9,7 @@ export const command = defineCommand({
     // Here --timeout is the wait for a hit, so that its end can be explained.
     const waiting = { ...input, container: shell.target(target), timeout_s: shell.flags.timeout };
     await shell.show(await shell.call(snapshot, waiting, { timeout: undefined }), ({ snapshots }) =>
-      snapshots.map((capture) => captureText(capture, "Captured at")).join("\n\n"),
+      snapshotsText(snapshots),
     );
   },
 });

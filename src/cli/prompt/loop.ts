@@ -1,3 +1,4 @@
+import type { OutputEntry } from "../../debugger/output.js";
 import type { Session } from "../../debugger/session.js";
 import type { Stop } from "../../debugger/shapes.js";
 import { PodbreakError, toPodbreakError } from "../../errors.js";
@@ -7,7 +8,10 @@ import { failureOf } from "../../toolkit/result.js";
 import { printable } from "../printable.js";
 import type { Shell } from "../shell.js";
 import { colours } from "../terminal.js";
+import { expanded } from "./commands/aliases.js";
+import { showDisplays } from "./commands/displays.js";
 import { parseLine } from "./commands/index.js";
+import { completionsOf } from "./completion.js";
 import { Input } from "./input.js";
 import { arrivalText, Prompt } from "./prompt.js";
 
@@ -17,18 +21,33 @@ import { arrivalText, Prompt } from "./prompt.js";
  */
 export async function runPrompt(shell: Shell, alreadyShown?: Stop | null): Promise<void> {
   const { session } = shell.toolkit.sessions.require({});
-  const prompt = new Prompt(shell);
-  const input = new Input(shell, () => session.stops.changes.changed());
+  const prompt = new Prompt(shell, session, process.stdin.isTTY !== true);
+  const input = new Input(
+    shell,
+    (line) => completionsOf(prompt, line),
+    () => session.stops.changes.changed(),
+  );
   const program = session.source.program;
   prompt.moveTo(alreadyShown);
   let hasStopped = prompt.stop !== undefined;
   let repeatable = "";
+  /** A logpoint's lines do not extend a wait for a stop. */
+  let waitingSince: number | undefined;
+  const waited = () => {
+    waitingSince ??= performance.now();
+    return (performance.now() - waitingSince) / 1000;
+  };
+  let lastLogged = session.output.last;
+  const pending = () => (prompt.queued.length > 0 ? prompt.queued : input.entries.ready);
+  const logged = () => session.output.since(lastLogged).filter(({ stream }) => stream === "logpoint");
 
   const awaitsStop = () => {
-    const [line] = input.lines;
+    const [line] = pending();
     const lingers = (input.isAbsent && !hasStopped) || (program !== undefined && input.hasEnded);
-    const wanted = line === undefined ? lingers : parseLine(line || repeatable).command.needsStop;
-    const isArmed = session.breakpoints.list().some(({ verified }) => verified) || session.stops.expected.length > 0;
+    const wanted = line === undefined ? lingers : parseLine(expanded(prompt, line) || repeatable).command.needsStop;
+    const isArmed =
+      session.breakpoints.list().some(({ verified, disabled }) => verified && !disabled) ||
+      session.stops.expected.length > 0;
     const canCome = program ? session.exitCode === undefined : isArmed;
     return !input.isTyped && !prompt.stop && wanted === true && canCome;
   };
@@ -36,8 +55,8 @@ export async function runPrompt(shell: Shell, alreadyShown?: Stop | null): Promi
     session.notes.hasAny || (prompt.stop ? !isHeld(session, prompt) : session.stops.held.length > 0);
   const nextEvent = () => {
     if (hasNews()) return "news";
-    if (awaitsStop()) return undefined;
-    return input.lines.length > 0 ? "line" : input.hasEnded ? "end" : undefined;
+    const own = awaitsStop() ? undefined : pending().length > 0 ? "line" : input.hasEnded ? "end" : undefined;
+    return own ?? (logged().length > 0 ? "logged" : undefined);
   };
 
   try {
@@ -48,16 +67,22 @@ export async function runPrompt(shell: Shell, alreadyShown?: Stop | null): Promi
           : `${colours.dim(session.exitCode === undefined ? "(running)" : "(exited)")} `,
       );
       const patience = prompt.stop || input.isTyped ? undefined : shell.flags.timeout;
-      const event = await session.wait(nextEvent, patience ?? Infinity, shell.signal);
-      if (event === undefined) throw await noStop(session, shell);
+      const event = await session.wait(nextEvent, (patience ?? Infinity) - waited(), shell.signal);
+      if (event !== "logged") waitingSince = undefined;
+      if (event === undefined || (event === "logged" && awaitsStop() && waited() > (patience ?? Infinity)))
+        throw await noStop(session, shell);
+      for (const entry of logged()) showLogged(prompt, entry);
+      lastLogged = session.output.last;
       if (event === "end") break;
+      const earlier = prompt.stop?.frames[0]?.id;
       if (event === "news") {
         await catchUp(session, prompt);
-      } else {
-        const line = input.lines.shift() || repeatable;
+      } else if (event === "line") {
+        const line = expanded(prompt, pending().shift() ?? "") || repeatable;
         repeatable = parseLine(line).command.repeats ? (line.split(" ", 1)[0] ?? "") : "";
         if (line) await obey(prompt, line);
       }
+      if (prompt.stop && prompt.stop.frames[0]?.id !== earlier) await onArrival(prompt);
       hasStopped ||= prompt.stop !== undefined;
       await dropTemporary(session, prompt);
     }
@@ -80,12 +105,25 @@ async function catchUp(session: Session, prompt: Prompt): Promise<void> {
   for (const note of session.notes.take()) prompt.shell.terminal.note(printable(prompt.shell.toolkit.mask(note)));
 }
 
+async function onArrival(prompt: Prompt): Promise<void> {
+  await showDisplays(prompt);
+  const hit = prompt.session.stops.held.find(({ id }) => id === prompt.stop?.thread_id)?.event.breakpoints ?? [];
+  prompt.queued.push(...hit.flatMap((id) => prompt.onStop.get(id) ?? []));
+}
+
+function showLogged({ shell }: Prompt, entry: OutputEntry): void {
+  const safe = printable(shell.toolkit.mask(entry));
+  if (shell.flags.output === "json") shell.terminal.print(JSON.stringify(safe));
+  else if (shell.isStructured) shell.terminal.aside(safe.text);
+  else shell.terminal.print(`${colours.dim(`[${safe.instance}, pid ${safe.pid}]`)} ${safe.text}`);
+}
+
 async function obey(prompt: Prompt, line: string): Promise<void> {
   const { command, argument } = parseLine(line);
   try {
     await command.run(prompt, argument);
   } catch (error) {
-    await prompt.shell.print({ ok: false, error: failureOf(toPodbreakError(error)), notes: [] }, () => "", true);
+    await prompt.show({ ok: false, error: failureOf(toPodbreakError(error)), notes: [] }, () => "");
   }
 }
 

@@ -1,5 +1,8 @@
 import type * as z from "zod";
+import type { HeldThread } from "../../debugger/held-thread.js";
+import type { Session } from "../../debugger/session.js";
 import type { Stop } from "../../debugger/shapes.js";
+import { PodbreakError } from "../../errors.js";
 import type { Frame } from "../../probes/shapes.js";
 import type { Operation } from "../../toolkit/operation.js";
 import type { Result, Success } from "../../toolkit/result.js";
@@ -17,9 +20,17 @@ export interface PromptCommand {
   calls?: readonly Operation[];
   /** A script waits for a stop before it runs this. */
   needsStop?: boolean;
+  /** Its name is a likely one for a variable, so a line such as `log + 1` is Python. So is the bare name, if "alone". */
+  yields?: "to operators" | "alone";
+  /** The lines that follow it, up to `end`, are part of its argument. */
+  takesLines?: boolean;
   /** An empty line runs it again. */
   repeats?: boolean;
   run(prompt: Prompt, argument: string): Promise<unknown>;
+}
+
+export function misuse(message: string, hint = "`help` lists the commands."): PodbreakError {
+  return new PodbreakError("INVALID_ARGUMENT", message, { hint });
 }
 
 /** Where the user is: the stop and frame that commands refer to. */
@@ -30,9 +41,28 @@ export class Prompt {
   nextListed: number | undefined;
   /** The breakpoints that are removed at their first hit. */
   readonly temporary = new Set<string>();
+  /** The expressions that are shown at each stop, with what each gave last. */
+  readonly displays = new Map<string, string | undefined>();
+  readonly aliases = new Map<string, string>();
+  /** The lines to run at each stop of a breakpoint, by its id. */
+  readonly onStop = new Map<string, string[]>();
+  /** Lines to run before any more input. */
+  readonly queued: string[] = [];
+  /** Whether `where`, `up`, `down` and steps include libraries. */
+  showsLibraries: boolean;
   hasQuit = false;
 
-  constructor(readonly shell: Shell) {}
+  constructor(
+    readonly shell: Shell,
+    readonly session: Session,
+    private readonly isScript: boolean,
+  ) {
+    this.showsLibraries = session.options.stepsIntoLibraries === true || session.options.justMyCode === false;
+  }
+
+  get held(): HeldThread {
+    return this.session.stops.require(this.stop?.thread_id);
+  }
 
   /** Calls an operation and prints its result. A failure is printed, and the prompt goes on. */
   async call<Op extends Operation>(
@@ -41,8 +71,15 @@ export class Prompt {
     asText: (result: Success<Op>) => string = () => "",
   ): Promise<Success<Op> | undefined> {
     const result: Result<Op> = await this.shell.call(operation, input, { timeout: undefined });
-    if (!this.shell.signal.aborted) await this.shell.print(result, asText, true);
+    await this.show(result, asText);
     return result.ok ? result : undefined;
+  }
+
+  /** A failure in a script becomes its exit status. A person at the terminal has seen it. */
+  async show<Op extends Operation>(result: Result<Op>, asText: (result: Success<Op>) => string): Promise<void> {
+    if (this.shell.signal.aborted) return;
+    if (!result.ok && this.isScript) this.shell.fail();
+    await this.shell.print(result, asText, true);
   }
 
   say(text: string): void {
@@ -64,7 +101,8 @@ export class Prompt {
 /** A new stop in full; after a step, only the place, as the rest is a command away. */
 export function arrivalText({ stop }: { stop: Stop | null }): string {
   if (!stop) return "";
+  const returned = stop.returned === undefined ? "" : `Returned ${stop.returned}\n`;
   return stop.reason === "step"
-    ? `${placeText(stop)} in ${stop.function}\n${highlightExcerpt(stop.source)}`
-    : stopText(stop);
+    ? `${returned}${placeText(stop)} in ${stop.function}\n${highlightExcerpt(stop.source)}`
+    : returned + stopText(stop);
 }

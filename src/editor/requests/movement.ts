@@ -8,10 +8,10 @@ const PAUSE_S = 0.5;
 const OneThread = z.object({ threadId: z.int() });
 
 function step(how: Step) {
-  return command(OneThread, async ({ session: { stops }, ownStops }, { threadId }) => {
+  return command(OneThread, async ({ session: { stops, options }, ownStops, justMyCode }, { threadId }) => {
     const held = stops.require(threadId);
     ownStops.stepping(held);
-    await stops.resume(held, how);
+    await stops.resume(held, how, { intoLibraries: !justMyCode || options.stepsIntoLibraries });
     return undefined;
   });
 }

@@ -3,6 +3,7 @@ import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as z from "zod";
 import type { HeldThread } from "../../debugger/held-thread.js";
 import { PodbreakError } from "../../errors.js";
+import type { Exception } from "../../probes/shapes.js";
 import { command } from "../command.js";
 import type { EditorState } from "../editor-state.js";
 
@@ -11,7 +12,8 @@ export const threads = command(z.object({}), async ({ session, signal }) => {
   const hasReplicas = new Set(all.map(({ instance }) => instance)).size > 1;
   const named = all.map(({ id, name, instance, pid }) => ({
     id,
-    name: `${name} (${hasReplicas ? `${instance}, ` : ""}pid ${pid})`,
+    // Notes name a thread by this number, and the threads of a pool may all have one name.
+    name: `${id}: ${name} (${hasReplicas ? `${instance}, ` : ""}pid ${pid})`,
   }));
   return { threads: named };
 });
@@ -48,8 +50,22 @@ export const exceptionInfo = command(z.object({ threadId: z.int() }), async ({ s
   const exception = session.stops.require(threadId).capture?.exception;
   if (!exception)
     throw new PodbreakError("INVALID_ARGUMENT", `Thread ${threadId} did not stop at an exception.`, { hint: "" });
-  return { exceptionId: exception.type, description: exception.message, breakMode: "always" };
+  return {
+    exceptionId: exception.type,
+    description: exception.message,
+    breakMode: "always",
+    details: detailsOf(exception),
+  };
 });
+
+function detailsOf({ type, message, raised_at: at, cause }: Exception): DebugProtocol.ExceptionDetails {
+  return {
+    typeName: type,
+    message,
+    ...(at && { stackTrace: `File "${at.file}", line ${at.line}, in ${at.name}` }),
+    ...(cause && { innerException: [detailsOf(cause)] }),
+  };
+}
 
 /** The checkout's file where it has one. Any other is read from the process, by `source`. */
 async function framesOf(

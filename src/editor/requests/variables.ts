@@ -1,6 +1,6 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as z from "zod";
-import { PodbreakError } from "../../errors.js";
+import { PodbreakError, toPodbreakError } from "../../errors.js";
 import type { Variable } from "../../probes/shapes.js";
 import { command } from "../command.js";
 import type { EditorState } from "../editor-state.js";
@@ -30,9 +30,11 @@ export const variables = command(z.object({ variablesReference: z.int() }), asyn
   const listing = editor.references.listing(variablesReference);
   const { found, next } = await list(editor, listing);
   const shown = found.map((variable): DebugProtocol.Variable => {
-    const evaluateName = expressionFor(listing, variable.name);
-    return { name: variable.name, ...presented(editor, listing, variable, evaluateName), evaluateName };
+    const evaluateName = variable.virtual ? undefined : expressionFor(listing, variable.name);
+    const hint = variable.virtual && { presentationHint: { kind: "virtual", attributes: ["readOnly"] } };
+    return { name: variable.name, ...presented(editor, listing, variable, evaluateName), evaluateName, ...hint };
   });
+  shown.unshift(...ofStop(editor, listing));
   if (next !== undefined) {
     const rest = editor.references.ofListing({ ...listing, start: next });
     shown.push({ name: "more", value: `from ${next}`, variablesReference: rest });
@@ -66,24 +68,31 @@ export const setVariable = command(
   },
 );
 
-/** Follows only stored attributes, so that typing runs none of the service's code. */
-export const completions = command(InFrame.extend({ text: z.string(), column: z.int() }), async (editor, args) => {
-  const held = editor.session.stopOf({ frame: args.frameId });
-  const inFrame = { held, frame: args.frameId ?? held.focusFrame, start: 0 };
-  const path = (/[\p{L}\p{N}_.]*$/u.exec(args.text.slice(0, args.column - 1).slice(-500))?.[0] ?? "").split(".");
-  const typed = path.pop() ?? "";
-  const inScope = await Promise.all([
-    list(editor, { ...inFrame, scope: "locals" }),
-    list(editor, { ...inFrame, scope: "globals" }),
-  ]);
-  let choices = inScope.flatMap(({ found }) => found);
-  for (const part of path) {
-    const ref = choices.find(({ name }) => name === part)?.ref;
-    choices = ref === undefined ? [] : (await list(editor, { ...inFrame, scope: "locals", ref })).found;
-  }
-  const names = new Set(choices.map(({ name }) => name).filter((name) => NAME.test(name) && name.startsWith(typed)));
-  return { targets: [...names].map((label) => ({ label, type: "variable" })) };
-});
+export const completions = command(
+  InFrame.extend({ text: z.string(), column: z.int(), line: z.int().default(1) }),
+  async (editor, args) => {
+    const held = editor.session.stopOf({ frame: args.frameId });
+    const typed = args.text.split("\n")[args.line - 1]?.slice(0, args.column - 1) ?? "";
+    const names = await held.complete(args.frameId ?? held.focusFrame, typed, editor.signal);
+    return { targets: names.map((label) => ({ label, type: "variable" })) };
+  },
+);
+
+/** The stop's return value and exception come first among the stopped frame's locals. */
+function ofStop(editor: EditorState, listing: VariableList): DebugProtocol.Variable[] {
+  const { held, frame, scope, ref, start } = listing;
+  if (frame !== held.focusFrame || scope !== "locals" || ref !== undefined || start > 0) return [];
+  const entry = (name: string, variable: Variable, evaluateName: string) => ({
+    name,
+    ...presented(editor, listing, variable, evaluateName),
+    evaluateName,
+    presentationHint: { attributes: ["readOnly"] },
+  });
+  return [
+    ...(held.returned ? [entry(`(return) ${held.returned.name}`, held.returned, "__return__")] : []),
+    ...(held.raised ? [entry("__exception__", held.raised, "__exception__")] : []),
+  ];
+}
 
 async function list({ signal, options }: EditorState, { held, start, ...of }: VariableList) {
   const found: Variable[] = [];
@@ -105,7 +114,13 @@ async function list({ signal, options }: EditorState, { held, start, ...of }: Va
 async function run(editor: EditorState, frameId: number | undefined, expression: string, seconds: number) {
   const held = editor.session.stopOf({ frame: frameId });
   const frame = frameId ?? held.focusFrame;
-  const result = await held.evaluate(frame, expression, seconds, editor.signal, editor.options.masked);
+  const { result, output } = await held
+    .evaluate(frame, expression, seconds, editor.signal, editor.options.masked)
+    .catch((error) => {
+      editor.events.print(String(toPodbreakError(error).details.output ?? ""));
+      throw error;
+    });
+  editor.events.print(output);
   if (!result) return { value: "", variablesReference: 0 };
   return presented(editor, { held, frame, scope: "locals", start: 0 }, result, `(${expression})`);
 }

@@ -1,4 +1,5 @@
-import { PodbreakError } from "../../errors.js";
+import { hasCode, PodbreakError } from "../../errors.js";
+import type { SourceLine } from "./search.js";
 import type { SourceMap } from "./source-map.js";
 
 /** A place in the code, as a user names it. */
@@ -20,7 +21,28 @@ export function parseLocation(text: string): Location {
   });
 }
 
-export async function resolveLocation(location: Location, sources: SourceMap): Promise<{ file: string; line: number }> {
-  if ("function" in location) return sources.findFunction(location.function, location.file);
-  return "statement" in location ? sources.findStatement(location.file, location.statement) : location;
+/** A function of a process's libraries, by its full dotted name. */
+export type FunctionFinder = (name: string) => Promise<SourceLine | null>;
+
+/** A function is looked for in the checkout, then among those that are loaded, then in the installed packages. */
+export async function findLocation(
+  location: Location,
+  sources: SourceMap,
+  loaded: FunctionFinder,
+): Promise<SourceLine> {
+  if (!("function" in location))
+    return "statement" in location ? sources.findStatement(location.file, location.statement) : location;
+  const { function: name, file } = location;
+  try {
+    return await sources.findFunction(name, file);
+  } catch (error) {
+    if (file !== undefined || !name.includes(".") || !hasCode(error, "INVALID_ARGUMENT")) throw error;
+    const header = await loaded(name);
+    if (header) return header;
+    for (const module of await sources.modulesOf(name)) {
+      const found = await sources.findFunction(name, module).catch(() => undefined);
+      if (found) return found;
+    }
+    throw error;
+  }
 }

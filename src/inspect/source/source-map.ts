@@ -146,6 +146,18 @@ export class SourceMap {
     return requireOneFunction(name, shipped.flat().length > 0 ? shipped.flat() : fitting, named.flat());
   }
 
+  /** The container's files that a dotted name could be defined in, going by the import path. */
+  async modulesOf(name: string): Promise<string[]> {
+    const stems = name.split(".").map((_, index, parts) => parts.slice(0, index).join("/"));
+    const paths = stems
+      .slice(1)
+      .reverse()
+      .flatMap((stem) => [`${stem}.py`, `${stem}/__init__.py`])
+      .flatMap((file) => this.hints.importPath.map((folder) => posix.resolve("/", folder, file)));
+    const found = await this.container?.hash(paths);
+    return paths.filter((path) => found?.has(path));
+  }
+
   async findStatement(file: string, statement: string): Promise<SourceLine> {
     const { local, remote } = await this.find(file);
     return requireOneStatement(local ?? remote, (await this.textOf(local, remote)) ?? "", statement);

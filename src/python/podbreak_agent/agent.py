@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         PauseLimits,
         RemoteLine,
         SnapshotReportResult,
+        SnapshotSettings,
         StacksResult,
         StartupMethods,
     )
@@ -137,6 +138,7 @@ class Agent:
         own: AgentMethods = {
             "hello": process.hello,
             "stacks": _stacks,
+            "find_function": _find_function,
             "compile_debugpy": _compile_debugpy,
             "adopt_debugpy": _adopt_debugpy,
             "start_debugger": self._start_debugger,
@@ -163,21 +165,10 @@ class Agent:
         self._switch_on(DEBUGGER, debugger, Claim(owner, DEBUGGER))
         self._debugger = debugger
 
-    def _start_snapshot(
-        self,
-        probe: str,
-        owner: str,
-        roots: list[str],
-        places: list[RemoteLine],
-        exception: str | None,
-        condition: str | None,
-        hits: int,
-        expires_in: float,
-        masked: bool,
-    ) -> None:
+    def _start_snapshot(self, probe: str, owner: str, settings: SnapshotSettings) -> None:
         from .snapshots import Snapshots
 
-        snapshots = Snapshots(self._wire, probe, roots, places, exception, condition, hits, expires_in, masked)
+        snapshots = Snapshots(self._wire, probe, settings)
         self._switch_on(probe, snapshots, Claim(owner, f"snapshot {probe}"))
         self._snapshots[probe] = snapshots
 
@@ -216,6 +207,12 @@ def _stacks() -> StacksResult:
     from .stacks import all_stacks
 
     return all_stacks()
+
+
+def _find_function(name: str) -> RemoteLine | None:
+    from .functions import find_function
+
+    return find_function(name)
 
 
 def _compile_debugpy(owner: str, sources: dict[str, str], share: bool) -> str | None:

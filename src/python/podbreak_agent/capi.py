@@ -31,11 +31,11 @@ words: Any = (WORD * (_ADDRESS_SPACE // WORD_BYTES)).from_address(0)
 objects: Any = (OBJECT * (_ADDRESS_SPACE // WORD_BYTES)).from_address(0)
 
 
-def c_function(name: str, result: Any, *arguments: Any) -> Any:
-    """A function of CPython or of the C library. It is called with the GIL held."""
+def c_function(name: str, result: Any, *arguments: Any, library: str | None = None) -> Any:
+    """A function of CPython, of the C library, or of a `library` that is loaded. It is called with the GIL held."""
     flags = _ctypes.FUNCFLAG_CDECL | _ctypes.FUNCFLAG_PYTHONAPI
     prototype = type(name, (_ctypes.CFuncPtr,), {"_argtypes_": arguments, "_restype_": result, "_flags_": flags})
-    return prototype((name, _PROCESS))
+    return prototype((name, SimpleNamespace(_handle=_ctypes.dlopen(library, 0)) if library else _PROCESS))
 
 
 def address_of(name: str) -> int:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 
+from .lines import ANNOTATIONS
 from .paths import real_path
 
 TYPE_CHECKING = False
@@ -22,10 +23,10 @@ MAX_FILE_NAMES = 4096  # bounds each cache of file names, since a service can ge
 
 
 def is_standard(file: str) -> bool:
-    return file.startswith(STANDARD_LIBRARY) and not _is_installed(file)
+    return file.startswith(STANDARD_LIBRARY) and not is_installed(file)
 
 
-def _is_installed(file: str) -> bool:
+def is_installed(file: str) -> bool:
     return any(folder in file for folder in PACKAGE_FOLDERS)
 
 
@@ -36,7 +37,7 @@ def _has_no_file(file: str) -> bool:
 @lru_cache(maxsize=MAX_FILE_NAMES)
 def is_library(file: str) -> bool:
     """For code that several probes share, and that therefore has no one `Application` to ask."""
-    return _has_no_file(file) or is_standard(file) or _is_installed(file)
+    return _has_no_file(file) or is_standard(file) or is_installed(file)
 
 
 class Application:
@@ -61,10 +62,11 @@ class Application:
         return is_owned
 
     def owns_frame(self, frame: FrameType) -> bool:
-        return self.owns(frame.f_code.co_filename)
+        code = frame.f_code
+        return self.owns(code.co_filename) and code.co_name != ANNOTATIONS
 
     def _under_root(self, file: str) -> bool:
         paths = (os.path.abspath(file), real_path(file))
         return any(
-            path.startswith(root) and not _is_installed(path[len(root) :]) for root in self._roots for path in paths
+            path.startswith(root) and not is_installed(path[len(root) :]) for root in self._roots for path in paths
         )

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 CO_OPTIMIZED = 0x1  # set for functions, and not for modules or classes
 CO_RESUMABLE = 0x20 | 0x80 | 0x200  # generator, coroutine, asynchronous generator
+# From 3.14, annotations are evaluated later, in a function of this name that has the lines they are written on.
+ANNOTATIONS = "__annotate__"
 # Where a suspended frame rests. Before 3.11, an await rests on the LOAD_CONST in front of its YIELD_FROM.
 SUSPENDS = ("YIELD_VALUE", "LOAD_CONST", "RESUME")
 ENDS_BLOCK = ("RETURN", "RAISE", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
@@ -40,7 +42,7 @@ def lines_in_loops(code: CodeType) -> set[int]:
 def bind(module: CodeType, line: int) -> int:
     """The first line from `line` on that runs. A `def` ran at import, so its header stands for its first statement."""
     for code in nested(module):
-        if code.co_flags & CO_OPTIMIZED and not code.co_name.startswith("<"):
+        if code.co_flags & CO_OPTIMIZED and not code.co_name.startswith(("<", ANNOTATIONS)):
             body = min(lines_of(code) - {code.co_firstlineno}, default=0)
             if code.co_firstlineno <= line < body:
                 return body

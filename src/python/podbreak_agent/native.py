@@ -66,6 +66,11 @@ def is_own(code: CodeType) -> bool:
     return code.co_filename.startswith(OWN_FILES)
 
 
+def is_made_up(code: CodeType) -> bool:
+    """Whether it is of a frame that Cython has made up for a traceback."""
+    return code.co_stacksize <= 1 and not (code.co_consts or code.co_names)
+
+
 def call(function: Callable[..., T], *arguments: object) -> Iterator[T]:
     """A deferred call: an iterator that makes the call when `uninterrupted` consumes it."""
     return starmap(function, [arguments])

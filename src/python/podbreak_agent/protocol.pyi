@@ -13,12 +13,6 @@ NativeThread = int
 
 StopReason = Literal["breakpoint", "step", "pause", "entry", "exception"]
 
-class RawCaptureFramesItem(TypedDict):
-    name: str
-    file: str
-    line: int
-    library: bool
-
 class RawVariable(TypedDict):
     name: str
     value: str
@@ -26,20 +20,44 @@ class RawVariable(TypedDict):
     ref: NotRequired[int]
     redacted: NotRequired[bool]
     truncated: NotRequired[bool]
+    virtual: NotRequired[bool]
 
 class RawPage(TypedDict):
     variables: list[RawVariable]
     next: int | None
 
-class RawCaptureException(TypedDict):
+class CapturedFrame(TypedDict):
+    name: str
+    file: str
+    line: int
+    library: bool
+    locals: NotRequired[RawPage]
+
+ExceptionLink = Literal["raised", "cause", "context", "member"]
+
+class RawFrame(TypedDict):
+    name: str
+    file: str
+    line: int
+
+class RawException(TypedDict):
     type: str
     message: str
+    link: ExceptionLink
+    raised_at: RawFrame | None
+
+class RawEvaluation(TypedDict):
+    result: RawVariable | None
+    error: str | None
+    output: str
 
 class RawCapture(TypedDict):
-    frames: list[RawCaptureFramesItem]
+    frames: list[CapturedFrame]
     focus: int
     locals: RawPage
-    exception: RawCaptureException | None
+    globals: list[RawVariable]
+    exceptions: list[RawException]
+    evaluations: NotRequired[list[RawEvaluation]]
 
 PauseCause = Literal["max_pause", "liveness", "celery"]
 
@@ -52,6 +70,8 @@ class StoppedEvent(TypedDict):
     hits: NotRequired[dict[str, int]]
     stepped: bool
     capture: RawCapture
+    returned: RawVariable | None
+    raised: RawVariable | None
     resumes_in: float
     cause: PauseCause
     overridden: PauseCause | None
@@ -75,6 +95,8 @@ class EvaluatedEvent(TypedDict):
     ticket: int
     result: RawVariable | None
     error: RemoteError | None
+    output: str
+    awaited: bool
 
 class LoggedEvent(TypedDict):
     event: Literal["logged"]
@@ -87,6 +109,8 @@ class CountedEvent(TypedDict):
     breakpoint: str
     hits: int
     dropped: int
+    errors: int
+    error: str
 
 class SwitchedOffEvent(TypedDict):
     event: Literal["switched_off"]
@@ -127,12 +151,8 @@ class BreakpointReport(TypedDict):
 class ExceptionBreakpoint(TypedDict):
     id: str
     condition: str | None
+    enabled: bool
     exception: str
-
-class RawFrame(TypedDict):
-    name: str
-    file: str
-    line: int
 
 class FoldedStacksGroupsItem(TypedDict):
     names: list[str]
@@ -158,6 +178,7 @@ class LaunchSettings(TypedDict):
 class LineBreakpoint(TypedDict):
     id: str
     condition: str | None
+    enabled: bool
     file: str
     line: int
     log_message: str | None
@@ -186,6 +207,18 @@ class RemoteLine(TypedDict):
 
 Resumption = Literal["continue", "over", "in", "out", "ignore"]
 
+class SnapshotSettings(TypedDict):
+    roots: list[str]
+    places: list[RemoteLine]
+    exception: str | None
+    only_failing: bool
+    condition: str | None
+    expressions: list[str]
+    hits: int
+    room: int
+    expires_in: float
+    masked: bool
+
 class Survey(TypedDict):
     pid: int
     cwd: str
@@ -210,6 +243,9 @@ class StacksResult(TypedDict):
 class StacksMethod(Protocol):
     def __call__(self) -> StacksResult: ...
 
+class FindFunctionMethod(Protocol):
+    def __call__(self, *, name: str) -> RemoteLine | None: ...
+
 class CompileDebugpyMethod(Protocol):
     def __call__(self, *, owner: str, sources: dict[str, str], share: bool) -> str | None: ...
 
@@ -220,7 +256,7 @@ class StartDebuggerMethod(Protocol):
     def __call__(self, *, owner: str, roots: list[str], limits: PauseLimits, masked: bool, just_my_code: bool) -> None: ...
 
 class StartSnapshotMethod(Protocol):
-    def __call__(self, *, probe: str, owner: str, roots: list[str], places: list[RemoteLine], exception: str | None, condition: str | None, hits: int, expires_in: float, masked: bool) -> None: ...
+    def __call__(self, *, probe: str, owner: str, settings: SnapshotSettings) -> None: ...
 
 class SnapshotReportResultLinesItem(TypedDict):
     reached: int
@@ -246,6 +282,7 @@ class OffMethod(Protocol):
 class AgentMethods(TypedDict):
     hello: HelloMethod
     stacks: StacksMethod
+    find_function: FindFunctionMethod
     compile_debugpy: CompileDebugpyMethod
     adopt_debugpy: AdoptDebugpyMethod
     start_debugger: StartDebuggerMethod
@@ -290,13 +327,16 @@ class DrainMethod(Protocol):
     def __call__(self) -> None: ...
 
 class ResumeMethod(Protocol):
-    def __call__(self, *, stop: int, how: Resumption) -> None: ...
+    def __call__(self, *, stop: int, how: Resumption, into_libraries: bool, until: int | None) -> None: ...
 
 class VariablesMethod(Protocol):
     def __call__(self, *, stop: int, frame: int, scope: Literal["locals", "globals"], ref: int | None, start: int, count: int, masked: bool) -> RawPage: ...
 
 class EvaluateMethod(Protocol):
     def __call__(self, *, stop: int, ticket: int, frame: int, expression: str, timeout: float, masked: bool) -> None: ...
+
+class CompleteMethod(Protocol):
+    def __call__(self, *, stop: int, frame: int, text: str) -> list[str]: ...
 
 class DebuggerMethods(TypedDict):
     set_breakpoints: SetBreakpointsMethod
@@ -309,3 +349,4 @@ class DebuggerMethods(TypedDict):
     resume: ResumeMethod
     variables: VariablesMethod
     evaluate: EvaluateMethod
+    complete: CompleteMethod

@@ -1,57 +1,84 @@
-"""Captures a stack and its locals as the service runs past, with no debugger and no pause."""
+"""Captures a stack and its variables as the service runs past, with no debugger and no pause."""
 
 from __future__ import annotations
 
 import itertools
 import time
 
-from . import capture, events, raising, source
+from . import capture, events, native, raising, source, templates
+from .capture import Scene
 from .guard.budget import Budget
 from .library import Application
+from .paths import real_path
 from .trigger import LineTrigger, Trigger
+from .values import libraries
+from .values.mask import Mask
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
 
     from .events import Place
-    from .protocol import RemoteLine, SnapshotReportResult
+    from .protocol import RawCapture, SnapshotReportResult, SnapshotSettings
     from .wire import Wire
+
+# A library often raises an error deep down, and then a fuller one further up, which may reach the application. So the
+# capture of a library's error waits this long, and is dropped if one of its callers raises the same kind meanwhile.
+WAIT_S = 0.25
+SPARE_WAITING = 8
+
+
+class _Waiting:
+    def __init__(self, taken: RawCapture, frame: FrameType) -> None:
+        self.taken, self.until = taken, time.monotonic() + WAIT_S
+        self.callers = set(map(_identity, native.stack(frame.f_back)))
+
+
+def _identity(frame: FrameType) -> tuple[int, int]:
+    """Without a reference, which would keep the frame's variables alive."""
+    return id(frame), id(frame.f_code)
 
 
 class Snapshots:
-    def __init__(
-        self,
-        wire: Wire,
-        name: str,
-        roots: list[str],
-        places: list[RemoteLine],
-        exception: str | None,
-        condition: str | None,
-        hits: int,
-        expires_in: float,
-        masked: bool,
-    ) -> None:
-        self._wire, self._name, self._masked = wire, name, masked
-        self._application, self._exception = Application(roots), exception or ""
-        self._hits, self._tickets = hits, itertools.count(1)
-        self._deadline = time.monotonic() + expires_in
-        self._lines = [LineTrigger(source.compile_file(place["file"]), place["line"], condition) for place in places]
+    def __init__(self, wire: Wire, name: str, settings: SnapshotSettings) -> None:
+        self._wire, self._name, self._settings = wire, name, settings
+        self._application, self._exception = Application(settings["roots"]), settings["exception"] or ""
+        self._sent, self._deadline = itertools.count(1), time.monotonic() + settings["expires_in"]
+        condition = settings["condition"]
+        self._lines = [
+            LineTrigger(source.compile_file(place["file"]), place["line"], condition) for place in settings["places"]
+        ]
         self._by_place = {trigger.place: trigger for trigger in reversed(self._lines)}
         self._raises, self._first_frame = Trigger(condition), raising.FirstApplicationFrame(self._application)
+        self._library_raises = Trigger(condition)
+        self._waiting: dict[_Waiting, bool] = {}  # oldest first
+        self._expressions = []
+        if settings["expressions"]:
+            from .evaluations import SnapshotExpression
+
+            self._expressions = [SnapshotExpression(text, settings["masked"]) for text in settings["expressions"]]
         self._capturing = Budget()
         self._events, self._is_on = events.cheapest(), False
 
     def start(self) -> None:
+        libraries.preload()
+        Mask()  # reads the environment's secrets, which would otherwise delay the first hit
         self._is_on = True
         self._events.start()
-        self._events.watch(events.Watch(self._by_place, self._on_line, self._on_raise if self._exception else None))
+        if self._settings["only_failing"]:
+            self._events.watch(events.Watch(on_raise=self._on_raise_at_place))
+        else:
+            self._events.watch(events.Watch(self._by_place, self._on_line, self._on_raise if self._exception else None))
 
     def tick(self) -> None:
         if not self._is_on:
             return
         self._events.tick()
-        budgets = (self._capturing, self._raises.budget, *(trigger.budget for trigger in self._lines))
+        for each in list(self._waiting):
+            if time.monotonic() > each.until and self._waiting.pop(each, False):
+                self._send(each.taken)
+        triggers = (self._raises, self._library_raises, *self._lines)
+        budgets = (self._capturing, *(trigger.budget for trigger in triggers))
         if reason := next(filter(None, (budget.off_because for budget in budgets)), None):
             self._wire.send({"event": "snapshot_off", "probe": self._name, "reason": reason})
         if reason or time.monotonic() > self._deadline:
@@ -62,9 +89,10 @@ class Snapshots:
         self._events.close()
 
     def report(self) -> SnapshotReportResult:
+        raises = self._raises.tally()
         return {
             "lines": [{"line": each.line, **self._by_place[each.place].report()} for each in self._lines],
-            "raises": self._raises.tally(),
+            "raises": raises if raises["reached"] else self._library_raises.tally(),
             "traces": self._events.traces,
             "blind_spots": self._events.blind_spots(),
         }
@@ -74,21 +102,55 @@ class Snapshots:
     def _on_line(self, frame: FrameType, place: Place | None) -> None:
         trigger = place and self._by_place[place]
         if self._deadline and trigger and trigger.is_new_pass(frame) and trigger.fires(frame):
-            self._capture_within_budget(frame, None)
+            self._send(self._take(frame))
+
+    def _on_raise_at_place(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
+        trigger = self._by_place.get((real_path(frame.f_code.co_filename), frame.f_lineno))
+        if self._deadline and trigger and raising.is_named(error, "Exception") and trigger.fires(frame):
+            self._send(self._take(frame, error, traceback))
 
     def _on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
-        is_wanted = self._first_frame.is_at(frame, error, traceback) and raising.is_named(error, self._exception)
-        if self._deadline and is_wanted and self._raises.fires(frame):
-            self._capture_within_budget(frame, error)
+        if not self._deadline or not raising.is_named(error, self._exception):
+            return
+        if self._first_frame.is_at(frame, error, traceback):
+            if self._raises.fires(frame) and (taken := self._take(frame, error, traceback)):
+                self._drop_waiting_below(frame)
+                self._send(taken)
+        elif raising.starts_in_library(error, traceback, self._exception, self._application, frame):
+            self._on_library_raise(frame, error, traceback)
 
-    def _capture_within_budget(self, frame: FrameType, error: BaseException | None) -> None:
-        if not self._capturing.is_low():  # otherwise a later hit is captured instead
-            self._capturing.spend(self._capture, frame, error)
+    def _on_library_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
+        has_room = len(self._waiting) < self._settings["hits"] + SPARE_WAITING
+        is_wanted = has_room or any(_identity(frame) in each.callers for each in list(self._waiting))
+        if is_wanted and self._library_raises.fires(frame) and (taken := self._take(frame, error, traceback)):
+            self._drop_waiting_below(frame)
+            self._waiting[_Waiting(taken, frame)] = True
 
-    def _capture(self, frame: FrameType, error: BaseException | None) -> None:
-        taken = capture.capture(capture.service_stack(frame), self._application, self._masked, error=error)
-        ticket = next(self._tickets)
-        if ticket >= self._hits:
-            self._deadline = 0.0
-        if ticket <= self._hits:
+    def _drop_waiting_below(self, frame: FrameType) -> None:
+        for each in list(self._waiting):
+            if _identity(frame) in each.callers:
+                self._waiting.pop(each, None)
+
+    def _take(
+        self, frame: FrameType, error: BaseException | None = None, traceback: TracebackType | None = None
+    ) -> RawCapture | None:
+        """None if there is no time for it now. A later hit is then captured instead."""
+        if self._capturing.is_low():
+            return None
+        scene, settings = Scene(capture.service_stack(frame), 0, error, traceback), self._settings
+        outcome = self._capturing.spend(capture.capture, scene, self._application, settings["masked"], settings["room"])
+        if outcome is None:
+            return None
+        taken, mask = outcome
+        if self._expressions:  # after the capture, which must show the values that the service had
+            names = templates.variables(frame) if templates.is_template(frame) else {}
+            names.update({} if error is None else {"__exception__": error})
+            taken["evaluations"] = [each.evaluate(frame, names, mask) for each in self._expressions]
+        return taken
+
+    def _send(self, taken: RawCapture | None) -> None:
+        """Counts it only once it is sent, since a service's exception can end this. The host drops any too many."""
+        if taken is not None:
             self._wire.send({"event": "captured", "probe": self._name, "capture": taken})
+            if next(self._sent) >= self._settings["hits"]:
+                self._deadline = 0.0

@@ -11,7 +11,7 @@ from .guard.budget import Budget
 from .guard.expression import Expression
 from .guard.ownership import pass_on
 from .paths import real_path
-from .values.render import describe_exception
+from .values.messages import describe_exception
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +40,10 @@ class Trigger:
         self._reached += 1
         return self._condition is None or bool(self.budget.spend(self._holds, self._condition, frame))
 
+    def errors(self) -> tuple[int, str]:
+        """How often the condition has raised, and the latest error."""
+        return self._raised, self._last_error
+
     def tally(self) -> Tally:
         return {"reached": self._reached, "false": self._false, "raised": self._raised, "error": self._last_error}
 
@@ -55,10 +59,10 @@ class Trigger:
             self._false += 1
         except BaseException as error:  # even `exit()` must not end the service
             pass_on()
-            self._raised += 1
             if time.monotonic() > self._describe_at:
                 self._last_error = describe_exception(error, scopes=[frame_locals.variables(frame)])
                 self._describe_at = time.monotonic() + DESCRIBE_EVERY_S
+            self._raised += 1
         return False
 
 
@@ -74,6 +78,8 @@ class LineTrigger(Trigger):
     def is_new_pass(self, frame: FrameType) -> bool:
         """False if CPython is reporting the line a second time within one pass."""
         code = frame.f_code
+        if code.co_name == lines.ANNOTATIONS:
+            return False
         known = self._revisits.get(id(code))
         if known is None:
             if len(self._revisits) > MAX_CODE_OBJECTS:

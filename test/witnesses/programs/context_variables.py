@@ -15,7 +15,7 @@ def serve(number):
     request.set(number)
     local.number, total = number, PRICE
     with stumbling:
-        raise Stumble  # mark: probe
+        raise Stumble(total)  # mark: probe
     expect(dict(contextvars.copy_context()), {request: number}, "the context")
     expect(vars(local), {"number": number}, "thread-local data")
     return total

@@ -1,10 +1,15 @@
 """Runs a witness's `turn` for ever. It prints a dot after each, and anything else that it prints is a failure.
 
 Each witness has a line `raise Stumble  # mark: probe`, which the probes aim at, by its place or by its exception.
+Entering `stumbling` calls a library, which raises and handles a `Grumble`.
 """
 
 import os
+import sys
 import time
+
+sys.path.append(os.path.join(os.path.dirname(__file__), "site-packages"))
+import vendor
 
 
 class Stumble(Exception):
@@ -14,8 +19,7 @@ class Stumble(Exception):
 class Stumbling:
     """Like `contextlib.suppress`, which would load modules that a witness may want to see missing."""
 
-    def __enter__(self):
-        pass
+    __enter__ = vendor.grumble
 
     def __exit__(self, kind, *_):
         return kind is Stumble

@@ -3,19 +3,24 @@ import { type Location, parseLocation } from "../../../inspect/source/location.j
 import { listBreakpoints } from "../../../operations/list-breakpoints.js";
 import { removeBreakpoint } from "../../../operations/remove-breakpoint.js";
 import { setBreakpoint } from "../../../operations/set-breakpoint.js";
+import { printable } from "../../printable.js";
 import { placeText } from "../../text/capture.js";
 import { plural } from "../../text/layout.js";
-import type { Prompt, PromptCommand } from "../prompt.js";
+import { misuse, type Prompt, type PromptCommand } from "../prompt.js";
 
 export function breakpointText(breakpoint: Breakpoint): string {
-  const { id, exception, condition, hits, dropped, switched_off } = breakpoint;
+  const { id, exception, condition, hit_condition, log_message, hits, dropped, switched_off } = breakpoint;
+  const { disabled, condition_errors: errors, condition_error: error } = breakpoint;
   const where = exception ? `on ${exception}` : `at ${placeText(breakpoint)}`;
   const facts = [
-    hits > 0 && plural(hits, "hit"),
+    disabled && "disabled",
+    hit_condition && `stops at hit ${hit_condition}`,
+    (hits > 0 || errors) && plural(hits, "hit"),
+    errors && `${plural(errors, "error")}, the last ${error}`,
     dropped && `${plural(dropped, "line")} dropped`,
     switched_off && `switched off: ${switched_off}`,
   ].filter(Boolean);
-  return `Breakpoint ${id} ${where}${condition ? ` if ${condition}` : ""}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}`;
+  return `${log_message ? "Logpoint" : "Breakpoint"} ${id} ${where}${log_message ? ` logs "${log_message}"` : ""}${condition ? ` if ${condition}` : ""}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}`;
 }
 
 /** A bare number is a line of the file that the user is in. */
@@ -23,15 +28,46 @@ function locationAt(prompt: Prompt, text: string): Location {
   return /^\d+$/.test(text) && prompt.frame ? { file: prompt.frame.file, line: Number(text) } : parseLocation(text);
 }
 
+/** Reads `LOCATION[, REST]`. A comma in quotes is part of the location. */
+function split(prompt: Prompt, argument: string): { location: Location; rest: string | undefined } {
+  const [, place = "", rest] = /^((?:"[^"]*"|'[^']*'|[^,])*)(?:,(.*))?$/s.exec(argument) ?? [];
+  return { location: locationAt(prompt, place.trim()), rest: rest?.trim() };
+}
+
 async function set(prompt: Prompt, argument: string): Promise<string | undefined> {
-  const [, place = "", condition] = /^((?:"[^"]*"|'[^']*'|[^,])*)(?:,(.*))?$/s.exec(argument) ?? [];
-  return (
-    await prompt.call(
-      setBreakpoint,
-      { ...locationAt(prompt, place.trim()), condition: condition?.trim() },
-      breakpointText,
-    )
-  )?.id;
+  const { location, rest: condition } = split(prompt, argument);
+  return (await prompt.call(setBreakpoint, { ...location, condition }, breakpointText))?.id;
+}
+
+function numbered({ session }: Prompt, id: string | undefined): Breakpoint {
+  const found = session.breakpoints.list().find((each) => each.id === id);
+  if (found) return found;
+  throw misuse(id ? `There is no breakpoint ${id}.` : "No breakpoint's number was given.", "`break` lists them.");
+}
+
+/** The changed breakpoint replaces the old one, under a new number. */
+async function change(prompt: Prompt, id: string | undefined, changes: { condition?: string; hit_condition?: string }) {
+  const { exception, file, line, condition, hit_condition, log_message } = numbered(prompt, id);
+  const place = exception ? { exception } : { file, line };
+  const input = { ...place, condition: condition ?? undefined, hit_condition, log_message, ...changes };
+  const changed = await prompt.call(setBreakpoint, input, breakpointText);
+  const lines = id && prompt.onStop.get(id);
+  if (changed && lines) prompt.onStop.set(changed.id, lines);
+}
+
+function enabling(name: "enable" | "disable", summary: string): PromptCommand {
+  return {
+    names: [name],
+    usage: "NUMBER...",
+    summary,
+    yields: "alone",
+    async run(prompt, argument) {
+      for (const { id } of argument.split(/\s+/).map((each) => numbered(prompt, each))) {
+        await prompt.session.breakpoints.setEnabled(id, name === "enable");
+        prompt.say(printable(prompt.shell.toolkit.mask(breakpointText(numbered(prompt, id)))));
+      }
+    },
+  };
 }
 
 export const breakpoints: PromptCommand[] = [
@@ -70,15 +106,42 @@ export const breakpoints: PromptCommand[] = [
     summary: "change or drop a breakpoint's condition",
     async run(prompt, argument) {
       const [id, condition] = argument.split(/\s+(.*)/s);
-      const list = await prompt.call(listBreakpoints, {});
-      const old = list?.breakpoints.find((each) => each.id === id);
-      if (old)
-        await prompt.call(
-          setBreakpoint,
-          { ...(old.exception ? { exception: old.exception } : { file: old.file, line: old.line }), condition },
-          breakpointText,
-        );
-      else prompt.say(`There is no breakpoint ${id}.`);
+      await change(prompt, id, { condition });
+    },
+  },
+  {
+    names: ["ignore"],
+    usage: "NUMBER [COUNT]",
+    summary: "let a breakpoint's next COUNT hits pass",
+    yields: "alone",
+    async run(prompt, argument) {
+      const [id, count = "0"] = argument.split(/\s+/);
+      await change(prompt, id, { hit_condition: count === "0" ? undefined : `>${count}` });
+    },
+  },
+  enabling("disable", "keep those breakpoints, but stop at none of them"),
+  enabling("enable", "stop at them again"),
+  {
+    names: ["commands"],
+    usage: "NUMBER",
+    summary: "run the lines that follow, up to `end`, at each stop of a breakpoint",
+    yields: "alone",
+    takesLines: true,
+    async run(prompt, argument) {
+      const [id, ...lines] = argument.split("\n");
+      prompt.onStop.set(numbered(prompt, id?.trim()).id, lines.filter(Boolean));
+    },
+  },
+  {
+    names: ["logpoint", "log"],
+    usage: "LOCATION, MESSAGE",
+    summary: "print a message with {expressions} at each pass, and do not stop",
+    yields: "alone",
+    async run(prompt, argument) {
+      const { location, rest: message } = split(prompt, argument);
+      if (!message)
+        throw misuse("A logpoint needs a message.", "Write it like `logpoint shop/cart.py:17, total is {total}`.");
+      await prompt.call(setBreakpoint, { ...location, log_message: message }, breakpointText);
     },
   },
   {

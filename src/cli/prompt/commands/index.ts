@@ -1,6 +1,9 @@
 import { table } from "../../text/layout.js";
 import type { PromptCommand } from "../prompt.js";
+import { aliases } from "./aliases.js";
 import { breakpoints } from "./breakpoints.js";
+import { displays } from "./displays.js";
+import { listing } from "./listing.js";
 import { looking, runPython } from "./looking.js";
 import { moving } from "./moving.js";
 import { stack } from "./stack.js";
@@ -17,16 +20,33 @@ const help: PromptCommand = {
   },
 };
 
-export const COMMANDS: readonly PromptCommand[] = [...moving, ...breakpoints, ...stack, ...looking, help];
+export const COMMANDS: readonly PromptCommand[] = [
+  ...moving,
+  ...breakpoints,
+  ...stack,
+  ...listing,
+  ...looking,
+  ...displays,
+  ...aliases,
+  help,
+];
 
 const python: PromptCommand = { names: [], summary: "", needsStop: true, run: runPython };
+
+const OPERATOR = /^(?:[-+*/%<>!|&^,]+=?\s|(?:and|if|in|is|not|or)\s)/;
 
 /** What a line asks for. As in pdb, whatever is no command is Python. */
 export function parseLine(line: string): { command: PromptCommand; argument: string } {
   const [word = "", argument = ""] = line.split(/\s+(.*)/s);
   const command = COMMANDS.find(({ names }) => names.includes(word));
-  // `n = 3` and `c + 1` must not move the thread.
-  if (command && !argument.startsWith("=") && (command.usage || command === help || !argument))
-    return { command, argument };
-  return { command: python, argument: line.replace(/^!/, "") };
+  return command && fits(command, argument)
+    ? { command, argument }
+    : { command: python, argument: line.replace(/^!/, "") };
+}
+
+/** `n = 3` and `c + 1` must not move the thread, and `help (x)` is Python's. */
+function fits(command: PromptCommand, argument: string): boolean {
+  if (!argument) return command.yields !== "alone";
+  if (argument.startsWith("=") || (command.yields && OPERATOR.test(argument))) return false;
+  return command === help ? !argument.startsWith("(") : command.usage !== undefined;
 }

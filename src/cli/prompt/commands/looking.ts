@@ -1,10 +1,17 @@
 import { evaluate } from "../../../operations/evaluate.js";
 import { variables } from "../../../operations/variables.js";
-import { variablesText } from "../../text/capture.js";
-import type { Prompt, PromptCommand } from "../prompt.js";
+import { printable } from "../../printable.js";
+import { exceptionText, variablesText } from "../../text/capture.js";
+import { misuse, type Prompt, type PromptCommand } from "../prompt.js";
 
 export function runPython(prompt: Prompt, expression: string): Promise<unknown> {
-  return prompt.call(evaluate, { expression, frame_id: prompt.frame?.id }, ({ result }) => result ?? "");
+  return prompt.call(evaluate, { expression, frame_id: prompt.frame?.id }, outcomeText);
+}
+
+/** What was printed, and then the value. The `None` of a call that printed says nothing. */
+function outcomeText({ result, output }: { result: string | null; output: string }): string {
+  const lines = [output.replace(/\n$/, ""), output && result === "None" ? "" : result];
+  return lines.filter(Boolean).join("\n");
 }
 
 function list(prompt: Prompt, what: { scope?: string; ref?: number }): Promise<unknown> {
@@ -31,7 +38,9 @@ export const looking: PromptCommand[] = [
     needsStop: true,
     async run(prompt, expression) {
       const input = { expression, frame_id: prompt.frame?.id };
-      const value = await prompt.call(evaluate, input, ({ ref, result }) => (ref ? "" : (result ?? "")));
+      const value = await prompt.call(evaluate, input, (shown) =>
+        outcomeText(shown.ref ? { ...shown, result: null } : shown),
+      );
       if (value?.ref) await list(prompt, { ref: value.ref });
     },
   },
@@ -42,6 +51,31 @@ export const looking: PromptCommand[] = [
     needsStop: true,
     run: (prompt, expression) =>
       prompt.call(evaluate, { expression, frame_id: prompt.frame?.id }, ({ type }) => type ?? ""),
+  },
+  {
+    names: ["retval", "rv"],
+    summary: "print what the function that the last step left has returned",
+    needsStop: true,
+    async run(prompt) {
+      const { returned } = prompt.held;
+      if (!returned) throw misuse("No function has just returned.", "`return` runs until this one does.");
+      prompt.say(printable(prompt.shell.toolkit.mask(returned)).value);
+    },
+  },
+  {
+    names: ["exceptions"],
+    summary: "show the exception of this stop, and what led to it",
+    needsStop: true,
+    async run(prompt) {
+      const { stop } = prompt;
+      if (!stop?.exception) throw misuse("The thread did not stop at an exception.", "`catch` stops at one.");
+      prompt.say(exceptionText(printable(stop.exception)));
+    },
+  },
+  {
+    names: ["interact"],
+    summary: "not needed: this prompt takes all that Python's own does",
+    run: async (prompt) => prompt.say("This prompt takes blocks, statements and `await` already."),
   },
   {
     names: ["locals", "args", "a"],

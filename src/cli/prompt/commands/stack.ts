@@ -1,36 +1,28 @@
 import { sessionStatus } from "../../../operations/session-status.js";
-import { source } from "../../../operations/source.js";
 import { threads } from "../../../operations/threads.js";
+import type { Frame } from "../../../probes/shapes.js";
 import { printable } from "../../printable.js";
 import { framesText, placeText, stopText } from "../../text/capture.js";
-import { highlightExcerpt } from "../../text/highlight.js";
 import { table } from "../../text/layout.js";
-import type { Prompt, PromptCommand } from "../prompt.js";
+import { misuse, type Prompt, type PromptCommand } from "../prompt.js";
+import { list } from "./listing.js";
 
-const NOT_STOPPED = "No thread is stopped.";
-
-async function list(prompt: Prompt, line: number | undefined, around: number): Promise<void> {
-  const { frame } = prompt;
-  if (!frame) return prompt.say(NOT_STOPPED);
-  const input = { file: frame.file, line: line ?? frame.line, context_lines: around, checkout: true };
-  await prompt.call(source, input, (shown) => {
-    const marked = shown.source.replace(
-      /^[> ]( +(\d+) \|)/gm,
-      (_, rest, number) => (Number(number) === frame.line ? ">" : " ") + rest,
-    );
-    return highlightExcerpt(marked) || "[EOF]";
-  });
-  prompt.nextListed = input.line + 2 * around + 1;
+/** The application's frames, or with `all` the libraries' too. Fails if no thread is stopped. */
+async function framesOf(prompt: Prompt, all: boolean): Promise<Frame[]> {
+  const { held } = prompt;
+  return printable(all ? await held.frames() : (held.capture?.frames ?? []));
 }
 
 async function climb(prompt: Prompt, by: number): Promise<void> {
-  const frames = prompt.stop?.frames ?? [];
+  const frames = await framesOf(prompt, prompt.showsLibraries);
   const from = frames.findIndex(({ id }) => id === prompt.frame?.id);
   const frame = frames[Math.max(0, Math.min(frames.length - 1, from + by))];
-  if (!frame) return prompt.say(NOT_STOPPED);
-  if (frame === frames[from]) return prompt.say(by > 0 ? "This is the oldest frame." : "This is the newest frame.");
+  if (!frame || frame === frames[from]) {
+    const more = by > 0 && frame?.folded ? " `libraries on` adds the libraries' frames." : "";
+    return prompt.say(`This is the ${by > 0 ? "oldest" : "newest"} frame.${more}`);
+  }
   prompt.select(frame);
-  prompt.say(`${placeText(printable(frame))} in ${printable(frame.name)}`);
+  prompt.say(`${placeText(frame)} in ${frame.name}`);
   await list(prompt, undefined, 2);
   prompt.nextListed = undefined;
 }
@@ -38,10 +30,24 @@ async function climb(prompt: Prompt, by: number): Promise<void> {
 export const stack: PromptCommand[] = [
   {
     names: ["where", "bt", "w"],
-    summary: "show the stack",
+    usage: "[all]",
+    summary: "show the stack; with `all`, the libraries' frames too",
+    yields: "to operators",
     needsStop: true,
-    run: async (prompt) =>
-      prompt.say(prompt.stop ? framesText(printable(prompt.stop.frames), prompt.frame?.id) : NOT_STOPPED),
+    run: async (prompt, argument) =>
+      prompt.say(framesText(await framesOf(prompt, prompt.showsLibraries || argument === "all"), prompt.frame?.id)),
+  },
+  {
+    names: ["libraries", "libs"],
+    usage: "[on | off]",
+    summary: "whether `where`, `up`, `down` and steps include libraries",
+    yields: "to operators",
+    async run(prompt, argument) {
+      if (!["", "on", "off"].includes(argument)) throw misuse("`libraries` takes `on` or `off`.");
+      if (argument) prompt.showsLibraries = argument === "on";
+      if (argument === "off") prompt.select(prompt.stop?.frames[0]);
+      prompt.say(`Libraries are ${prompt.showsLibraries ? "included" : "left out"}.`);
+    },
   },
   {
     names: ["up", "u"],
@@ -58,21 +64,6 @@ export const stack: PromptCommand[] = [
     needsStop: true,
     repeats: true,
     run: (prompt, by) => climb(prompt, -Number(by) || -1),
-  },
-  {
-    names: ["list", "l"],
-    usage: "[LINE | .]",
-    summary: "show source; again for more",
-    calls: [source],
-    needsStop: true,
-    repeats: true,
-    run: (prompt, at) => list(prompt, at ? Number.parseInt(at, 10) || undefined : prompt.nextListed, 5),
-  },
-  {
-    names: ["longlist", "ll"],
-    summary: "show more source around this line",
-    needsStop: true,
-    run: (prompt) => list(prompt, undefined, 20),
   },
   {
     names: ["threads"],
@@ -99,9 +90,10 @@ export const stack: PromptCommand[] = [
         stops.find(({ thread_id }) => thread_id === Number(id));
       const status = await prompt.call(sessionStatus, {}, (all) => {
         const stop = pick(all);
-        return stop ? stopText(stop) : `Thread ${id} is not stopped.`;
+        return stop ? stopText(stop) : "";
       });
-      if (status && pick(status)) prompt.moveTo(pick(status));
+      if (status && !pick(status)) throw misuse(`Thread ${id} is not stopped.`, "`threads` lists them.");
+      if (status) prompt.moveTo(pick(status));
     },
   },
 ];

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from .. import capture, engine, guard, native
+from .. import capture, engine, frame_locals, guard, native
+from ..capture import Scene
 from ..events import Watch
 from ..library import Application
+from ..values import libraries
+from ..values.mask import Mask
+from ..values.variables import describe_special
 from .breakpoints import Breakpoints
 from .budget import PauseBudget
 from .exceptions import ExceptionBreakpoints
-from .step import Step
+from .step import Move, Step
 from .stop_cause import StopCause
 from .stops import Stops
 from .threads import choose_thread, list_threads
@@ -49,10 +53,12 @@ class Debugger:
         self.application = Application(roots, with_libraries=not just_my_code)
         self._events = engine.step_events(self.application)
         self.stops = Stops(wire, keepalive, self._events, self.application, PauseBudget(limits), masked)
+        self._masked = masked
         self._breakpoints = Breakpoints(wire, masked)
         self._exceptions = ExceptionBreakpoints(self._breakpoints, self.application, self.stops.hold)
 
     def start(self) -> None:
+        libraries.preload()
         self._events.start()
         self._watch()
         Debugger.current = self
@@ -69,6 +75,7 @@ class Debugger:
             "resume": self._resume,
             "variables": self._variables,
             "evaluate": self._evaluate,
+            "complete": self._complete,
         }
 
     def tick(self) -> None:
@@ -108,8 +115,8 @@ class Debugger:
         self.stops.begin_step(ident, Step("pause"), [code for code, _ in calls])
         return ident
 
-    def _resume(self, stop: int, how: Resumption) -> None:
-        self.stops.held(stop).release(how)
+    def _resume(self, stop: int, how: Resumption, into_libraries: bool, until: int | None) -> None:
+        self.stops.held(stop).release(Move(how, into_libraries, until))
 
     def _variables(
         self,
@@ -126,24 +133,36 @@ class Debugger:
     def _evaluate(self, stop: int, ticket: int, frame: int, expression: str, timeout: float, masked: bool) -> None:
         self.stops.held(stop).evaluate(ticket, frame, expression, timeout, masked)
 
+    def _complete(self, stop: int, frame: int, text: str) -> list[str]:
+        return self.stops.held(stop).complete(frame, text)
+
     # The rest runs on the service's threads.
 
     def _on_line(self, frame: FrameType, place: Place | None) -> None:
         hits = self._breakpoints.hit_at(frame, place) if place else {}
         step = self.stops.steps.get(native.get_ident())
-        if step and step.ends_at(frame):
-            self.stops.hold(StopCause("breakpoint" if hits else step.reason, capture.service_stack(frame), hits, True))
-        elif hits:
-            self.stops.hold(StopCause("breakpoint", capture.service_stack(frame), hits, False))
+        ended = step if step and step.ends_at(frame) else None
+        if hits or ended:
+            reason = ended.reason if ended and not hits else "breakpoint"
+            frames = capture.service_stack(frame)
+            focus = capture.first_in_application(frames, self.application) if reason == "pause" else 0
+            self.stops.hold(StopCause(reason, Scene(frames, focus), hits, ended is not None))
 
-    def _on_leave(self, frame: FrameType, has_returned: bool) -> None:
+    def _on_leave(self, frame: FrameType, has_returned: bool, value: object) -> None:
         step = self.stops.steps.get(native.get_ident())
+        is_result = has_returned and step is not None and step.began_in(frame)
+        if step and is_result:  # as text, since the step may go on and must not keep the value alive
+            mask = Mask(frame_locals.variables(frame).items())
+            step.returned = describe_special(frame.f_code.co_name, value, None, mask, self._masked)
         if step and step.ends_on_leaving(frame, has_returned):
-            self.stops.hold(StopCause(step.reason, capture.service_stack(frame.f_back), {}, True))
+            cause = StopCause(step.reason, Scene(capture.service_stack(frame.f_back)), {}, True)
+            cause.returned = [value] if is_result else []
+            self.stops.hold(cause)
 
 
 @guard.guarded
 def post_mortem(_: FrameType, error: BaseException) -> None:
     """Holds the calling thread on the frames that an exception has left, whatever breakpoints are set."""
-    if Debugger.current and (cause := StopCause.after(error, error.__traceback__)):
-        Debugger.current.stops.hold(cause)
+    debugger = Debugger.current
+    if debugger and (cause := StopCause.after(error, error.__traceback__, debugger.application)):
+        debugger.stops.hold(cause)

@@ -24,7 +24,7 @@ class Breakpoint:
     def __init__(self, name: str, trigger: Trigger, exception: str = "", logpoint: Logpoint | None = None) -> None:
         self.name, self.trigger, self.exception, self.logpoint = name, trigger, exception, logpoint
         self.hits = Hits()
-        self.reported = (0, 0)  # the counts that were last sent to the host
+        self.reported = (0, 0, 0)  # the counts that were last sent to the host
 
 
 class Breakpoints:
@@ -51,7 +51,8 @@ class Breakpoints:
             except AgentError as error:
                 results.append({"id": name, "error": error.fields})
         self._known = known
-        self._index(list(known.values()))
+        enabled = {wanted["id"] for wanted in breakpoints if wanted["enabled"]}
+        self._index([each for name, each in known.items() if name in enabled])
         return results
 
     def skip_hits(self, breakpoint: str, until: int | None, period: int) -> int:
@@ -70,9 +71,20 @@ class Breakpoints:
 
     def report_counts(self) -> None:
         for each in list(self._known.values()):
-            if (counts := (each.hits.unreported, each.hits.dropped)) != each.reported:
-                dropped, each.reported = counts[1] - each.reported[1], counts
-                self._wire.send({"event": "counted", "breakpoint": each.name, "hits": counts[0], "dropped": dropped})
+            errors, error = each.trigger.errors()
+            counts, earlier = (each.hits.unreported, each.hits.dropped, errors), each.reported
+            if counts != earlier:
+                each.reported = counts
+                self._wire.send(
+                    {
+                        "event": "counted",
+                        "breakpoint": each.name,
+                        "hits": counts[0],
+                        "dropped": counts[1] - earlier[1],
+                        "errors": errors - earlier[2],
+                        "error": error,
+                    }
+                )
 
     def reports(self, blind_spots: list[str]) -> list[BreakpointReport]:
         self.report_counts()

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import time
 
-from .. import source
 from ..errors import AgentError
 from ..guard import interruption
 from ..guard.ownership import pass_on
-from ..values.render import describe_exception
+from ..printed import Printed
+from ..values.messages import describe_exception
 from ..values.variables import describe_result
+from .typed_code import TypedCode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
+    from typing import Any
 
     from ..protocol import RawVariable, RemoteError
     from ..values.variables import Handles
     from .scopes import Scopes
 
-    OnOutcome = Callable[[RawVariable | None, RemoteError | None], None]
+    Outcome = tuple[RawVariable | None, RemoteError | None]
+    # The result, the error, what was printed, and whether an `await` ran.
+    OnOutcome = Callable[[RawVariable | None, RemoteError | None, str, bool], None]
 
 
 class Evaluation:
@@ -33,7 +37,7 @@ class Evaluation:
         self.depth, self.deadline = depth, deadline
         self._text, self._masked = text, masked
         self._replies = [reply]  # emptied by whichever comes first, the result or the deadline, so there is one reply
-        self._has_started = False
+        self._has_started = self._awaits = False
 
     @property
     def is_answered(self) -> bool:
@@ -44,8 +48,10 @@ class Evaluation:
         self._has_started = True
         if self.is_answered:
             return
+        printed = Printed()
         try:
-            self._reply(*interruption.run(self._is_overdue, self._outcome, frame, scopes, handles))
+            result, error = printed.during(self._outcome, frame, scopes, handles)
+            self._reply(result, error, printed.text(self._text, handles.result_mask if self._masked else None))
         except interruption.Interrupted:
             self.give_up()
 
@@ -58,48 +64,78 @@ class Evaluation:
         problem = (
             "did not finish in time, and was interrupted" if self._has_started else "waited for an earlier one in vain"
         )
-        hint = "The stop still holds. A blocking call keeps its thread until it returns; variables can still be read."
-        self._reply(None, AgentError("TIMEOUT", f"The expression {problem}.", hint).fields)
+        hint = "A blocking call keeps its thread until it returns; variables can still be read."
+        if self._awaits:
+            hint = "It may have waited for another task, and no other task runs while their event loop is stopped."
+        self._reply(None, AgentError("TIMEOUT", f"The expression {problem}.", f"The stop still holds. {hint}").fields)
 
     def abandon(self) -> None:
         self._reply(None, not_stopped().fields)
 
-    def _is_overdue(self, _: float) -> bool:
+    def _is_overdue(self, _: float = 0) -> bool:
         return time.monotonic() > self.deadline
 
-    def _reply(self, result: RawVariable | None, error: RemoteError | None) -> None:
+    def _reply(self, result: RawVariable | None, error: RemoteError | None, output: str = "") -> None:
         replies, self._replies = self._replies, []
         for reply in replies:
-            reply(result, error)
+            reply(result, error, output, self._awaits)
 
-    def _outcome(
-        self, frame: FrameType, scopes: Scopes, handles: Handles
-    ) -> tuple[RawVariable | None, RemoteError | None]:
+    def _outcome(self, frame: FrameType, scopes: Scopes, handles: Handles) -> Outcome:
         try:
-            is_expression, value = _execute(self._text, frame, scopes)
-            return describe_result(self._text, value, handles, self._masked) if is_expression else None, None
+            code = TypedCode(self._text)
+            value = self._execute(code, frame, scopes)
+            if not code.expression or (code.statements and value is None):
+                return None, None
+            mask = handles.result_mask()
+            shown = interruption.run(self._is_overdue, describe_result, self._text, value, handles, mask, self._masked)
+            return shown, None
+        except AgentError as refused:
+            self._awaits = False
+            return None, refused.fields
         except BaseException as error:  # even `exit()` must not end the service
             pass_on()
-            message = describe_exception(error, self._masked, [scopes.variables(frame)])
+            cause = error.args[0] if type(error) is _Raised else error
+            message = describe_exception(cause, self._masked, [scopes.variables(frame)])
             return None, AgentError("EVALUATION_FAILED", message, "The stop still holds.").fields
+
+    def _execute(self, code: TypedCode, frame: FrameType, scopes: Scopes) -> object:
+        namespace = scopes.namespace(frame)
+        namespace.setdefault("help", _help_with(frame.f_builtins["__import__"]))
+        before = dict(namespace)
+        try:
+            if not code.awaits:
+                return interruption.run(self._is_overdue, _run, code, namespace, scopes.variables(frame))
+            from . import awaiting
+
+            self._awaits = True
+            value, error = awaiting.wait(code.run_awaiting(namespace), self._is_overdue)
+            if error is not None:
+                raise _Raised(error)
+            return value
+        finally:
+            scopes.take_changes(frame, before, namespace)
+
+
+class _Raised(Exception):
+    """Carries the user's error through code that would change it, as a generator does a StopIteration."""
+
+
+def _run(code: TypedCode, namespace: dict[str, object], own: dict[str, object]) -> object:
+    try:
+        return code.run(namespace, own)
+    except StopIteration as error:
+        raise _Raised(error) from None
 
 
 def not_stopped() -> AgentError:
     return AgentError("NOT_STOPPED", "That thread has resumed.", "Wait for the next stop.")
 
 
-def _execute(text: str, frame: FrameType, scopes: Scopes) -> tuple[bool, object]:
-    try:
-        code, is_expression = source.compile_quietly(text.strip(), "<evaluate>", "eval"), True
-    except SyntaxError:
-        code, is_expression = source.compile_quietly(text.strip(), "<evaluate>", "exec"), False
-    # One namespace, so that comprehensions and lambdas see the locals too.
-    before = {**frame.f_globals, **scopes.variables(frame)}
-    before.setdefault("__builtins__", frame.f_builtins)  # or `eval` would add the agent's, with its own importer
-    namespace = dict(before)
-    try:
-        return is_expression, eval(code, namespace)
-    finally:
-        for name, value in list(namespace.items()):
-            if name not in before or before[name] is not value:
-                scopes.assign(frame, name, value)
+def _help_with(service_import: Callable[[str], Any]) -> Callable[..., None]:
+    """Python's own `help` would read the service's input, or start a pager on its terminal."""
+
+    def help(thing: object = "Call help(OBJECT).") -> None:
+        pydoc = service_import("pydoc")
+        print(thing if thing is help.__defaults__[0] else pydoc.render_doc(thing, "Help on %s:", 0, pydoc.plaintext))  # type: ignore[index]
+
+    return help

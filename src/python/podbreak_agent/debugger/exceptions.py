@@ -1,7 +1,8 @@
 """Breakpoints on exceptions.
 
-A class's name, or `raised`, stops where the exception first reaches the application. `user_uncaught` stops when it
-leaves the application for a library, and `uncaught` when it ends a thread: both show where it was raised.
+A class's name, or `raised`, stops where the exception first reaches the application, or where a library raises one
+that is not built in. `user_uncaught` stops when it leaves the application for a library, and `uncaught` when it ends a
+thread: both show where it was raised.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import sys
 
 from .. import capture, guard, raising
+from ..capture import Scene
 from .stop_cause import StopCause
 
 TYPE_CHECKING = False
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from .breakpoints import Breakpoints
 
 STOP_AFTER_UNWINDING = ("uncaught", "user_uncaught")
+SCRIPT_DEPTH = 5  # a script's frame is among the outermost, and a server puts more than this many above it
 
 
 class ExceptionBreakpoints:
@@ -71,15 +74,24 @@ class ExceptionBreakpoints:
             self._stop_after(error, error.__traceback__, "uncaught")
 
     def _on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
-        def matches(kind: str) -> bool:
-            return kind not in STOP_AFTER_UNWINDING and raising.is_named(
-                error, "Exception" if kind == "raised" else kind
-            )
+        application, is_first = self._application, self._first_frame.is_at(frame, error, traceback)
 
-        if not self._first_frame.is_at(frame, error, traceback):
+        def matches(kind: str) -> bool:
+            name = "Exception" if kind == "raised" else kind
+            if kind in STOP_AFTER_UNWINDING or not raising.is_named(error, name):
+                return False
+            # One that a library raised has had its stop by the time that it reaches the application.
+            in_library = raising.starts_in_library(error, traceback, name, application, None if is_first else frame)
+            return is_first != in_library
+
+        if not any(matches(each.exception) for each in self._breakpoints.on_exceptions):
             return
-        if hits := self._breakpoints.hit_by_exception(frame, matches):
-            self._stop(StopCause("exception", capture.service_stack(frame), hits, False, error))
+        frames = capture.service_stack(frame)
+        focus = capture.first_in_application(frames, application)
+        if frames[focus].f_code.co_name == "<module>" and len(frames) - focus <= SCRIPT_DEPTH < focus:
+            focus = 0  # the script that started the server is no part of the request
+        if hits := self._breakpoints.hit_by_exception(frames[focus], matches):
+            self._stop(StopCause("exception", Scene(frames, focus, error, traceback), hits, False))
 
     def _on_unwind(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         owns = self._application.owns_frame
@@ -91,8 +103,8 @@ class ExceptionBreakpoints:
             self._stop_after(error, traceback, "user_uncaught")
 
     def _stop_after(self, error: BaseException, traceback: TracebackType | None, kind: str) -> None:
-        if cause := StopCause.after(error, traceback):
-            frame = cause.frames[capture.first_in_application(cause.frames, self._application)]
+        if cause := StopCause.after(error, traceback, self._application):
+            frame = cause.scene.frames[cause.scene.focus]
             cause.hits, cause.is_unconditional = self._breakpoints.hit_by_exception(frame, kind.__eq__), False
             if cause.hits:
                 self._stop(cause)

@@ -7,7 +7,9 @@ from _queue import Empty, SimpleQueue
 
 from .. import native
 from ..guard.ownership import pass_on
+from ..values.completion import completions
 from ..values.variables import Handles, list_children, list_scope
+from ..values.viewpoint import Viewpoint
 from .evaluation import Evaluation, not_stopped
 from .scopes import Scopes
 
@@ -16,12 +18,13 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Literal
 
-    from ..protocol import RawPage, RawVariable, RemoteError, Resumption
+    from ..protocol import RawPage, RawVariable, RemoteError
     from ..wire import Wire
     from .budget import PauseAllowance
+    from .step import Move
 
     # How a thread goes on: as the host asked, or for one of the reasons that an `expired` event gives.
-    HoldEnd = Resumption | Literal["expired", "raised", "shutdown"]
+    HoldEnd = Move | Literal["expired", "raised", "shutdown"]
 
 
 class Hold:
@@ -33,6 +36,7 @@ class Hold:
         self.number, self.frames, self.scopes, self.allowance = number, frames, scopes, allowance
         self.ident, self.handles = native.get_ident(), Handles()
         self._wire = wire
+        self._viewpoint: Viewpoint | None = Viewpoint()
         self._commands: SimpleQueue[HoldEnd | Evaluation] = SimpleQueue()
         self._evaluations: list[Evaluation] = []
 
@@ -44,14 +48,15 @@ class Hold:
             except Empty:
                 pass_on()
                 break
-            if isinstance(command, str):
+            if not isinstance(command, Evaluation):
                 return command
             command.run(self.frames[command.depth], self.scopes, self.handles)
         return "expired"
 
     def end(self) -> None:
         """Drops the references to the service's objects at once and on the held thread, even if this Hold lives on."""
-        self.frames, self.scopes, self.handles = [], Scopes(), Handles()
+        self.scopes.of_stop = {}
+        self.frames, self.scopes, self.handles, self._viewpoint = [], Scopes(), Handles(), None
         for evaluation in self._evaluations:
             evaluation.abandon()
 
@@ -72,20 +77,36 @@ class Hold:
     def variables(
         self, frame: int, scope: Literal["locals", "globals"], ref: int | None, start: int, count: int, masked: bool
     ) -> RawPage:
-        handles, scopes, frames = self.handles, self.scopes, self.frames
-        if not frames:
+        handles, scopes, frames, viewpoint = self.handles, self.scopes, self.frames, self._viewpoint
+        if not frames or not viewpoint:
             raise not_stopped()
         if ref is not None:
-            return list_children(handles.get(ref), handles, start, count, masked)
+            return viewpoint.run(list_children, handles.get(ref), handles, start, count, masked)
         namespace = frames[frame].f_globals if scope == "globals" else scopes.variables(frames[frame])
-        return list_scope(namespace, handles, start, count, masked)
+        return viewpoint.run(list_scope, namespace, handles, start, count, masked)
+
+    def complete(self, frame: int, text: str) -> list[str]:
+        scopes, frames, viewpoint = self.scopes, self.frames, self._viewpoint
+        if not frames or not viewpoint:
+            raise not_stopped()
+        at = frames[frame]
+        return viewpoint.run(completions, text, [scopes.variables(at), scopes.of_stop, at.f_globals, at.f_builtins])
 
     def evaluate(self, ticket: int, frame: int, expression: str, timeout: float, masked: bool) -> None:
         """The result follows as an event. It runs on the held thread, with that thread's context and connections."""
         send = self._wire.send
 
-        def reply(result: RawVariable | None, error: RemoteError | None) -> None:
-            send({"event": "evaluated", "ticket": ticket, "result": result, "error": error})
+        def reply(result: RawVariable | None, error: RemoteError | None, output: str, awaited: bool) -> None:
+            send(
+                {
+                    "event": "evaluated",
+                    "ticket": ticket,
+                    "result": result,
+                    "error": error,
+                    "output": output,
+                    "awaited": awaited,
+                }
+            )
 
         evaluation = Evaluation(
             frame, expression, min(time.monotonic() + timeout, self.allowance.deadline), masked, reply

@@ -6,7 +6,8 @@ from .. import frame_locals
 from ..errors import AgentError
 from ..guard.expression import Expression
 from ..guard.ownership import pass_on
-from ..values.render import describe_exception, render
+from ..values.messages import describe_exception
+from ..values.render import render
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

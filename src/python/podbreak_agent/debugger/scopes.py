@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .. import frame_locals
+from types import FunctionType
+
+from .. import frame_locals, templates
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,12 +16,30 @@ class Scopes:
 
     def __init__(self) -> None:
         self._added: dict[FrameType, dict[str, object]] = {}
+        self._namespaces: dict[FrameType, dict[str, object]] = {}
+        self.of_stop: dict[str, object] = {}  # `__exception__` and `__return__`, which every frame sees
 
     def variables(self, frame: FrameType) -> dict[str, object]:
-        return {**frame_locals.variables(frame), **self._added.get(frame, {})}
+        return {**templates.variables(frame), **self._added.get(frame, {})}
 
-    def assign(self, frame: FrameType, name: str, value: object) -> None:
-        if frame_locals.can_assign(frame, name):
+    def namespace(self, frame: FrameType) -> dict[str, object]:
+        """All that typed code sees. It is the same dictionary each time once a function is defined in it."""
+        namespace = self._namespaces.get(frame, {})
+        namespace.update({**frame.f_globals, **self.of_stop, **self.variables(frame)})
+        namespace.setdefault("__builtins__", frame.f_builtins)  # or `eval` would add the agent's, with its own importer
+        return namespace
+
+    def take_changes(self, frame: FrameType, before: dict[str, object], namespace: dict[str, object]) -> None:
+        for name, value in list(namespace.items()):
+            if name not in before or before[name] is not value:
+                self._assign(frame, name, value)
+                if type(value) is FunctionType or issubclass(type(value), type):
+                    self._namespaces[frame] = namespace
+
+    def _assign(self, frame: FrameType, name: str, value: object) -> None:
+        if templates.is_template(frame):
+            self._added.setdefault(frame, {})[name] = value
+        elif frame_locals.can_assign(frame, name):
             frame_locals.assign(frame, name, value)
         elif name in frame.f_globals and name not in self._added.get(frame, ()):
             frame.f_globals[name] = value
@@ -28,3 +48,4 @@ class Scopes:
 
     def forget(self, frame: FrameType) -> None:
         self._added.pop(frame, None)
+        self._namespaces.pop(frame, None)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from ..library import Application
-    from ..protocol import Resumption, StopReason
+    from ..protocol import RawVariable, Resumption, StopReason
 
 
 class Step:
@@ -19,6 +19,10 @@ class Step:
     def __init__(self, reason: StopReason, enters_libraries: bool = True, held_since: float | None = None) -> None:
         self.reason, self.enters_libraries, self.held_since = reason, enters_libraries, held_since
         self.scopes = Scopes()
+        self.returned: RawVariable | None = None  # what the function that it began in has returned, under its name
+
+    def began_in(self, frame: FrameType) -> bool:
+        return False
 
     def ends_at(self, frame: FrameType) -> bool:
         return True
@@ -32,22 +36,33 @@ class Step:
         return not frames
 
 
+class Move:
+    """How the host wants a thread to go on. With `until`, a step over passes the lines before that one."""
+
+    def __init__(self, kind: Resumption, into_libraries: bool, until: int | None) -> None:
+        self.kind, self.into_libraries, self.until = kind, into_libraries, until or 0
+
+
 class StepFromStop(Step):
     """A step over, in or out from a stop. Create it on the thread that steps."""
 
     def __init__(
-        self, kind: Resumption, frames: list[FrameType], scopes: Scopes, application: Application, held_since: float
+        self, move: Move, frames: list[FrameType], scopes: Scopes, application: Application, held_since: float
     ) -> None:
-        super().__init__("step", not application.owns_frame(frames[0]), held_since)
-        self.scopes, self._kind, self._owns = scopes, kind, application.owns_frame
+        super().__init__("step", move.into_libraries or not application.owns_frame(frames[0]), held_since)
+        self.scopes, self._kind, self._until, self._owns = scopes, move.kind, move.until, application.owns_frame
         self._origin = {frame for frame in frames if self._may_stop_in(frame)}
         self._top: FrameType | None = frames[0]
         self._greenlet = greenlets.current()
 
+    def began_in(self, frame: FrameType) -> bool:
+        return frame is self._top
+
     def ends_at(self, frame: FrameType) -> bool:
         if self._kind == "in":
-            return not self._origin.isdisjoint(native.stack(frame))
-        return frame in self._origin and not (self._kind == "out" and frame is self._top)
+            return frame.f_code.co_name != lines.ANNOTATIONS and not self._origin.isdisjoint(native.stack(frame))
+        is_passed = frame is self._top and (self._kind == "out" or frame.f_lineno < self._until)
+        return frame in self._origin and not is_passed
 
     def ends_on_leaving(self, frame: FrameType, has_returned: bool) -> bool:
         """Also drops the reference to the frame, which would otherwise keep its locals alive."""

@@ -8,11 +8,12 @@ import sys
 import time
 
 from .. import capture, native
+from ..values.variables import describe_special
 from .evaluation import not_stopped
 from .hold import Hold
 from .scopes import Scopes
 from .sigterm import SigtermWatcher
-from .step import StepFromStop
+from .step import Move, StepFromStop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from .stop_cause import StopCause
 
 STEPS: tuple[Resumption, ...] = ("over", "in", "out")
+RUN_ON = Move("continue", False, None)
 
 
 class Stops:
@@ -84,10 +86,11 @@ class Stops:
         """Releases every thread, because the service has been told to stop and must finish its requests."""
         if not self._final_end:
             self._wire.send({"event": "draining"})
+            self._wire.flush()  # a released thread can end the process at once
             self._release_all("shutdown")
 
     def off(self) -> None:
-        self._release_all("continue")
+        self._release_all(RUN_ON)
         self._stop_listening()
 
     def _stop_listening(self) -> None:
@@ -107,41 +110,47 @@ class Stops:
         """Holds the calling thread until the host resumes it or its deadline passes.
 
         It does nothing in a child that was forked without the fork hooks, or while the interpreter shuts down, since
-        nothing could resume the thread there.
+        nothing could resume the thread there. Nor does it on a thread that is held already, where an evaluation has
+        switched to a greenlet.
         """
-        if self._final_end or os.getpid() != self._pid or sys.is_finalizing():
+        ident, frames = native.get_ident(), cause.scene.frames
+        if self._final_end or os.getpid() != self._pid or sys.is_finalizing() or ident in self.held_threads():
             return
-        ident = native.get_ident()
         step = self.steps.get(ident)
         self.cancel_step(ident)
         since = (step and step.held_since) or time.monotonic()
-        allowance = self._budget.grant(cause.frames, since, len(self._holds))
+        allowance = self._budget.grant(frames, since, len(self._holds))
         if allowance is None:
             self._wire.send({"event": "ran_on", "thread": ident, "why": "liveness"})
             return
-        hold = Hold(next(self._numbers), cause.frames, step.scopes if step else Scopes(), allowance, self._wire)
+        hold = Hold(next(self._numbers), frames, step.scopes if step else Scopes(), allowance, self._wire)
         how: HoldEnd = "raised"  # stays so if one of the service's signal handlers raises during the wait
         try:
             self._holds[hold.number] = hold
-            self._announce(hold, cause)
+            self._announce(hold, cause, step)
             how = self._final_end or hold.wait()  # checked after the hold is listed, so a release is not missed
         finally:
             self._holds.pop(hold.number, None)
-            self._resume(hold, how, step)
+            self._resume(hold, how, step, cause)
 
-    def _announce(self, hold: Hold, cause: StopCause) -> None:
-        frames, application = cause.frames, self._application
-        focus = capture.first_in_application(frames, application) if cause.may_be_in_library else 0
-        details = capture.capture(
-            frames,
-            application,
-            self._masked,
-            focus,
-            hold.handles,
-            cause.error,
-            cause.lines,
-            hold.scopes.variables,
+    def _announce(self, hold: Hold, cause: StopCause, step: Step | None) -> None:
+        scene, scopes, handles, masked = cause.scene, hold.scopes, hold.handles, self._masked
+        details, mask = capture.capture(
+            scene,
+            self._application,
+            masked,
+            handles=handles,
+            variables=scopes.variables,
+            with_callers=cause.reason != "step",
         )
+        returned, raised = step and step.returned, None
+        if returned and cause.returned:
+            scopes.of_stop["__return__"] = cause.returned[0]
+            expandable = describe_special(returned["name"], cause.returned.pop(), handles, mask, masked)
+            returned = returned if "redacted" in returned else expandable  # the caller may not know that secret
+        if scene.error is not None:
+            scopes.of_stop["__exception__"] = scene.error
+            raised = describe_special("__exception__", scene.error, handles, mask, masked)
         if not self._final_end:
             self._sigterm.listen()
         self._keepalive.report(paused=True)
@@ -156,6 +165,8 @@ class Stops:
                 "hits": cause.hits,
                 "stepped": cause.is_unconditional,
                 "capture": details,
+                "returned": returned or None,
+                "raised": raised,
                 "resumes_in": allowance.deadline - time.monotonic(),
                 "cause": allowance.cause,
                 "overridden": allowance.overridden,
@@ -163,16 +174,20 @@ class Stops:
             }
         )
 
-    def _resume(self, hold: Hold, how: HoldEnd, interrupted: Step | None) -> None:
+    def _resume(self, hold: Hold, how: HoldEnd, interrupted: Step | None, cause: StopCause) -> None:
         frames, scopes = hold.frames, hold.scopes
         hold.end()
-        if self._final_end == "continue":  # this thread may have begun to listen for SIGTERM just after `off`
+        if self._final_end is RUN_ON:  # this thread may have begun to listen for SIGTERM just after `off`
             self._stop_listening()
         self._budget.settle(hold.allowance)
-        if how in ("expired", "raised", "shutdown"):
+        if isinstance(how, str):
             self._wire.send({"event": "expired", "stop": hold.number, "why": how})
-        step = interrupted if how == "ignore" else None
-        if how in STEPS:
-            step = StepFromStop(how, frames, scopes, self._application, hold.allowance.since)
+            return
+        step = interrupted if how.kind == "ignore" else None
+        if how.kind in STEPS:
+            # A step from an exception that a library has just raised starts in the frame that the user was shown.
+            is_live = cause.reason == "exception" and not cause.scene.lines and not how.into_libraries
+            start = frames[cause.scene.focus :] if is_live else frames
+            step = StepFromStop(how, start, scopes, self._application, hold.allowance.since)
         if step and not self._final_end:
             self.begin_step(hold.ident, step, [frame.f_code for frame in frames])

@@ -167,13 +167,13 @@ class EngineEvents(MonitoredEvents, StepEvents):
             guard.visit(self._watch.on_line, frame, self._watch.in_file_of(code).get(frame.f_lineno))
         return answer
 
-    def _returned(self, frame: FrameType, *_: object) -> object:
+    def _returned(self, frame: FrameType, code: CodeType, offset: int, value: object) -> object:
         if native.get_ident() not in self._followed:
             return self._ignored()
-        guard.visit(self._watch.on_leave, frame, True)
+        guard.visit(self._watch.on_leave, frame, True, value)
         return None
 
     def _unwound(self, frame: FrameType, code: CodeType, offset: int, error: BaseException) -> None:
         super()._unwound(frame, code, offset, error)
         if native.get_ident() in self._followed:
-            guard.visit(self._watch.on_leave, frame, False)
+            guard.visit(self._watch.on_leave, frame, False, None)

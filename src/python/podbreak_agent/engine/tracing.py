@@ -88,10 +88,10 @@ class EngineEvents(TracedEvents, StepEvents):
     def wants_leaves(self) -> bool:
         return bool(self._followed or self._raised)
 
-    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool) -> None:
-        super().on_leave(frame, has_returned, is_unwinding)
+    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool, value: object) -> None:
+        super().on_leave(frame, has_returned, is_unwinding, value)
         if (has_returned or is_unwinding) and native.get_ident() in self._followed:
-            guard.visit(self._watch.on_leave, frame, has_returned)
+            guard.visit(self._watch.on_leave, frame, has_returned, value)
 
     def _line(self, frame: FrameType) -> None:
         watch = self._watch

@@ -26,7 +26,7 @@ class Watch:
 
     `on_line` gets the place, or None for any other line of a thread that is followed. `on_raise` is called for each
     frame that an exception reaches, and `on_unwind` when it makes a frame end. `on_leave` is called when a frame of a
-    followed thread ends, with whether it returned.
+    followed thread ends, with whether it returned, and the value if it did.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class Watch:
         on_line: Callable[[FrameType, Place | None], None] = lambda *_: None,
         on_raise: OnException | None = None,
         on_unwind: OnException | None = None,
-        on_leave: Callable[[FrameType, bool], None] = lambda *_: None,
+        on_leave: Callable[[FrameType, bool, object], None] = lambda *_: None,
     ) -> None:
         self.places = frozenset(places)
         self.on_line, self.on_raise, self.on_unwind, self.on_leave = on_line, on_raise, on_unwind, on_leave

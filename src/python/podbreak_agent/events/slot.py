@@ -6,6 +6,7 @@ import sys
 
 from .. import guard
 from ..errors import AgentError
+from ..guard.postponing import CONTROL_FLOW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class ToolSlot:
     def listen(self, event: int, callback: Callable[..., object]) -> None:
         """The callback gets the service's frame, and then the event's own arguments."""
         self._registered.append(event)
-        drops_errors = _ends_iteration if event == events.RAISE else None
+        drops_errors = _is_control_flow if event in (events.RAISE, events.PY_UNWIND) else None
         monitoring.register_callback(self._tool, event, guard.hook(callback, drops_errors))
 
     def set_events(self, wanted: int) -> None:
@@ -70,6 +71,5 @@ class ToolSlot:
         monitoring.free_tool_id(self._tool)
 
 
-def _ends_iteration(_: object, __: object, ___: object, error: BaseException) -> bool:
-    """A loop clears the StopIteration that it has just reported, and with it any exception of the callback's."""
-    return isinstance(error, StopIteration)
+def _is_control_flow(_: object, __: object, ___: object, error: BaseException) -> bool:
+    return issubclass(type(error), CONTROL_FLOW)

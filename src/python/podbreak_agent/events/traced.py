@@ -69,7 +69,7 @@ class TracedEvents(LineEvents, tracing.Subscriber):
         if watch.on_raise:
             guard.visit(watch.on_raise, frame, error, traceback)
 
-    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool) -> None:
+    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool, value: object) -> None:
         raised = self._raised.pop(frame, None)
         if raised and is_unwinding and (on_unwind := self._watch.on_unwind):
             guard.visit(on_unwind, frame, *raised)

@@ -15,6 +15,7 @@ from operator import add, eq, floordiv, getitem, methodcaller, not_
 from .. import greenlets, guard, library, native
 from ..capi import INT, WORD, WORD_BYTES, address_of, c_function, thread_state, words
 from ..errors import AgentError
+from ..guard.postponing import CONTROL_FLOW
 from ..guard.recursion import with_extra_depth
 from ..lines import CO_RESUMABLE, is_returning
 
@@ -53,7 +54,7 @@ class Subscriber:
     def on_exception(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         raise NotImplementedError
 
-    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool) -> None:
+    def on_leave(self, frame: FrameType, has_returned: bool, is_unwinding: bool, value: object) -> None:
         """Called as a frame whose lines were reported is left. If both flags are false, it is only suspended."""
 
 
@@ -71,7 +72,7 @@ def _on_event(frame: FrameType, key: slice, argument: Any = UNWINDING) -> None:
     elif event == RETURN:
         for each in _subscribers if frame.f_trace_lines else ():
             if each.wants_leaves():
-                with_extra_depth(_on_leave, each, frame, argument is UNWINDING)
+                with_extra_depth(_on_leave, each, frame, argument)
         frame.f_trace_lines = True
     elif event == LINE:
         with_extra_depth(_on_line, frame)
@@ -91,9 +92,10 @@ def _on_line(frame: FrameType) -> None:
         frame.f_trace_lines = _may_be_in_waiting_greenlet(frame)
 
 
-def _on_leave(subscriber: Subscriber, frame: FrameType, is_unwinding: bool) -> None:
+def _on_leave(subscriber: Subscriber, frame: FrameType, value: object) -> None:
+    is_unwinding = value is UNWINDING
     has_returned = not is_unwinding and (not frame.f_code.co_flags & CO_RESUMABLE or is_returning(frame))
-    subscriber.on_leave(frame, has_returned, is_unwinding)
+    subscriber.on_leave(frame, has_returned, is_unwinding, value)
 
 
 def _may_be_in_waiting_greenlet(frame: FrameType) -> bool:
@@ -104,10 +106,10 @@ def _may_be_in_waiting_greenlet(frame: FrameType) -> bool:
 def _drops_errors(frame: FrameType, key: slice, argument: Any = UNWINDING) -> bool:
     """Whether an exception that left the trace function at this event would be lost or do harm.
 
-    A loop clears it along with its StopIteration. A generator that fails at its start or at a yield runs no `finally`.
+    A generator that fails at its start or at a yield runs no `finally`.
     """
     if key.stop & 0xFF == EXCEPTION:
-        return isinstance(argument[1], StopIteration)
+        return issubclass(type(argument[1]), CONTROL_FLOW)
     return key.stop & 0xFF != LINE and bool(frame.f_code.co_flags & CO_RESUMABLE)
 
 

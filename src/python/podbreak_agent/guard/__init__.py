@@ -12,10 +12,12 @@ from functools import lru_cache
 from sys import _getframe, is_finalizing  # at exit, the interpreter empties `sys`
 
 from .. import native
-from ..capi import bytes_at, ints, thread_state
+from ..capi import bytes_at, thread_state
 from ..errors import record_fault
 from . import recursion
-from .ownership import pass_on, raise_later, service_exception
+from .ownership import pass_on, service_exception
+from .postponing import postponed
+from .recursion import repayment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,21 +52,19 @@ def hook(
                     return None
                 if service_exception() is None:
                     record_fault()
-                elif not (drops_errors and drops_errors(_getframe(depth), *arguments) and raise_later()):
+                elif drops_errors and drops_errors(_getframe(depth), *arguments):
+                    return postponed(service_exception())
+                else:
                     pass_on()
         except RecursionError:
             too_deep[0] += 1
             if recursion.HAS_OVERFLOW_FLAG:
                 bytes_at[thread_state() + recursion.OVERFLOW_FLAG] = 0
         finally:
-            # Takes back the extra recursion depth. It uses no call, since a signal handler can run and raise after any
-            # call.
-            if recursion.IS_LENT_ON_ENTRY:
-                ints[recursion.counters[0]] -= recursion.LOAN
+            repayment[0]  # with no call and no jump, after either of which a signal handler can run and raise
         return None
 
-    if sys.version_info >= (3, 11):
-        entry.__code__ = _without_first_signal_check(entry.__code__)
+    entry.__code__ = _without_bare_signal_checks(entry.__code__)
     return recursion.lending(entry) if recursion.IS_LENT_ON_ENTRY else entry
 
 
@@ -91,8 +91,16 @@ def _is_called_by_agent(frame: FrameType) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _without_first_signal_check(code: Any) -> Any:
-    """Removes the check for signals at a function's first instruction, where no `try` could catch a handler's error."""
+def _without_bare_signal_checks(code: Any) -> Any:
+    """Removes the hook's checks for signals outside its `try`, where nothing could catch a handler's error.
+
+    From 3.11 there is one at the first instruction. 3.9 checks after it has left each block, so there the hook leaves
+    from inside them with YIELD_VALUE, which in a plain function returns.
+    """
     instructions = bytearray(code.co_code)
-    instructions[instructions[::2].index(dis.opmap["RESUME"]) * 2 + 1] = RESUME_WITHOUT_SIGNALS
+    operations = instructions[::2]
+    if sys.version_info >= (3, 11):
+        instructions[operations.index(dis.opmap["RESUME"]) * 2 + 1] = RESUME_WITHOUT_SIGNALS
+    elif sys.version_info < (3, 10):
+        instructions[operations.index(dis.opmap["POP_BLOCK"]) * 2] = dis.opmap["YIELD_VALUE"]
     return code.replace(co_code=bytes(instructions))

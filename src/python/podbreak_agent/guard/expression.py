@@ -32,11 +32,13 @@ class Expression:
         names = {each for code in lines.nested(self._code) for each in code.co_names}
         self._names = None if names & REFLECTIVE else tuple(names)
 
-    def value(self, frame: FrameType) -> object:
+    def value(self, frame: FrameType, more: dict[str, object] | None = None) -> object:
         names, module = self._names, frame.f_globals
         namespace = {**module} if names is None else {name: module[name] for name in names if name in module}
         namespace.update(frame_locals.variables(frame, names))
-        namespace.update(__builtins__=frame.f_builtins, __bounded__=_bounded, __bounded_search__=_bounded_search)
+        namespace.update(
+            more or (), __builtins__=frame.f_builtins, __bounded__=_bounded, __bounded_search__=_bounded_search
+        )
         return eval(self._code, namespace)
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LONGEST_GAP_S = 0.2
 DRAIN_S = 3
 
-_raise_in_thread = c_function("PyThreadState_SetAsyncExc", INT, WORD, OBJECT)
+raise_in_thread = c_function("PyThreadState_SetAsyncExc", INT, WORD, OBJECT)
 _NO_GREENLET = SimpleNamespace(gr_frame=None)
 
 
@@ -82,7 +82,7 @@ def _interrupt(this: _Run) -> None:
     """Raises `Interrupted` in the work. A blocking call gets it once it returns; a waiting greenlet does not get it."""
     while_running = compress([this.ident], map(attrgetter("gi_running"), [this.work]))
     on_its_thread = compress(while_running, map(not_, map(attrgetter("gr_frame"), [this.greenlet])))
-    native.uninterrupted(map(_raise_in_thread, on_its_thread, [Interrupted]))
+    native.uninterrupted(map(raise_in_thread, on_its_thread, [Interrupted]))
 
 
 def drain() -> None:

@@ -12,7 +12,6 @@ import sys
 from types import FunctionType, MethodType
 
 from .. import frame_locals, native
-from ..capi import INT, OBJECT, WORD, address_of, c_function
 from .interruption import Interrupted
 
 TYPE_CHECKING = False
@@ -28,9 +27,6 @@ RAISED_BARE = ("builtins", "_queue", "asyncio.exceptions")
 GREENLET_PACKAGES = ("gevent", "eventlet", "greenlet")
 
 _arguments_of = vars(BaseException)["args"].__get__
-_add_pending_call = c_function("Py_AddPendingCall", INT, WORD, OBJECT)
-_CALLS_BOOL = address_of("PyObject_IsTrue")
-_postponed: list[_Postponed] = []
 
 
 def pass_on() -> None:
@@ -66,26 +62,6 @@ def _belongs_to_service(error: BaseException | None) -> bool:
     return _was_sent(error, entry)
 
 
-def raise_later() -> bool:
-    """Makes the main thread raise the service's exception at its next check for signals. False on other threads."""
-    error = service_exception()
-    return error is not None and native.is_main_thread() and _Postponed(error).schedule()
-
-
-class _Postponed:
-    def __init__(self, error: BaseException) -> None:
-        self._errors = [error]
-        _postponed[:] = [*(each for each in _postponed if each._errors), self]  # the queue holds no reference
-
-    def schedule(self) -> bool:
-        return bool(_add_pending_call(_CALLS_BOOL, self) == 0)
-
-    def __bool__(self) -> bool:
-        if not self._errors or (native.is_own(sys._getframe(1).f_code) and self.schedule()):
-            return False
-        raise self._errors.pop()
-
-
 def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
     """Recognises a handler by its argument, the interrupted frame, or by its code if it has dropped its arguments."""
     code = frame.f_code
@@ -103,8 +79,7 @@ def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
 def _was_sent(error: BaseException, origin: TracebackType) -> bool:
     """Whether another thread sent the error. Only a class can be sent, so it has no arguments and no `raise`."""
     code, kind = origin.tb_frame.f_code, type(error)
-    is_native = code.co_stacksize <= 1 and not (code.co_consts or code.co_names)  # as the frames that Cython makes up
-    if kind in (RecursionError, MemoryError) or is_native:
+    if kind in (RecursionError, MemoryError) or native.is_made_up(code):
         return False
     operation = dis.opname[code.co_code[max(origin.tb_lasti, 0)]]
     if operation in CHECKPOINTS:

@@ -51,12 +51,18 @@ def _counter_indexes() -> Iterator[int]:
     return map(add, map(floordiv, starmap(thread_state, repeat(())), repeat(INT_BYTES)), repeat(_COUNTER))
 
 
-class _Counters:
-    __getitem__ = staticmethod(partial(next, _counter_indexes()))
+def _changes(amount: int) -> Iterator[None]:
+    """Each item changes the counter of whichever thread asks for it. No Python code runs."""
+    changed = map(add, map(getitem, repeat(ints), _counter_indexes()), repeat(amount))
+    return map(setitem, repeat(ints), _counter_indexes(), changed)
 
 
-# `counters[0]` is the index in `ints` of the calling thread's counter.
-counters: Any = _Counters()
+class _Repayment:
+    __getitem__ = staticmethod(partial(next, _changes(-LOAN)))
+
+
+# Reading `repayment[0]` takes back the loan that was made on entry, if one was.
+repayment: Any = _Repayment() if IS_LENT_ON_ENTRY else (None,)
 
 
 class _Lending:
@@ -65,9 +71,7 @@ class _Lending:
     __call__: Any = property(methodcaller("lend"))
 
     def __init__(self, function: Callable[..., object]) -> None:
-        raised = map(add, map(getitem, repeat(ints), _counter_indexes()), repeat(LOAN))
-        loans = map(setitem, repeat(ints), _counter_indexes(), raised)
-        self.lend = compress(repeat(function), map(not_, loans)).__next__
+        self.lend = compress(repeat(function), map(not_, _changes(LOAN))).__next__
 
 
 def lending(function: Callable[..., object]) -> Any:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import OrderedDict, deque
-from itertools import islice
+from itertools import chain, islice
 from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType
 
 from ..guard.ownership import pass_on
+from .by_class import by_class
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
 SEQUENCES: tuple[Any, ...] = (list, tuple, set, frozenset, deque)
@@ -18,14 +19,14 @@ TEXTS: tuple[Any, ...] = (str, bytes, bytearray)
 MAX_REORDERED = 1000
 _TYPE = vars(type)
 
+# These ask `type` itself, since a metaclass could answer with code of its own.
+class_namespace: Callable[[type], MappingProxyType[str, Any]] = _TYPE["__dict__"].__get__
+class_flags: Callable[[type], int] = _TYPE["__flags__"].__get__
+ancestry: Callable[[type], tuple[type, ...]] = _TYPE["__mro__"].__get__
+
 
 def class_name(cls: type) -> str:
     return str(_TYPE["__name__"].__get__(cls))
-
-
-def class_namespace(cls: type) -> MappingProxyType[str, Any]:
-    namespace: MappingProxyType[str, Any] = _TYPE["__dict__"].__get__(cls)
-    return namespace
 
 
 def class_module(cls: type) -> str:
@@ -37,9 +38,17 @@ def class_module(cls: type) -> str:
     return module if type(module) is str else ""
 
 
-def ancestry(cls: type) -> tuple[type, ...]:
-    classes: tuple[type, ...] = _TYPE["__mro__"].__get__(cls)
-    return classes
+def class_attribute(cls: type, name: str) -> Any:
+    """What the class or its nearest ancestor stores under the name, or None. A descriptor is not called."""
+    for namespace in map(class_namespace, ancestry(cls)):
+        if name in namespace:
+            return namespace[name]
+    return None
+
+
+def exception_field(error: BaseException, name: str) -> Any:
+    """One of the fields that every exception has, such as `args` or `__cause__`."""
+    return vars(BaseException)[name].__get__(error)
 
 
 def base_of(value: object, bases: Iterable[Any]) -> Any:
@@ -83,24 +92,55 @@ def elements(sequence: object, base: Any, start: int) -> Iterator[object]:
 
 
 def fields(value: Any, start: int) -> Iterator[tuple[str, object]]:
-    """A named tuple's fields, or any other object's attributes."""
+    """A named tuple's fields, or any other object's attributes with the public ones first."""
     names = fields_of_tuple(value)
-    return islice(zip(names, tuple.__iter__(value)) if names else attributes(value), start, None)
+    return islice(zip(names, tuple.__iter__(value)) if names else _public_first(value), start, None)
+
+
+def _public_first(value: object) -> Iterator[tuple[str, object]]:
+    private: list[tuple[str, object]] = []
+    for pair in storage(value):
+        if type(name := pair[0]) is not str:
+            continue
+        if name[:1] not in "_@":
+            yield pair
+        elif is_special(name):
+            continue
+        elif len(private) < MAX_REORDERED:
+            private.append(pair)
+        else:
+            yield pair
+    yield from private
 
 
 def attributes(value: object) -> Iterator[tuple[str, object]]:
-    """The instance dictionary and the slots."""
-    seen_dictionary = False
-    for cls in ancestry(type(value)):
-        namespace = class_namespace(cls)
-        storage = namespace.get("__dict__")
-        if not seen_dictionary and (type(storage) is GetSetDescriptorType or type(storage) is MemberDescriptorType):
-            seen_dictionary = True
-            yield from _named(_read(storage, value))
-        if "__slots__" in namespace:
-            for name, slot in list(namespace.items()):
-                if type(slot) is MemberDescriptorType and (stored := _read(slot, value)) is not _UNSET:
-                    yield name, stored
+    """The instance dictionary and the slots, without Python's own names."""
+    return (pair for pair in storage(value) if type(pair[0]) is str and not is_special(pair[0]))
+
+
+def storage(value: object) -> Iterable[tuple[Any, object]]:
+    """The instance dictionary and the slots, whatever their keys are."""
+    classes, (with_dictionary, with_slots) = ancestry(type(value)), _places_of_storage(type(value))
+    pairs: Iterable[tuple[Any, object]] = ()
+    if with_dictionary is not None and _is_storage(holder := class_namespace(classes[with_dictionary]).get("__dict__")):
+        pairs = _pairs(_read(holder, value))
+    if not with_slots:
+        return pairs
+    members = [pair for index in with_slots for pair in list(class_namespace(classes[index]).items())]
+    slots = [(name, _read(member, value)) for name, member in members if type(member) is MemberDescriptorType]
+    return chain(pairs, [pair for pair in slots if pair[1] is not _UNSET])
+
+
+@by_class
+def _places_of_storage(cls: type) -> tuple[int | None, list[int]]:
+    """Which of its ancestry gives it a dictionary, and which give it slots."""
+    namespaces = list(enumerate(map(class_namespace, ancestry(cls))))
+    with_dictionary = (index for index, each in namespaces if _is_storage(each.get("__dict__")))
+    return next(with_dictionary, None), [index for index, each in namespaces if "__slots__" in each]
+
+
+def _is_storage(descriptor: object) -> bool:
+    return type(descriptor) is GetSetDescriptorType or type(descriptor) is MemberDescriptorType
 
 
 _UNSET = object()
@@ -114,13 +154,10 @@ def _read(descriptor: Any, value: object) -> object:
         return _UNSET
 
 
-def _named(dictionary: Any) -> Iterator[tuple[str, object]]:
-    if type(dictionary) is MappingProxyType or issubclass(type(dictionary), dict):
-        stored: Mapping[object, object] = dictionary
-        pairs = dict.items(stored) if isinstance(stored, dict) else stored.items()
-        for name, item in pairs:
-            if type(name) is str and not (name[:1] in "_@" and is_special(name)):
-                yield name, item
+def _pairs(dictionary: Any) -> Iterable[tuple[Any, object]]:
+    if issubclass(type(dictionary), dict):
+        return dict.items(dictionary)
+    return dictionary.items() if type(dictionary) is MappingProxyType else ()
 
 
 def is_special(name: str) -> bool:

@@ -8,6 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 from ..guard.ownership import pass_on
 from . import contents
+from .by_class import by_class
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,16 +20,19 @@ MAX_LEAF_BYTES = 4096
 # Standard modules whose objects have a short repr.
 MODULES = {"datetime", "_pydatetime", "decimal", "fractions", "ipaddress", "pathlib", "uuid", "zoneinfo"}
 SIMPLE: tuple[Any, ...] = (type(None), bool, float, complex, type(...), type(NotImplemented))
+CODE = (FunctionType, BuiltinFunctionType, MethodType, ModuleType)
 
 
 def leaf_text(value: Any) -> str | None:
     cls = type(value)
-    if cls is str or cls is dict or cls is list or cls is tuple:
+    if not _may_be_leaf(cls):
         return None
     if cls is int:
         return _int_text(value)
     if value is None or cls is bool or cls is float:
         return repr(value)
+    if _is_standard(cls):
+        return _standard_text(value)
     if _is_enum(cls):
         name = dict(contents.attributes(value)).get("_name_")
         return f"{contents.class_name(cls)}.{name}" if type(name) is str else None
@@ -50,7 +54,20 @@ def leaf_text(value: Any) -> str | None:
     if issubclass(cls, ModuleType):
         name = ModuleType.__getattribute__(value, "__dict__").get("__name__")
         return f"<module {name if type(name) is str else '?'}>"
-    return _standard_text(value) if _is_standard(cls) else None
+    return None
+
+
+def is_standard_leaf(value: Any) -> bool:
+    """Whether it is a date, a path or the like, whose `repr` runs only the standard library's code."""
+    if not _is_standard(type(value)):
+        return False
+    zone = getattr(value, "tzinfo", None)
+    return zone is None or _is_standard(type(zone))
+
+
+@by_class
+def _may_be_leaf(cls: type) -> bool:
+    return issubclass(cls, (*SIMPLE, int, range, type, *CODE)) or _is_standard(cls) or _is_enum(cls)
 
 
 def _is_enum(cls: type) -> bool:
@@ -65,6 +82,7 @@ def _int_text(value: int) -> str:
     return int.__repr__(value) if bits <= MAX_INT_BITS else f"<int of {bits} bits>"
 
 
+@by_class
 def _is_standard(cls: type) -> bool:
     """Whether the class is from one of `MODULES`. Any class can set `__module__`, so the module must hold it too."""
     name = contents.class_module(cls)
@@ -74,8 +92,8 @@ def _is_standard(cls: type) -> bool:
 
 def _standard_text(value: Any) -> str | None:
     try:
-        numbers = (item for _, item in contents.attributes(value) if type(item) is int)
-        if any(sys.getsizeof(each) > MAX_LEAF_BYTES for each in (value, *numbers)):
+        numbers = [item for _, item in contents.storage(value) if type(item) is int]
+        if max(map(sys.getsizeof, (value, *numbers))) > MAX_LEAF_BYTES:
             return None
         zone = getattr(value, "tzinfo", None)
         if zone is None or _is_standard(type(zone)):

@@ -38,18 +38,25 @@ _BLANKS = re.compile(_BLANK + "+")
 class Mask:
     """Knows the secrets of the environment and of one scope. It holds texts and ids, so it keeps no object alive."""
 
-    __slots__ = ("_containers", "_known", "reach")
+    __slots__ = ("_containers", "_known", "reach", "shortest")
 
-    def __init__(self, scope: Iterable[tuple[str, object]] = (), budget: int = SCOPE_BUDGET) -> None:
+    def __init__(
+        self,
+        scope: Iterable[tuple[str, object]] = (),
+        budget: int = SCOPE_BUDGET,
+        callers: Iterable[tuple[str, object]] = (),
+    ) -> None:
+        """The variables of `callers` are searched on a budget of their own, so they take nothing from the scope's."""
         search = Search()
-        roots = _roots(islice(scope, MAX_NAMES))
-        if roots:
+        roots, outer = _roots(islice(scope, MAX_NAMES)), _roots(islice(callers, MAX_NAMES))
+        if roots or outer:
             search.through(roots, budget)
             search.through(_context(), CONTEXT_BUDGET)
+            search.through(outer, SCOPE_BUDGET)
         self._containers = {id(secret) for secret in search.secrets if issubclass(type(secret), (dict, list))}
         known = {**_known_in_environment(len(os.environ)), **_known_from(search)}
         self._known = sorted(known.items(), key=lambda each: len(each[0]), reverse=True)
-        self.reach = len(self._known[0][0]) if known else 0
+        self.reach, self.shortest = (len(self._known[0][0]), len(self._known[-1][0])) if known else (0, MAX_KNOWN_CHARS)
 
     @staticmethod
     def of_scopes(scopes: Iterable[Mapping[str, object]]) -> Mask:

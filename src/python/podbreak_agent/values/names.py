@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 
 MAX_NAME_CHARS = 100
+MAX_REMEMBERED = 2048
 
 _PATH = os.path.join(os.path.dirname(__file__), "names.json")
 _RULES = json.loads(__spec__.loader.get_data(_PATH))  # type: ignore[union-attr, name-defined, unused-ignore]
@@ -36,8 +37,20 @@ class NameMeaning:
         self.is_secret_class = _CLASS.search(words) is not None
 
 
-_remembered = lru_cache(maxsize=2048)(NameMeaning)
 NO_MEANING = NameMeaning("")
+# The names that have been found to make no value a secret. Most are, and a look here is much quicker than a call.
+ordinary: set[str] = set()
+
+
+@lru_cache(maxsize=MAX_REMEMBERED)
+def _remembered(name: str) -> NameMeaning:
+    meaning = NameMeaning(name)
+    if len(ordinary) >= MAX_REMEMBERED:
+        ordinary.clear()
+        _remembered.cache_clear()
+    if type(name) is str and not (meaning.is_secret or meaning.secret_if or meaning.is_value):
+        ordinary.add(name)
+    return meaning
 
 
 def meaning_of(name: str) -> NameMeaning:

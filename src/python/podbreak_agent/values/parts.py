@@ -7,11 +7,11 @@ from itertools import islice
 
 from . import contents
 from .contents import text_of
-from .names import MAX_NAME_CHARS, NO_MEANING, gives_password, is_secret_name, meaning_of
+from .names import MAX_NAME_CHARS, NO_MEANING, gives_password, is_secret_name, meaning_of, ordinary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Collection, Iterable, Iterator
     from typing import Any
 
     from .names import NameMeaning
@@ -29,14 +29,24 @@ _LIKE_A_PASSWORD = re.compile(r"(?![a-z_]+[0-9]{1,2}$)(?=\S*[0-9])(?=\S*[A-Za-z]
 
 def parts_of(value: Any, start: int = 0) -> Iterator[Part]:
     if issubclass(type(value), dict):
-        return _labelled(value, contents.items(value, start), ": ")
+        return labelled(value, contents.items(value, start), ": ")
     if issubclass(type(value), contents.SEQUENCES) and not contents.fields_of_tuple(value):
         return items_of(value, contents.base_of(value, contents.SEQUENCES), start)
     return fields_of(value, start)
 
 
 def fields_of(value: object, start: int = 0) -> Iterator[Part]:
-    return _labelled(value, contents.fields(value, start), "=")
+    return labelled(value, contents.fields(value, start), "=")
+
+
+def named_parts(owner: object, fields: Iterable[tuple[str, object]], secrets: Collection[str] = ()) -> Iterator[Part]:
+    """The fields that a renderer gave for `owner`. One with no name is an item."""
+    for index, (label, item) in enumerate(fields):
+        if not label:
+            yield index, "", item, False
+        else:
+            is_plain = type(label) is str and label in ordinary
+            yield label, "=", item, label in secrets or (not is_plain and _is_secret(owner, label, "=", item))
 
 
 def items_of(sequence: object, base: Any, start: int = 0) -> Iterator[Part]:
@@ -72,11 +82,15 @@ def meaning_of_label(label: object) -> NameMeaning:
     return meaning_of(text) if text else NO_MEANING
 
 
-def _labelled(owner: object, pairs: Iterator[tuple[object, object]], separator: str) -> Iterator[Part]:
+def labelled(owner: object, pairs: Iterable[tuple[object, object]], separator: str) -> Iterator[Part]:
     for label, item in pairs:
-        meaning = meaning_of(label) if type(label) is str else meaning_of_label(label)
-        is_secret = meaning.is_secret or (meaning.secret_if is not None and _holds_secret(meaning, item))
-        yield label, separator, item, is_secret or (meaning.is_value and _is_secret_record(owner, separator, item))
+        is_plain = type(label) is str and label in ordinary
+        yield label, separator, item, not is_plain and _is_secret(owner, label, separator, item)
+
+
+def _is_secret(owner: object, label: object, separator: str, item: object) -> bool:
+    meaning = meaning_of_label(label)
+    return _holds_secret(meaning, item) or (meaning.is_value and _is_secret_record(owner, separator, item))
 
 
 def _holds_secret(meaning: NameMeaning, value: Any) -> bool:

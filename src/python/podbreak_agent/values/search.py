@@ -8,11 +8,13 @@ from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 from ..guard.ownership import pass_on
 from . import contents
-from .parts import fields_of, is_scalar, parts_of
+from .names import ordinary
+from .parts import fields_of, labelled, parts_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from typing import Any
 
     from .parts import Part
 
@@ -21,23 +23,24 @@ MAX_FIELDS = 100
 MAX_ITEMS = 24
 MAX_URL_CHARS = 500
 
-_CODE = (type, ModuleType, FunctionType, BuiltinFunctionType, MethodType)
+_HOLDS_NOTHING = (type(None), int, float, bytes, type, ModuleType, FunctionType, BuiltinFunctionType, MethodType)
+_CONTAINERS = (dict, *contents.SEQUENCES)
 _AUTHORITY = re.compile(r"[^\s/:]*:(?![0-9]+[?#])([^\s/]+)@")
 
 
 class Search:
     """`secrets` are the values under a secret's name, and `url_passwords` come from URLs under any name."""
 
-    __slots__ = ("secrets", "url_passwords")
+    __slots__ = ("_seen", "secrets", "url_passwords")
 
     def __init__(self) -> None:
         self.secrets: list[object] = []
         self.url_passwords: list[str] = []
+        self._seen: set[int] = set()
 
     def through(self, roots: Iterable[Part], budget: int) -> None:
         """Looks at every root, and at up to `budget` parts below them."""
-        holders = self._collect(roots)
-        seen: set[int] = set()
+        holders, seen = self._collect(roots), self._seen
         for _ in range(MAX_DEPTH):
             deeper = []
             for holder in holders:
@@ -45,8 +48,8 @@ class Search:
                     return
                 if id(holder) not in seen:
                     seen.add(id(holder))
-                    parts = first_parts(holder)
-                    budget -= len(parts) + 4  # opening a value costs about as much as four of its parts
+                    parts, count = _telling_parts(holder)
+                    budget -= count + 4  # opening a value costs about as much as four of its parts
                     deeper += self._collect(parts)
             holders = deeper
 
@@ -59,7 +62,7 @@ class Search:
             elif type(item) is str:
                 if "@" in item[:MAX_URL_CHARS]:
                     self._read_url(label, item[:MAX_URL_CHARS])
-            elif not is_scalar(item) and not issubclass(type(item), _CODE):
+            elif not issubclass(type(item), _HOLDS_NOTHING):
                 holders.append(item)
         return holders
 
@@ -68,6 +71,29 @@ class Search:
         match = _AUTHORITY.match(text if is_authority else text.partition("://")[2])
         if match:
             self.url_passwords.append(match[1])
+
+
+def _telling_parts(value: Any) -> tuple[Iterable[Part], int]:
+    """The first parts, and their count. It leaves out, at little cost, most of those that can lead to no secret."""
+    cls = type(value)
+    if cls is not dict and issubclass(cls, _CONTAINERS):
+        parts = first_parts(value)
+        return parts, len(parts)
+    try:
+        pairs: list[Any] = list(islice(value.items() if cls is dict else contents.storage(value), MAX_FIELDS))
+    except RuntimeError:  # another thread changed it under us
+        pass_on()
+        pairs = []
+    telling = []
+    for label, item in pairs:
+        if type(label) is str and label in ordinary:
+            kind = type(item)
+            if item is None or kind is bool or kind is int or (kind is str and "@" not in item[:MAX_URL_CHARS]):
+                continue
+            if (kind is dict or kind is tuple or kind is list) and not item:
+                continue
+        telling.append((label, item))
+    return labelled(value, telling, ": " if cls is dict else "=") if telling else (), len(pairs)
 
 
 def first_parts(value: object, most: int = MAX_FIELDS) -> list[Part]:

@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { run } from "./command.js";
+import { LAB, LAB_STATE } from "./lab.js";
+import type { Lack } from "./requirements.js";
+
+/** Real libraries that the lab installs on first use. `test/lab/libraries.sh` has their versions. */
+export interface Libraries {
+  name: string;
+  lack: Lack;
+  /** The folder that they are installed in. */
+  folder: string;
+  /** The interpreter that can import them, given `env`. */
+  python: string;
+  env: Record<string, string>;
+  install(): Promise<unknown>;
+}
+
+/** With no `version`, the set has an interpreter of its own. */
+export function libraries(name: string, version?: string): Libraries {
+  const folder = join(LAB_STATE, "libraries", name);
+  return {
+    name,
+    lack: existsSync(join(LAB_STATE, "python")) ? undefined : "the lab's interpreters are not installed",
+    folder,
+    python: join(version ? join(LAB_STATE, "python", version) : folder, "bin/python"),
+    env: version ? { PYTHONPATH: join(folder, "site-packages") } : {},
+    install: () => run([LAB, "libraries", name]),
+  };
+}
+
+export const CURRENT = libraries("current", "3.13");
+export const PREVIOUS = libraries("previous", "3.10");

@@ -1,0 +1,46 @@
+import sqlalchemy as sa
+from sqlalchemy import orm
+
+from watched import message, note_sql, report, show
+
+Base = orm.declarative_base()
+
+
+class Customer(Base):
+    __tablename__ = "customers"
+    id = sa.Column(sa.Integer, primary_key=True)
+    name = sa.Column("full_name", sa.String, unique=True)
+    api_key = sa.Column(sa.String)
+    notes = orm.deferred(sa.Column(sa.String))
+    orders = orm.relationship("Order", back_populates="customer")
+
+    def __repr__(self):
+        return f"{self.name} with {len(self.orders)} orders"
+
+
+class Order(Base):
+    __tablename__ = "orders"
+    id = sa.Column(sa.Integer, primary_key=True)
+    customer_id = sa.Column(sa.ForeignKey("customers.id"))
+    customer = orm.relationship(Customer, back_populates="orders")
+
+
+engine = sa.create_engine("sqlite://")
+sa.event.listen(engine, "connect", lambda connection, _: connection.set_trace_callback(note_sql))
+Base.metadata.create_all(engine)
+session = orm.Session(engine)
+ada = Customer(name="ada", api_key="plain", orders=[Order()])
+show(new=Customer(name="bo"))
+session.add(ada)
+session.commit()
+show(expired=ada)
+assert ada.name
+show(loaded=ada)
+assert ada.orders[0].customer
+session.add(Order(id=9))
+show(related=ada, session=session)
+statement = sa.select(Customer.name, Customer.api_key)
+show(row=session.execute(statement).one(), mapping=session.execute(statement).mappings().one())
+message("plain", lambda: session.execute(sa.text("INSERT INTO orders (id) VALUES (:id)"), {"id": 1}))
+message("secret", lambda: session.execute(Customer.__table__.insert().values(full_name="ada", api_key="plain")))
+report()
