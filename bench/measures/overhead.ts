@@ -4,8 +4,8 @@ import { Mcp } from "../../test/support/mcp.js";
 import { about, start } from "../../test/support/podbreak.js";
 import { type App, lineOf } from "../../test/support/services/apps.js";
 import { startContainer } from "../../test/support/services/container.js";
-import type { Service } from "../../test/support/services/shape.js";
-import { median, ms, ROUNDS, type Row } from "../report.js";
+import { ms, type Row } from "../report.js";
+import { ALIKE, compare } from "../twins.js";
 
 const app: App = {
   folder: join(REPOSITORY, "bench/workload"),
@@ -13,9 +13,6 @@ const app: App = {
   workers: 1,
 };
 const file = join(app.folder, "routes.py");
-const PAIRS = 40 * ROUNDS;
-/** Two virtual cores can differ in speed by more than what is being measured, and so can two hash seeds. */
-const ALIKE = { runFlags: ["--cpuset-cpus=0"], env: { PYTHONHASHSEED: "0" } };
 
 /** What the service's own code pays, beside a twin that podbreak never touches. */
 export async function overhead(): Promise<Row[]> {
@@ -74,21 +71,4 @@ export async function overhead(): Promise<Row[]> {
     rows.push(await speed("after stepping and detaching", true));
   }
   return rows;
-}
-
-/** The median times of both, and the median of the twin's time over the service's. */
-async function compare(
-  service: Service,
-  twin: Service,
-  path: string,
-  count = PAIRS,
-): Promise<[number, number, number]> {
-  const pairs: [number, number][] = [];
-  while (pairs.length < count)
-    pairs.push([Number((await service.get(path)).body), Number((await twin.get(path)).body)]);
-  return [
-    median(pairs.map(([ours]) => ours)),
-    median(pairs.map(([, theirs]) => theirs)),
-    median(pairs.map(([ours, theirs]) => theirs / ours)),
-  ];
 }
