@@ -71,13 +71,12 @@ export class Breakpoints {
     return entry.describe();
   }
 
-  /** A disabled breakpoint keeps its number and its hits. Undefined if there is none with that id. */
-  async setEnabled(id: string, isEnabled: boolean): Promise<Breakpoint | undefined> {
+  /** A disabled breakpoint keeps its number and its hits. */
+  async setEnabled(id: string, isEnabled: boolean): Promise<void> {
     const entry = this.entries.get(id);
-    if (!entry) return undefined;
+    if (!entry) return;
     entry.shown.disabled = isEnabled ? undefined : true;
     await this.updateAll();
-    return entry.describe();
   }
 
   /** Returns those that were removed. */

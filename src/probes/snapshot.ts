@@ -15,7 +15,7 @@ const AFTER_REQUEST_S = 1;
 /** How long to let our own request finish once there are enough captures. */
 const FINISH_REQUEST_S = 2;
 /** The bytes that the variables of one capture may take, and of all together. */
-export const CAPTURE_BYTES = 12_000;
+const CAPTURE_BYTES = 12_000;
 const ALL_CAPTURES_BYTES = 120_000;
 
 export interface SnapshotOptions extends TargetWorkersOptions {

@@ -20,8 +20,8 @@ export interface PromptCommand {
   calls?: readonly Operation[];
   /** A script waits for a stop before it runs this. */
   needsStop?: boolean;
-  /** Its name is a likely one for a variable, so a line such as `log + 1` is Python. So is the bare name, if "alone". */
-  yields?: "to operators" | "alone";
+  /** For a name that is a likely one for a variable: when a line that starts with it, such as `log + 1`, is Python. */
+  isPythonWhen?: "before an operator" | "alone or before an operator";
   /** The lines that follow it, up to `end`, are part of its argument. */
   takesLines?: boolean;
   /** An empty line runs it again. */

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from types import MemberDescriptorType
+
 from . import native, raising, templates
 from .library import is_library
-from .line_names import NOT_DATA, LineNames
+from .line_names import LineNames
 from .values import contents
+from .values.leaves import NOT_DATA
 from .values.listing import Listing
 from .values.mask import Mask
 from .values.messages import MESSAGE_CHARS, exception_message
@@ -58,7 +61,9 @@ def describe_call(code: CodeType, line: int | None) -> RawFrame:
 
 
 def first_in_application(frames: list[FrameType], application: Application) -> int:
-    return next((index for index, frame in enumerate(frames) if raising.is_users(frame, application)), 0)
+    return next(
+        (index for index, frame in enumerate(frames) if raising.is_application_or_template(frame, application)), 0
+    )
 
 
 def capture(
@@ -146,7 +151,7 @@ def _describe_chain(scene: Scene, mask: Mask | None) -> Iterator[RawException]:
 
 def _earlier(error: BaseException) -> tuple[ExceptionLink, BaseException | None]:
     members = contents.class_attribute(type(error), "exceptions")
-    if type(members).__name__ == "member_descriptor" and members.__objclass__.__name__ == "BaseExceptionGroup":
+    if type(members) is MemberDescriptorType and members.__objclass__.__name__ == "BaseExceptionGroup":
         return "member", members.__get__(error)[0]
     if (cause := contents.exception_field(error, "__cause__")) is not None:
         return "cause", cause

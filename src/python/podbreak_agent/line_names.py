@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dis
 import sys
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, ModuleType
 
 from .values.completion import MISSING, attribute
+from .values.leaves import NOT_DATA
 from .values.view import base_named
 
 TYPE_CHECKING = False
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 MAX_STATEMENT_LINES = 10
 MAX_GLOBALS = 12
-NOT_DATA = (type, ModuleType, FunctionType, BuiltinFunctionType, MethodType)
 # After one of these, the instructions between two of a line's are other statements'. CPython comes back to a line to
 # leave its block, to test its loop's condition, and to clean up after its `await`.
 STARTS_BLOCK = ("FOR_ITER", "GET_ANEXT", "SETUP_WITH", "BEFORE_WITH", "BEFORE_ASYNC_WITH", "LOAD_SPECIAL")

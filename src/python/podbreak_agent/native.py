@@ -66,7 +66,7 @@ def is_own(code: CodeType) -> bool:
     return code.co_filename.startswith(OWN_FILES)
 
 
-def is_made_up(code: CodeType) -> bool:
+def is_cython_stand_in(code: CodeType) -> bool:
     """Whether it is of a frame that Cython has made up for a traceback."""
     return code.co_stacksize <= 1 and not (code.co_consts or code.co_names)
 

@@ -31,7 +31,7 @@ def _class_named(error: BaseException, name: str) -> type | None:
     return None
 
 
-def is_users(frame: FrameType, application: Application) -> bool:
+def is_application_or_template(frame: FrameType, application: Application) -> bool:
     return application.owns_frame(frame) or templates.is_template(frame)
 
 
@@ -46,13 +46,15 @@ def starts_in_library(
     cls = _class_named(error, name)
     if cls is None or (contents.class_module(cls) == "builtins" and "." not in name):
         return False
-    real = [frame for frame, _ in passed_through(traceback) if not native.is_made_up(frame.f_code)]
+    real = [frame for frame, _ in passed_through(traceback) if not native.is_cython_stand_in(frame.f_code)]
     if not real or (at and real != [at]):
         return False
     code, caller = real[-1].f_code, real[-1].f_back
     if cls is not type(error) and caller and caller.f_code is code:
         return False
-    return not (is_users(real[-1], application) or native.is_own(code) or code.co_filename.endswith(NEVER_STOPPED_IN))
+    if is_application_or_template(real[-1], application):
+        return False
+    return not (native.is_own(code) or code.co_filename.endswith(NEVER_STOPPED_IN))
 
 
 def passed_through(traceback: TracebackType | None) -> Iterator[tuple[FrameType, int]]:
@@ -70,10 +72,12 @@ class FirstApplicationFrame:
         self._too_deep = guard.too_deep[0]
 
     def is_at(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> bool:
-        if not is_users(frame, self._application) or templates.is_replayed(frame):
+        if not is_application_or_template(frame, self._application) or templates.is_replayed(frame):
             return False
         if type(error) is RecursionError and self._too_deep != guard.too_deep[0]:
             self._too_deep = guard.too_deep[0]
             return True  # the frames that it has left were too near the limit to be seen
         below = (each for each, _ in passed_through(traceback and traceback.tb_next))
-        return not any(is_users(each, self._application) or templates.is_replayed(each) for each in below)
+        return not any(
+            is_application_or_template(each, self._application) or templates.is_replayed(each) for each in below
+        )

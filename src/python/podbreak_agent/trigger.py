@@ -40,10 +40,6 @@ class Trigger:
         self._reached += 1
         return self._condition is None or bool(self.budget.spend(self._holds, self._condition, frame))
 
-    def errors(self) -> tuple[int, str]:
-        """How often the condition has raised, and the latest error."""
-        return self._raised, self._last_error
-
     def tally(self) -> Tally:
         return {"reached": self._reached, "false": self._false, "raised": self._raised, "error": self._last_error}
 

@@ -12,7 +12,7 @@ export const aliases: PromptCommand[] = [
     names: ["alias"],
     usage: "[NAME [LINE]]",
     summary: "make NAME stand for a line, in which %1 and %* are its arguments; or list them",
-    yields: "to operators",
+    isPythonWhen: "before an operator",
     async run(prompt, argument) {
       const [name = "", line] = argument.split(/\s+(.*)/s);
       if (line) return prompt.aliases.set(name, line);

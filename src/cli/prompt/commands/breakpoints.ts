@@ -60,7 +60,7 @@ function enabling(name: "enable" | "disable", summary: string): PromptCommand {
     names: [name],
     usage: "NUMBER...",
     summary,
-    yields: "alone",
+    isPythonWhen: "alone or before an operator",
     async run(prompt, argument) {
       for (const { id } of argument.split(/\s+/).map((each) => numbered(prompt, each))) {
         await prompt.session.breakpoints.setEnabled(id, name === "enable");
@@ -113,7 +113,7 @@ export const breakpoints: PromptCommand[] = [
     names: ["ignore"],
     usage: "NUMBER [COUNT]",
     summary: "let a breakpoint's next COUNT hits pass",
-    yields: "alone",
+    isPythonWhen: "alone or before an operator",
     async run(prompt, argument) {
       const [id, count = "0"] = argument.split(/\s+/);
       await change(prompt, id, { hit_condition: count === "0" ? undefined : `>${count}` });
@@ -125,7 +125,7 @@ export const breakpoints: PromptCommand[] = [
     names: ["commands"],
     usage: "NUMBER",
     summary: "run the lines that follow, up to `end`, at each stop of a breakpoint",
-    yields: "alone",
+    isPythonWhen: "alone or before an operator",
     takesLines: true,
     async run(prompt, argument) {
       const [id, ...lines] = argument.split("\n");
@@ -136,7 +136,7 @@ export const breakpoints: PromptCommand[] = [
     names: ["logpoint", "log"],
     usage: "LOCATION, MESSAGE",
     summary: "print a message with {expressions} at each pass, and do not stop",
-    yields: "alone",
+    isPythonWhen: "alone or before an operator",
     async run(prompt, argument) {
       const { location, rest: message } = split(prompt, argument);
       if (!message)

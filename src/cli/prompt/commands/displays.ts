@@ -18,7 +18,7 @@ export const displays: PromptCommand[] = [
     names: ["display"],
     usage: "[EXPRESSION]",
     summary: "show a value at each stop at which it has changed; or show them all",
-    yields: "to operators",
+    isPythonWhen: "before an operator",
     needsStop: true,
     async run(prompt, expression) {
       for (const each of expression ? [expression] : prompt.displays.keys()) prompt.displays.set(each, undefined);

@@ -46,7 +46,7 @@ export function parseLine(line: string): { command: PromptCommand; argument: str
 
 /** `n = 3` and `c + 1` must not move the thread, and `help (x)` is Python's. */
 function fits(command: PromptCommand, argument: string): boolean {
-  if (!argument) return command.yields !== "alone";
-  if (argument.startsWith("=") || (command.yields && OPERATOR.test(argument))) return false;
+  if (!argument) return command.isPythonWhen !== "alone or before an operator";
+  if (argument.startsWith("=") || (command.isPythonWhen && OPERATOR.test(argument))) return false;
   return command === help ? !argument.startsWith("(") : command.usage !== undefined;
 }

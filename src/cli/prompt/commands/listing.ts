@@ -50,7 +50,7 @@ export const listing: PromptCommand[] = [
     names: ["source"],
     usage: "EXPRESSION",
     summary: "show the source of a function, a class or a module",
-    yields: "alone",
+    isPythonWhen: "alone or before an operator",
     needsStop: true,
     run: (prompt, expression) => runPython(prompt, `print(__import__("inspect").getsource(${expression}), end="")`),
   },

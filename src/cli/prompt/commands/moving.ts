@@ -33,7 +33,7 @@ function refused(names: string[], usage: string, reason: string, hint: string): 
     names,
     usage,
     summary: `refused: ${reason}`,
-    yields: "alone",
+    isPythonWhen: "alone or before an operator",
     async run() {
       throw misuse(`\`${names[0]}\` is refused: ${reason}.`, hint);
     },
@@ -59,7 +59,7 @@ export const moving: PromptCommand[] = [
     names: ["until", "unt"],
     usage: "[LINE]",
     summary: "run to a later line than this one, as out of a loop; or to LINE or beyond",
-    yields: "to operators",
+    isPythonWhen: "before an operator",
     needsStop: true,
     repeats: true,
     async run(prompt, argument) {

@@ -32,7 +32,7 @@ export const stack: PromptCommand[] = [
     names: ["where", "bt", "w"],
     usage: "[all]",
     summary: "show the stack; with `all`, the libraries' frames too",
-    yields: "to operators",
+    isPythonWhen: "before an operator",
     needsStop: true,
     run: async (prompt, argument) =>
       prompt.say(framesText(await framesOf(prompt, prompt.showsLibraries || argument === "all"), prompt.frame?.id)),
@@ -41,7 +41,7 @@ export const stack: PromptCommand[] = [
     names: ["libraries", "libs"],
     usage: "[on | off]",
     summary: "whether `where`, `up`, `down` and steps include libraries",
-    yields: "to operators",
+    isPythonWhen: "before an operator",
     async run(prompt, argument) {
       if (!["", "on", "off"].includes(argument)) throw misuse("`libraries` takes `on` or `off`.");
       if (argument) prompt.showsLibraries = argument === "on";

@@ -71,7 +71,8 @@ class Breakpoints:
 
     def report_counts(self) -> None:
         for each in list(self._known.values()):
-            errors, error = each.trigger.errors()
+            tally = each.trigger.tally()
+            errors, error = tally["raised"], tally["error"]
             counts, earlier = (each.hits.unreported, each.hits.dropped, errors), each.reported
             if counts != earlier:
                 each.reported = counts

@@ -5,13 +5,13 @@ from __future__ import annotations
 import _ast
 
 from .. import source
+from ..lines import CO_COROUTINE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
 
 FILE = "<evaluate>"
-CO_COROUTINE = 0x80
 LISTS_LOCALS = {"dir", "locals", "vars"}
 
 

@@ -79,7 +79,7 @@ def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
 def _was_sent(error: BaseException, origin: TracebackType) -> bool:
     """Whether another thread sent the error. Only a class can be sent, so it has no arguments and no `raise`."""
     code, kind = origin.tb_frame.f_code, type(error)
-    if kind in (RecursionError, MemoryError) or native.is_made_up(code):
+    if kind in (RecursionError, MemoryError) or native.is_cython_stand_in(code):
         return False
     operation = dis.opname[code.co_code[max(origin.tb_lasti, 0)]]
     if operation in CHECKPOINTS:

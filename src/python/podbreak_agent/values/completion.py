@@ -55,7 +55,7 @@ def attribute(value: Any, name: str) -> object:
 
 def _own_namespace(value: Any) -> Mapping[str, object]:
     if issubclass(type(value), ModuleType):
-        return ModuleType.__getattribute__(value, "__dict__")  # type: ignore[no-any-return]
+        return contents.module_namespace(value)
     return {} if issubclass(type(value), type) else {**stored(value), **dict(islice(contents.fields(value, 0), 100))}
 
 

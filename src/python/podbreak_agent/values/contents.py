@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict, deque
 from itertools import chain, islice
-from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType
+from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType, ModuleType
 
 from ..guard.ownership import pass_on
 from .by_class import by_class
@@ -44,6 +44,16 @@ def class_attribute(cls: type, name: str) -> Any:
         if name in namespace:
             return namespace[name]
     return None
+
+
+def defining_class(value: object, method: str) -> type:
+    """The class from which the value has one of `object`'s methods, such as `__repr__`."""
+    return next(cls for cls in ancestry(type(value)) if method in class_namespace(cls))
+
+
+def module_namespace(module: Any) -> dict[str, Any]:
+    """A lazy module is not made to load."""
+    return ModuleType.__getattribute__(module, "__dict__")  # type: ignore[no-any-return]
 
 
 def exception_field(error: BaseException, name: str) -> Any:

@@ -20,7 +20,7 @@ MAX_LEAF_BYTES = 4096
 # Standard modules whose objects have a short repr.
 MODULES = {"datetime", "_pydatetime", "decimal", "fractions", "ipaddress", "pathlib", "uuid", "zoneinfo"}
 SIMPLE: tuple[Any, ...] = (type(None), bool, float, complex, type(...), type(NotImplemented))
-CODE = (FunctionType, BuiltinFunctionType, MethodType, ModuleType)
+NOT_DATA = (type, ModuleType, FunctionType, BuiltinFunctionType, MethodType)
 
 
 def leaf_text(value: Any) -> str | None:
@@ -52,7 +52,7 @@ def leaf_text(value: Any) -> str | None:
     if cls is MethodType:
         return f"<method of {contents.class_name(type(value.__self__))}>"
     if issubclass(cls, ModuleType):
-        name = ModuleType.__getattribute__(value, "__dict__").get("__name__")
+        name = contents.module_namespace(value).get("__name__")
         return f"<module {name if type(name) is str else '?'}>"
     return None
 
@@ -67,7 +67,7 @@ def is_standard_leaf(value: Any) -> bool:
 
 @by_class
 def _may_be_leaf(cls: type) -> bool:
-    return issubclass(cls, (*SIMPLE, int, range, type, *CODE)) or _is_standard(cls) or _is_enum(cls)
+    return issubclass(cls, (*SIMPLE, int, range, *NOT_DATA)) or _is_standard(cls) or _is_enum(cls)
 
 
 def _is_enum(cls: type) -> bool:

@@ -86,7 +86,7 @@ class Renderer:
             pass_on()
             self._is_cut = True
         if self._is_cut or len(self._text) > self._limit:
-            return Rendering(cut(self._text, self._limit) + self._remark, True)
+            return Rendering(_cut(self._text, self._limit) + self._remark, True)
         return Rendering(self._text + self._remark, self._shortened)
 
     def _write(self, value: Any, depth: int, secret: Secrecy) -> None:
@@ -228,7 +228,7 @@ def _brackets(value: Any) -> tuple[str, str]:
     return (f"<{name}", ">") if next(contents.attributes(value), None) is None else (f"{name}(", ")")
 
 
-def cut(text: str, limit: int) -> str:
+def _cut(text: str, limit: int) -> str:
     """Truncates the text, but never in the middle of `[redacted]`."""
     mask = text.find(REDACTED, max(0, limit - len(REDACTED) + 1), limit + len(REDACTED) - 1)
     return text[: limit if mask < 0 else mask + len(REDACTED)] + CUT

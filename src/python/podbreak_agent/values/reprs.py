@@ -21,12 +21,12 @@ REVEALING_CHARS = 4  # as in "ends with 4242"
 
 
 def has_own_repr(value: object) -> bool:
-    return contents.class_module(_owner(value)) not in ("builtins", "collections", "os")
+    return contents.class_module(contents.defining_class(value, "__repr__")) not in ("builtins", "collections", "os")
 
 
 def reads_secret(value: object) -> bool:
     """Whether the method names a secret. It could then show it in a form that `shows_secret` would not recognise."""
-    method = contents.class_namespace(_owner(value))["__repr__"]
+    method = contents.class_namespace(contents.defining_class(value, "__repr__"))["__repr__"]
     return type(method) is FunctionType and any(map(is_secret_name, method.__code__.co_names[:MAX_FIELDS]))
 
 
@@ -45,10 +45,6 @@ def shows_secret(text: str, value: object) -> bool:
             if form in text or not shown.isdisjoint(_pieces(form)):
                 return True
     return False
-
-
-def _owner(value: object) -> type:
-    return next(cls for cls in contents.ancestry(type(value)) if "__repr__" in contents.class_namespace(cls))
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from itertools import chain, islice
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 from ..guard.ownership import pass_on
 from . import contents
+from .leaves import NOT_DATA
 from .names import ordinary
 from .parts import fields_of, labelled, parts_of
 
@@ -23,7 +23,7 @@ MAX_FIELDS = 100
 MAX_ITEMS = 24
 MAX_URL_CHARS = 500
 
-_HOLDS_NOTHING = (type(None), int, float, bytes, type, ModuleType, FunctionType, BuiltinFunctionType, MethodType)
+_HOLDS_NOTHING = (type(None), int, float, bytes, *NOT_DATA)
 _CONTAINERS = (dict, *contents.SEQUENCES)
 _AUTHORITY = re.compile(r"[^\s/:]*:(?![0-9]+[?#])([^\s/]+)@")
 

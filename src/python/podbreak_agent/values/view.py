@@ -123,4 +123,4 @@ def is_library_class(cls: type) -> bool:
 
 def _namespace(module_name: str) -> dict[str, Any]:
     module = sys.modules.get(module_name)
-    return ModuleType.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}  # type: ignore[no-any-return, arg-type, unused-ignore]
+    return contents.module_namespace(module) if issubclass(type(module), ModuleType) else {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..view import Text, View, base_named, first, is_library_class, name_of, package_of, stored
+from ..view import MORE, Text, View, base_named, first, is_library_class, name_of, package_of, stored
 from . import tables
 from .numpy import first_values, plain_array
 
@@ -18,7 +18,7 @@ def _column(name: object, array: Any, rows: int) -> tables.Column:
         array = plain_array(array)
         return name, str(array.dtype), first_values(array, rows)
     if package_of(type(array)) != "pandas":  # an extension of the application's, or of another library's
-        return name, name_of(array), [Text("...", is_data=False)]
+        return name, name_of(array), [MORE]
     return name, array.dtype.name, first([array[row] for row in range(min(rows, len(array)))], len(array))
 
 

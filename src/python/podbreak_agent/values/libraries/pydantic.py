@@ -72,7 +72,7 @@ def _message(error: BaseException, show: Callable[..., str], masked: bool) -> st
     inputs = [each.get("input") for each in errors]
     has_secret = masked and (any(map(_is_secret, errors)) or holds_secrets(inputs))
     if not has_secret and is_plain(inputs) and is_plain([each.get("ctx") for each in errors]):
-        owner = next(cls for cls in contents.ancestry(type(error)) if "__str__" in contents.class_namespace(cls))
+        owner = contents.defining_class(error, "__str__")
         if contents.class_module(owner).startswith(("pydantic", "fastapi")):
             return str(error)
     lines = [counted(len(errors), "validation error")]
