@@ -90,6 +90,14 @@ for (const { version, path, lack } of ["3.9", "3.14"].map((each) => python(each,
       expect(await finish()).toBe(1);
     });
 
+    if (version !== "3.9") {
+      it("refuses to await before an eager task's first `await`, and the stop holds", async () => {
+        await stopAt("/eager", "eager");
+        expect((await evaluate("await rate('EUR')")).error.message).toContain("an eager task");
+        expect(await finish()).toBe(1.1);
+      });
+    }
+
     it("has the return value after a step out, and can run until a loop has ended", async () => {
       await stopAt("/cart", "add");
       await mcp.call("remove_breakpoint", { all: true });

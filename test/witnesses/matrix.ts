@@ -18,8 +18,9 @@ export function witnessMatrix(python: Python, probes: readonly Probe[]): void {
     afterAll(() => mcp?.close());
 
     for (const witness of WITNESSES) {
-      it.each(probes)(`${witness.name} is unharmed by $name`, async (probe) => {
-        await using program = await Program.start(python.path, witness.name);
+      const { name, args = [] } = witness;
+      it.each(probes)(`${[name, ...args].join(" on ")} is unharmed by $name`, async (probe) => {
+        await using program = await Program.start(python.path, name, ...args);
         const run = probe.run({ mcp, program, witness });
         if (witness.traces && hasOneTraceFunction && !probe.needsNoTracing) {
           await expect(run).rejects.toThrow("holds the trace function");

@@ -1,11 +1,13 @@
 /** Each is `programs/NAME.py`, which checks one thing about itself for ever. Its docstring says what. */
 export interface Witness {
   name: string;
+  /** Its command-line arguments. */
+  args?: string[];
   /** It raises an exception in a thread that is held, which ends the stop. */
   endsStops?: boolean;
   /** It has a trace function, so before Python 3.12 a probe that needs one must be refused. */
   traces?: boolean;
-  /** Its line runs in a task, where `await` must work. Elsewhere that must be refused. */
+  /** Its line runs in a task or in a loop's worker thread, where `await` must work. Elsewhere that must be refused. */
   awaits?: boolean;
 }
 
@@ -20,7 +22,9 @@ export const WITNESSES: Witness[] = [
   { name: "context_variables" },
   { name: "generators" },
   { name: "tasks", awaits: true },
-  { name: "event_loop", awaits: true },
+  { name: "event_loop", args: ["asyncio"], awaits: true },
+  { name: "event_loop", args: ["uvloop"], awaits: true },
+  { name: "worker_thread", awaits: true },
   { name: "recursion_depth" },
   { name: "collector" },
   { name: "heap_search" },

@@ -2,10 +2,12 @@
 
 import asyncio
 import contextvars
+import importlib
+import sys
 
 from witness import Stumble, expect, run, stumbling
 
-loop = asyncio.new_event_loop()
+loop = importlib.import_module(sys.argv[1]).new_event_loop()
 owner = contextvars.ContextVar("owner")
 
 

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from contextlib import suppress
 
 from witness import Stumble, expect, run, stumbling
 
@@ -11,6 +12,14 @@ sys.setswitchinterval(1e-4)
 
 def make():
     lock, number, issued = threading.Lock(), 0, [0]
+
+    def count():
+        nonlocal number
+        with lock:
+            number += 1
+            issued[0] += 1
+        with suppress(KeyError):  # so that a probe of exceptions looks at the writers' frames too
+            {}[0]
 
     def issue():
         nonlocal number
@@ -26,12 +35,9 @@ def make():
             expect(number, issued[0], "writes")
 
     def write():
-        nonlocal number
         while True:
             for _ in range(100):
-                with lock:
-                    number += 1
-                    issued[0] += 1
+                count()
             time.sleep(0.002)
 
     return turn, write
