@@ -101,14 +101,8 @@ export class Session {
   }
 
   /** Lets a thread go: the given one, else the oldest stop. One that is still on its way to a stop is let go too. */
-  async continue(threadId: number | undefined): Promise<void> {
-    const underWay = this.stops.expected.find((id) =>
-      threadId === undefined ? this.stops.held.length === 0 : id === threadId,
-    );
-    if (underWay === undefined) return this.stops.resume(this.stops.require(threadId), "continue");
-    const { debuggee, native } = this.stops.ids.find(underWay);
-    await debuggee.backend.call("cancel_step", { thread: native });
-    this.stops.stopExpecting(underWay);
+  continue(threadId: number | undefined): Promise<void> {
+    return this.stops.letGo(threadId);
   }
 
   async step(threadId: number | undefined, how: Step, seconds: number, signal: AbortSignal, options: StepOptions = {}) {
@@ -127,9 +121,7 @@ export class Session {
     if (threadId !== undefined && !this.stops.ids.has(threadId)) await this.nativeThreads(signal); // numbers them
     const { debuggee, native } =
       threadId === undefined ? await this.debuggeeToPause(signal) : this.stops.ids.find(threadId);
-    const id = this.stops.ids.of(debuggee, await debuggee.backend.call("pause", { thread: native }, signal));
-    this.stops.expect(id);
-    return this.arrival(id, seconds, signal);
+    return this.arrival(await this.stops.pause(debuggee, native, signal), seconds, signal);
   }
 
   async threads(signal: AbortSignal): Promise<Thread[]> {

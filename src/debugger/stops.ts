@@ -26,6 +26,8 @@ export class Stops {
   private readonly queue = new Map<number, HeldThread | undefined>();
   /** Stops whose hits are still being counted. */
   private readonly arriving = new Set<HeldThread>();
+  /** Threads whose step or pause was called off. Its stop may have been on its way, and must not hold the thread. */
+  private readonly calledOff = new Set<number>();
   /** The latest stops that ended by their deadline. */
   private expired: HeldThread[] = [];
   private readonly reported = new WeakSet<HeldThread>();
@@ -103,9 +105,24 @@ export class Stops {
     }
   }
 
-  /** Keeps a place for a thread that has been asked to pause. */
-  expect(id: number): void {
+  /** Asks a thread to pause, or the agent to choose one, and keeps a place for it. Gives the thread's id. */
+  async pause(debuggee: Debuggee, native: number | null, signal: AbortSignal): Promise<number> {
+    if (native === null) this.calledOff.clear();
+    else this.calledOff.delete(this.ids.of(debuggee, native));
+    const id = this.ids.of(debuggee, await debuggee.backend.call("pause", { thread: native }, signal));
     if (!this.queue.has(id)) this.queue.set(id, undefined);
+    return id;
+  }
+
+  /** Lets the thread, or the oldest, run on: from its stop, or from a step or a pause that is under way. */
+  async letGo(threadId: number | undefined): Promise<void> {
+    const id = threadId ?? this.held[0]?.id ?? this.expected[0];
+    if (id === undefined || !this.expected.includes(id))
+      return this.resume((id !== undefined && this.queue.get(id)) || this.require(id), "continue");
+    const { debuggee, native } = this.ids.find(id);
+    this.calledOff.add(id);
+    this.stopExpecting(id);
+    await debuggee.backend.call("cancel_step", { thread: native });
   }
 
   /** The threads that are being stepped or paused. */
@@ -113,7 +130,7 @@ export class Stops {
     return [...this.queue].flatMap(([id, held]) => (held ? [] : [id]));
   }
 
-  stopExpecting(id: number): void {
+  private stopExpecting(id: number): void {
     if (!this.queue.get(id)) this.queue.delete(id);
     this.changes.changed();
   }
@@ -141,9 +158,12 @@ export class Stops {
   private async admit(debuggee: Debuggee, event: Stopped): Promise<void> {
     const held = new HeldThread(this.ids.of(debuggee, event.thread), debuggee, event, this.counter, this.notes.add);
     this.arriving.add(held);
-    const isWanted = (await this.isDue(debuggee, event)) || event.stepped;
+    const isDue = await this.isDue(debuggee, event);
     this.arriving.delete(held);
     if (!debuggee.backend.isOpen) return;
+    const isCalledOff = this.calledOff.delete(held.id) && event.reason !== "exception";
+    if (isCalledOff && !isDue) return held.resume("continue").catch(() => {});
+    const isWanted = isDue || event.stepped;
     const hasRoom = event.stepped || this.queue.has(held.id) || this.queue.size < MAX_HELD;
     if (isWanted && !hasRoom) this.skip(`At most ${MAX_HELD} threads are held at once; further hits run on.`);
     if (!isWanted || !hasRoom) return held.resume("ignore").catch(() => {});

@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from "vitest";
 import { encodeFrame } from "../../src/dap/framing.js";
 import { type Answer, Mcp } from "../support/mcp.js";
@@ -203,6 +204,18 @@ describeUnless(python.lack, "the endpoint for editors", () => {
     await editor.ask("next", { threadId });
     editor.vanish();
     expect(await Promise.all(replies)).toMatchObject([{ status: 200 }, { status: 200 }]);
+  });
+
+  it("lets a thread run on when its step is called off, wherever the step has got to", async () => {
+    await using editor = await editorAt("sync-first");
+    for (let delayMs = 0; delayMs < 20; delayMs++) {
+      const reply = service.get("/sync/1");
+      const { threadId } = await editor.event("stopped", ({ reason }) => reason === "breakpoint");
+      const step = editor.ask("next", { threadId });
+      if (delayMs) await sleep(delayMs / 2);
+      await Promise.all([step, editor.ask("continue", { threadId })]);
+      expect((await reply).status).toBe(200);
+    }
   });
 
   it("holds a thread that two editors stopped until both have left", async () => {
