@@ -145,6 +145,7 @@ export const PROBES: Probe[] = [
   inSession("a stop", async (trial) => {
     await stopOnce(trial, trial.program.place());
     await onStop(trial, "evaluate", { expression: "locals()" });
+    await trial.mcp.attempt("evaluate", { expression: "quit()" });
     await onStop(trial, "variables", { scope: "globals" });
     await runOn(trial);
   }),

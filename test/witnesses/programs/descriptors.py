@@ -1,6 +1,7 @@
 """The program's descriptors carry only its own data, and no other can pass to a program that it runs."""
 
 import os
+import sys
 
 from witness import Stumble, expect, run, stumbling
 
@@ -24,6 +25,7 @@ def turn():
     expect([os.read(reading, 100), os.read(reading, 100)], [b"mine", b""], "the pipe")
     os.close(reading)
     expect(inheritable(), INHERITABLE, "inheritable descriptors")
+    expect(sys.stdin.closed, False, "whether its input is closed")
 
 
 INHERITABLE = inheritable()

@@ -6,6 +6,7 @@ import time
 
 from ..errors import AgentError
 from ..guard import interruption
+from ..guard.expression import EXITS
 from ..guard.ownership import pass_on
 from ..printed import Printed
 from ..values.messages import describe_exception
@@ -100,7 +101,8 @@ class Evaluation:
 
     def _execute(self, code: TypedCode, frame: FrameType, scopes: Scopes) -> object:
         namespace = scopes.namespace(frame)
-        namespace.setdefault("help", _help_with(frame.f_builtins["__import__"]))
+        for name, stand_in in {**EXITS, "help": _help_with(frame.f_builtins["__import__"])}.items():
+            namespace.setdefault(name, stand_in)
         before = dict(namespace)
         try:
             if not code.awaits:

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import FrameType
-    from typing import Any
+    from typing import Any, NoReturn
 
 MAX_ITEMS = 200_000
 # These take items in a C loop, which holds the GIL and cannot be interrupted.
@@ -20,6 +20,14 @@ CONSUMERS = {"all", "any", "dict", "frozenset", "list", "max", "min", "set", "so
 # With these, an expression can reach variables that it does not name.
 REFLECTIVE = {"dir", "eval", "exec", "globals", "locals", "vars"}
 LITERALS = (_ast.Constant, _ast.Tuple, _ast.List, _ast.Set)
+
+
+def _exit(code: object = None) -> NoReturn:
+    raise SystemExit(code)
+
+
+# Python's own would close the service's input, and drop any exception that a signal handler raises meanwhile.
+EXITS = {"exit": _exit, "quit": _exit}
 
 
 class Expression:
@@ -31,10 +39,12 @@ class Expression:
         self._code = source.compile_quietly(tree, name, "eval")
         names = {each for code in lines.nested(self._code) for each in code.co_names}
         self._names = None if names & REFLECTIVE else tuple(names)
+        self._exits = {name: EXITS[name] for name in names & EXITS.keys()}
 
     def value(self, frame: FrameType, more: dict[str, object] | None = None) -> object:
         names, module = self._names, frame.f_globals
         namespace = {**module} if names is None else {name: module[name] for name in names if name in module}
+        namespace = {**self._exits, **namespace} if self._exits else namespace
         namespace.update(frame_locals.variables(frame, names))
         namespace.update(
             more or (), __builtins__=frame.f_builtins, __bounded__=_bounded, __bounded_search__=_bounded_search
