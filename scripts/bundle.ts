@@ -4,6 +4,7 @@ import { build, type Metafile, type Plugin } from "esbuild";
 import { GRAMMAR } from "../src/cli/grammar/derive.js";
 import { SCHEMAS } from "../src/mcp/schemas.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
+import { PAGE_ASSETS } from "../src/recording/page-assets.js";
 
 /** What libraries load at once for features that podbreak does not use. */
 const UNUSED = [
@@ -46,12 +47,18 @@ const requireBuiltins: Plugin = {
   },
 };
 
-/** What is derived from the operations is derived here, so that `--help` loads none and `mcp` converts no schema. */
+/**
+ * What is derived from the operations is derived here, so that `--help` loads none and `mcp` converts no schema.
+ * So is the script of a recording's page.
+ */
 const inlineDerived: Plugin = {
   name: "inline derived",
   setup(plugin) {
     plugin.onLoad({ filter: /[\\/]cli[\\/]grammar[\\/]derive\.ts$/ }, () => ({
       contents: `export const GRAMMAR = ${JSON.stringify(GRAMMAR)};`,
+    }));
+    plugin.onLoad({ filter: /[\\/]recording[\\/]page-assets\.ts$/ }, () => ({
+      contents: `export const PAGE_ASSETS = ${JSON.stringify(PAGE_ASSETS)};`,
     }));
     // V8 reads JSON faster than it compiles the same literal.
     plugin.onLoad({ filter: /[\\/]src[\\/]mcp[\\/]schemas\.ts$/ }, () => ({

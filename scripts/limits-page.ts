@@ -1,4 +1,5 @@
 /** The page of limits. Every figure is read from the constant or the schema that enforces it. */
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -9,19 +10,26 @@ import { MAX_LINES } from "../src/debugger/log.js";
 import { MAX_OUTPUT_ENTRIES } from "../src/debugger/output.js";
 import { DEFAULT_MAX_PAUSE_S } from "../src/debugger/pause-limit.js";
 import { MAX_HELD } from "../src/debugger/stops.js";
-import { MAX_CONNECTIONS, SILENCE_MS } from "../src/editor/endpoint.js";
+import { MAX_CONNECTIONS, SILENCE_MS } from "../src/editor/loopback.js";
 import { WINDOW } from "../src/link/channel.js";
 import { MAX_FRAME_BYTES } from "../src/link/frames.js";
 import { PING_MS } from "../src/link/link.js";
 import { MAX_CLIENTS, MAX_REQUEST_BYTES } from "../src/mcp/http/clients.js";
 import { LONGEST_CALL_S } from "../src/mcp/server.js";
 import { PAGE_ENTRIES } from "../src/operations/output.js";
+import { MAX_ANSWERS } from "../src/operations/recording.js";
 import { snapshot } from "../src/operations/snapshot.js";
 import { variables } from "../src/operations/variables.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
 import { MAX_SHOWN_FRAMES } from "../src/probes/captures.js";
+import { DEFAULT_TURNS } from "../src/recording/probe.js";
+import { CACHED_RECORDINGS } from "../src/recording/storage.js";
+import { SUMMARY_BYTES } from "../src/recording/summary.js";
 import { NEEDS } from "../src/runtime/headroom.js";
 import { MAX_LINE_BYTES } from "../src/runtime/log-lines.js";
+import { MAX_BACKGROUND_PROBES } from "../src/toolkit/background.js";
+import { BACKGROUND_WAIT_S } from "../src/toolkit/fields/requests.js";
+import { MAX_KEPT_RECORDINGS, MAX_KEPT_REQUESTS } from "../src/toolkit/kept.js";
 import { MAX_SESSIONS } from "../src/toolkit/sessions.js";
 import { MAX_REPLY_BYTES } from "../src/toolkit/size.js";
 import { MAX_PROCESSES } from "../src/workers/at-address.js";
@@ -83,7 +91,7 @@ function section(title: string, rows: Row[], introduction?: string): string {
 export function limitsPage(): string {
   const agent = constantsOf("podbreak_agent");
   const relay = constantsOf("podbreak_relay");
-  const share = `${count(agent("SHARE", "RESERVE_S") * 100)}% of each second`;
+  const share = `${count(agent("SHARE", "PASS_S") * 100)}% of each second`;
   const pageSize = variables.input.shape.count;
   const { at, hits } = snapshot.input.shape;
   const undebugged = "The rest run undebugged, with a note";
@@ -131,12 +139,12 @@ export function limitsPage(): string {
         ],
         [
           `A condition's time beyond ${count(agent("FREE_S") * 1e6)} µs a run`,
-          `${share}, with ${agent("RESERVE_S")} s in reserve`,
+          `${share}, with ${agent("RESERVE_S", "PASS_S")} s in reserve`,
           "It is switched off",
         ],
         [
           "A logpoint's time, and a snapshot's captures",
-          `${share}, with ${agent("RESERVE_S") / 2} s in reserve`,
+          `${share}, with ${agent("RESERVE_S", "PASS_S") / 2} s in reserve`,
           "Lines are dropped; a later hit is captured",
         ],
         [
@@ -148,6 +156,47 @@ export function limitsPage(): string {
       "Each probe has its own time budget in each worker. [Safety](../safety.md#six-promises) says how one that is " +
         "switched off is reported.",
     ),
+    section("Requests and recordings", [
+      ["A request's body", bytes(agent("MAX_BODY_BYTES")), "Its start is shown, and it cannot be sent again"],
+      ["Captured requests kept for `resend`", count(MAX_KEPT_REQUESTS), "The oldest is forgotten"],
+      [
+        "Probes armed with `wait: false`",
+        `${MAX_BACKGROUND_PROBES}, each for ${BACKGROUND_WAIT_S} s or \`timeout_s\``,
+        refused,
+      ],
+      [
+        "A recording",
+        `${count(agent("MAX_STEPS"))} steps, ${count(agent("MAX_BYTES", "MAX_STEPS"))} bytes of text, ${count(agent("MAX_LINES", "MAX_STEPS"))} lines ` +
+          `with the folded ones, ${agent("MAX_OWN_S")} s of podbreak's own time, or ${agent("MAX_WALL_S")} s in all`,
+        "It ends there, with `truncated` and a note. The work runs on.",
+      ],
+      [
+        "Steps of one line",
+        `${DEFAULT_TURNS} in one call, or \`--turns\`; ${agent("SITE_FACTOR")} times that over all calls through the same lines`,
+        "Folded. A line that is first reached later still gets its steps.",
+      ],
+      [
+        "A recorded value",
+        `${agent("VALUE_CHARS", "CHANGE_BYTES")} characters, and ${agent("OBJECTS")} objects`,
+        "Cut with `...`",
+      ],
+      [
+        "A worker's CPU time while it records requests that may not qualify",
+        `${count(agent("SHARE", "MAX_ROUTES") * 100)}% of each second, with ${agent("RESERVE_S", "MAX_ROUTES")} s in reserve`,
+        "Requests go unrecorded. Those that would have qualified are counted.",
+      ],
+      [
+        "A recording's summary",
+        `${count(SUMMARY_BYTES)} bytes of indented JSON`,
+        "Values are cut, and then entries are counted in `omitted`",
+      ],
+      ["Entries in an answer about a recording", count(MAX_ANSWERS), "The first are shown, with a note"],
+      [
+        "Recordings kept",
+        `${MAX_KEPT_RECORDINGS} in memory, and ${CACHED_RECORDINGS} in the cache`,
+        "The oldest is removed",
+      ],
+    ]),
     section(
       "Headroom",
       [
@@ -179,7 +228,7 @@ export function limitsPage(): string {
       ["Causes of an exception", count(agent("MAX_CAUSES")), "The earliest are left out"],
       [
         "The depth of a value",
-        `${agent("MAX_DEPTH", "CUT")} levels; in a snapshot, ${agent("DATA_LEVELS")} more of dictionaries and lists`,
+        `${agent("MAX_DEPTH", "CUT")} levels; in a snapshot, ${agent("DATA_LEVELS", "FIRST_CHARS")} more of dictionaries and lists`,
         "Cut with `...`; its `ref` expands it",
       ],
       ["A data frame", `${agent("MAX_COLUMNS")} columns of ${agent("FRAME_ROWS")} values`, "Its shape is still whole"],

@@ -8,7 +8,8 @@ import { type CallOptions, Toolkit } from "./toolkit/toolkit.js";
 
 export type { Breakpoint, Stop } from "./debugger/shapes.js";
 export { ERROR_CODES, type ErrorCode } from "./errors.js";
-export type { Capture, Frame, Variable } from "./probes/shapes.js";
+export type { Capture, Frame, Request, Variable } from "./probes/shapes.js";
+export type { Recording } from "./recording/shapes.js";
 export type { Failure } from "./toolkit/result.js";
 export type { Settings };
 

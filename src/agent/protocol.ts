@@ -13,6 +13,7 @@ import {
   TextMap,
   Texts,
 } from "../link/methods.js";
+import { RawRecording, RawRequest, RequestFilter, RequestTally, Sighting } from "./request-protocol.js";
 
 /** What only the inside of a process knows of its code. */
 export const Hello = z.object({
@@ -75,6 +76,8 @@ export const RawCapture = z.object({
   exceptions: z.array(RawException),
   /** One for each of a snapshot's expressions. */
   evaluations: z.array(RawEvaluation).optional(),
+  request: RawRequest.optional(),
+  seen: Sighting.optional(),
 });
 export type RawCapture = z.infer<typeof RawCapture>;
 
@@ -152,6 +155,7 @@ export const AgentEvent = z.discriminatedUnion("event", [
   z.object({ event: z.literal("captured"), probe: Text, capture: RawCapture }),
   /** The snapshot went past its time budget. */
   z.object({ event: z.literal("snapshot_off"), probe: Text, reason: Text }),
+  z.object({ event: z.literal("recorded"), probe: Text, recording: RawRecording }),
   /** The agent's own code raised, and the guard kept that from the service. */
   z.object({ event: z.literal("faulted"), diagnostic: Text }),
 ]);
@@ -171,8 +175,11 @@ export type ExceptionBreakpoint = z.infer<typeof ExceptionBreakpoint>;
 export const BreakpointBinding = z.object({ id: Text, line: Int.optional(), error: RemoteError.optional() });
 export type BreakpointBinding = z.infer<typeof BreakpointBinding>;
 
-/** How often a line was reached, how often its condition was false or raised, and the latest error. */
-export const Tally = z.object({ reached: Int, false: Int, raised: Int, error: Text });
+/**
+ * How often a line was reached, how often its condition was false or raised, and the latest error. `elsewhere` counts
+ * the passes outside the chosen requests, which `reached` does not.
+ */
+export const Tally = z.object({ reached: Int, false: Int, raised: Int, error: Text, elsewhere: Int.optional() });
 export type Tally = z.infer<typeof Tally>;
 
 /** `copies` are other files of the same name that the process has loaded. */
@@ -218,8 +225,24 @@ export const SnapshotSettings = z.object({
   room: Int,
   expires_in: Float,
   masked: Bool,
+  /** With no place and no exception, the requests that end as this says are captured. */
+  requests: RequestFilter.nullable(),
 });
 export type SnapshotSettings = z.infer<typeof SnapshotSettings>;
+
+export const RecorderSettings = z.object({
+  roots,
+  /** The first statement of a function whose call is to be recorded. With none, a request is. */
+  place: RemoteLine.nullable(),
+  requests: RequestFilter,
+  /** Keep only a recording in which an exception leaves the application's code. */
+  only_raising: Bool,
+  /** How many turns of a loop get steps. */
+  turns: Int,
+  expires_in: Float,
+  masked: Bool,
+});
+export type RecorderSettings = z.infer<typeof RecorderSettings>;
 
 const AGENT_METHODS = {
   hello: { params: {}, result: Hello },
@@ -229,14 +252,42 @@ const AGENT_METHODS = {
   /** `sources` has pydevd's files by module name. With `share`, the result is what `adopt_debugpy` takes. */
   compile_debugpy: { params: { owner, sources: TextMap, share: Bool }, result: Text.nullable() },
   adopt_debugpy: { params: { owner, shared: Text }, result: None },
-  start_debugger: { params: { owner, roots, limits: PauseLimits, masked: Bool, just_my_code: Bool }, result: None },
+  start_debugger: {
+    params: { owner, roots, limits: PauseLimits, masked: Bool, just_my_code: Bool, requests: RequestFilter.nullable() },
+    result: None,
+  },
   /** `probe` names the snapshot in later calls and events. */
   start_snapshot: { params: { probe: Text, owner, settings: SnapshotSettings }, result: None },
   /** `traces` is true if the snapshot slows all of the service's code. */
   snapshot_report: {
     params: { probe: Text },
-    result: z.object({ lines: z.array(LineReport.extend({ line: Int })), raises: Tally, traces: Bool, blind_spots }),
+    result: z.object({
+      lines: z.array(LineReport.extend({ line: Int })),
+      raises: Tally,
+      requests: RequestTally.nullable(),
+      traces: Bool,
+      blind_spots,
+    }),
   },
+  /** The recording follows as a `recorded` event, after which the recorder is off. */
+  start_recorder: { params: { probe: Text, owner, settings: RecorderSettings }, result: None },
+  /**
+   * With `finish`, one that is under way ends now. `missed` requests qualified while they were not being recorded, and
+   * `unseen` ones could not be recorded because of another tracer.
+   */
+  recorder_report: {
+    params: { probe: Text, finish: Bool },
+    result: z.object({
+      requests: RequestTally,
+      line: LineReport.nullable(),
+      recorded: Int,
+      missed: Int,
+      unseen: Int,
+      traces: Bool,
+    }),
+  },
+  /** The patterns for `Host` in the application's settings. */
+  accepted_hosts: { params: {}, result: Texts },
   /** Switches every probe off. */
   off: { params: {}, result: None },
 } satisfies MethodTable;

@@ -1,4 +1,5 @@
 import { findDebugpy } from "../agent/debugpy/find.js";
+import type { RequestFilter } from "../agent/request-protocol.js";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { CheckoutOptions } from "../inspect/mapping.js";
@@ -33,6 +34,8 @@ export interface SessionOptions {
   justMyCode?: boolean;
   /** Whether steps enter libraries, unless a step says otherwise. */
   stepsIntoLibraries?: boolean;
+  /** If given, breakpoints and logpoints fire only in these requests. */
+  requests?: RequestFilter | null;
 }
 
 /** One debugger over every worker of every replica of a target. The CLI and MCP both drive this object. */
@@ -169,7 +172,12 @@ export class Session {
 
   private async startDebugger(debuggee: Debuggee, modules: Record<string, string>, signal: AbortSignal): Promise<void> {
     const probes = debuggee.inspection?.instance.config.probes ?? [];
-    const { maxPause, masked = true, justMyCode = true } = this.options;
+    const { maxPause, masked = true, justMyCode = true, requests = null } = this.options;
+    if (requests && !debuggee.backend.isInjected) {
+      throw new PodbreakError("INVALID_ARGUMENT", "A debugpy that was already listening cannot tell requests apart.", {
+        hint: `Leave out ${mention.argument("only")}, and give the breakpoint a condition.`,
+      });
+    }
     const settings = { owner: OWNER, roots: applicationRoots(debuggee), limits: pauseLimits(probes, maxPause) };
     this.log?.follow(debuggee);
     for (const caveat of debuggee.backend.caveats) this.notes.add(caveat);
@@ -177,7 +185,7 @@ export class Session {
     this.stops.watch(debuggee);
     drainWhenStopping(debuggee, this.notes.add);
     noteFaults(debuggee, this.notes.add);
-    await debuggee.backend.call("start_debugger", { ...settings, masked, just_my_code: justMyCode }, signal);
+    await debuggee.backend.call("start_debugger", { ...settings, masked, just_my_code: justMyCode, requests }, signal);
     await this.breakpoints.join(debuggee);
     if (debuggee.inspection && !debuggee.isLaunched) this.output.follow(debuggee.inspection.instance);
     for (const note of [...debuggee.sources.notes, ...probeWarnings(probes, maxPause)]) this.notes.add(note);

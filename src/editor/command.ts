@@ -3,13 +3,13 @@ import { PodbreakError } from "../errors.js";
 import type { EditorState } from "./editor-state.js";
 
 /** What the endpoint does for one DAP request. It gives the body of the response. */
-export type RequestHandler = (editor: EditorState, args: unknown) => Promise<object | undefined>;
+export type RequestHandler<State = EditorState> = (editor: State, args: unknown) => Promise<object | undefined>;
 
 /** Arguments that the schema does not name are ignored, as the protocol asks. */
-export function command<Args>(
+export function command<Args, State = EditorState>(
   schema: z.ZodType<Args>,
-  run: (editor: EditorState, args: Args) => Promise<object | undefined>,
-): RequestHandler {
+  run: (editor: State, args: Args) => Promise<object | undefined>,
+): RequestHandler<State> {
   return async (editor, args) => {
     const parsed = schema.safeParse(args ?? {});
     if (parsed.success) return run(editor, parsed.data);

@@ -19,6 +19,11 @@ const PROMPTS: Prompt[] = [
     description: "Find out why a request fails in a running service",
     arguments: [container, { name: "request", description: "Such as GET /orders/7; by default, from the logs" }],
   },
+  {
+    name: "wrong-answer",
+    description: "Find out why a request or a job gives a wrong answer, or is slow",
+    arguments: [container, { name: "request", description: "Such as POST /orders, or a task's function" }],
+  },
   { name: "hung-service", description: "Find out why a running service hangs", arguments: [container] },
   {
     name: "failing-test",

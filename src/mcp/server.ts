@@ -20,6 +20,7 @@ export const LONGEST_CALL_S = 55;
 const INSTRUCTIONS =
   "podbreak debugs Python services that are already running in Docker, Compose or Kubernetes. " +
   "For a failing request, call debugpy_breakpoint_plan, then debugpy_snapshot with replay, which pauses nothing. " +
+  "If the logs show nothing, give it status. For a wrong or slow answer, call debugpy_record. " +
   "For a hang, call debugpy_stacks. To step through code: debugpy_attach, debugpy_set_breakpoint, debugpy_wait_for_stop, " +
   "and at the end debugpy_session_stop. Files and lines are the local checkout's.";
 

@@ -1,11 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { WaitForClient } from "../agent/listener/wait-for-client.js";
 import { Breakpoint, Worker } from "../debugger/shapes.js";
-import { messageOf } from "../errors.js";
+import { messageOf, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { parseLocation } from "../inspect/source/location.js";
 import { BREAK_OPTION } from "../toolkit/fields/place.js";
 import { mappedPort } from "../toolkit/fields/process.js";
+import { filterOf, ONLY_OPTION, onlyField } from "../toolkit/fields/requests.js";
 import { addressFields, DEFAULT_PORT, launchConfigurationOf, launchField } from "../toolkit/fields/session.js";
 import { injectionFields, Mapping, PID_OPTION, Port, targetFields } from "../toolkit/fields/target.js";
 import { findOpen, openSession } from "../toolkit/open-session.js";
@@ -22,6 +24,7 @@ const Input = z.strictObject({
   log_to: string("text").optional(),
   configure_subprocess: z.boolean().optional(),
   breakpoints: z.array(string("place")).optional().describe("FILE:LINE or a function"),
+  ...onlyField,
   apply_plan: z.boolean().optional().describe("Break at the plan's first target"),
   just_my_code: z.boolean().default(true).describe("With false, steps enter libraries"),
   max_pause_s: z.number().positive().max(86_400).optional().describe("Overrides the computed pause limit"),
@@ -62,6 +65,7 @@ export const attach = operation({
     options: {
       breakpoints: BREAK_OPTION,
       apply_plan: ["--plan", "break at the plan's first target"],
+      only: ONLY_OPTION,
       just_my_code: ["--no-just-my-code", "step into libraries too, and show their frames"],
       pid: PID_OPTION,
       max_pause_s: ["--max-pause <duration>", "resume a thread after this long, whatever probes allow (default: 10m)"],
@@ -77,6 +81,15 @@ async function run(given: Input, call: Call): Promise<z.infer<typeof Output>> {
   if (input.apply_plan || locations.length > 0) await call.authorize(setBreakpoint, {});
   const plan = input.apply_plan ? await (await import("./breakpoint-plan.js")).planFor(input, call) : undefined;
   const existing = findOpen(input, call);
+  if (existing && input.only?.length && !isDeepStrictEqual(existing.session.options.requests, filterOf(input))) {
+    throw new PodbreakError(
+      "ALREADY_ATTACHED",
+      "A session on this target is open already, and stops in other requests.",
+      {
+        hint: `End it first, with ${mention.operation("session_stop")}.`,
+      },
+    );
+  }
   if (existing) call.note("A session on this target is open already, and keeps its settings.");
   const waitForClient = new WaitForClient();
   const entry = existing ?? (await openSession(input, waitForClient, call));

@@ -19,6 +19,8 @@ import { output } from "./output.js";
 import { pause } from "./pause.js";
 import { planFromLog } from "./plan-from-log.js";
 import { portForward } from "./port-forward.js";
+import { record } from "./record.js";
+import { recording } from "./recording.js";
 import { removeBreakpoint } from "./remove-breakpoint.js";
 import { restart } from "./restart.js";
 import { sessionStart } from "./session-start.js";
@@ -65,6 +67,8 @@ export const OPERATIONS = {
   complete,
   waitForStop,
   snapshot,
+  record,
+  recording,
   stacks,
   launch,
   restart,

@@ -1,6 +1,7 @@
 import type { RawCapture, RawException, RawFrame, RawPage, RawVariable } from "../agent/protocol.js";
 import { excerpt } from "../syntax/excerpt.js";
 import { type Debuggee, nameOf } from "../workers/debuggee.js";
+import { cut } from "./cut.js";
 import type { Capture, Evaluation, Exception, Frame, Place, Variable } from "./shapes.js";
 
 const SOURCE_LINES_AROUND = 3;
@@ -83,11 +84,10 @@ function localsOf({ variables, next }: RawPage, shown = (raw: RawVariable): Vari
   return { locals: variables.map(shown), ...(next !== null && { truncated: true }) };
 }
 
-/** A value that the capture has whole elsewhere. A `[redacted]` is not cut in two. */
+/** A value that the capture has whole elsewhere. */
 function shortened({ ref, ...variable }: RawVariable): Variable {
-  if (variable.value.length <= REPEATED_CHARS + "...".length) return variable;
-  const start = variable.value.slice(0, REPEATED_CHARS).replace(/\[[a-z]*$/, "");
-  return { ...variable, value: `${start}...`, truncated: true };
+  const value = cut(variable.value, REPEATED_CHARS);
+  return value === variable.value ? variable : { ...variable, value, truncated: true };
 }
 
 async function localException(debuggee: Debuggee, [first, ...rest]: RawException[]): Promise<Exception | undefined> {

@@ -53,6 +53,24 @@ export const Evaluation = z.object({
 });
 export type Evaluation = z.infer<typeof Evaluation>;
 
+/** A request that the service got. It has no `status` if it was not answered by then. */
+export const Request = z.object({
+  id: z.string(),
+  method: z.string(),
+  path: z.string(),
+  headers: z.record(z.string(), z.string()),
+  body: z.string(),
+  status: z.int().nullable(),
+  duration_ms: z.number(),
+  /** Set when part of it is not shown. */
+  truncated: z.boolean().optional(),
+});
+export type Request = z.infer<typeof Request>;
+
+/** The answer to a request that podbreak sent. */
+export const Response = z.object({ status: z.int(), body: z.string() });
+export type Response = z.infer<typeof Response>;
+
 export const Capture = z.object({
   instance: z.string(),
   pid: z.int(),
@@ -69,5 +87,6 @@ export const Capture = z.object({
   globals: z.array(Variable).optional(),
   exception: Exception.optional(),
   evaluations: z.array(Evaluation).optional(),
+  request: Request.optional(),
 });
 export type Capture = z.infer<typeof Capture>;

@@ -12,6 +12,7 @@ export function explainLine(
 ): string {
   const copies = [...new Set(reports.flatMap((report) => report.copies))].join(", ");
   if (reports.some(({ reached }) => reached > 0)) return explainTallies(`${place} was reached`, reports);
+  if (reports.some(({ elsewhere }) => elsewhere)) return explainElsewhere(`${place} was reached`, reports);
   if (reports.length === 0) return `${place} is set in no worker.`;
   if (!reports.some(({ loaded }) => loaded)) {
     return copies
@@ -34,11 +35,17 @@ export function explainRaises(
 ): string {
   const what = ["raised", "uncaught", "user_uncaught"].includes(exception) ? `${exception} exception` : exception;
   if (tallies.some(({ reached }) => reached > 0)) return explainTallies(`The ${what} came`, tallies);
+  if (tallies.some(({ elsewhere }) => elsewhere)) return explainElsewhere(`The ${what} came`, tallies);
   if (blindSpots.length > 0) return unseen(`No ${what} was seen to reach the application's code.`, blindSpots);
   const unreached = `No ${what} has reached the application's code.`;
   return exception === what && !exception.includes(".")
     ? `${unreached} If it is a built-in class, name it builtins.${what} to watch inside libraries too.`
     : unreached;
+}
+
+function explainElsewhere(happened: string, tallies: readonly Tally[]): string {
+  const total = tallies.reduce((sum, { elsewhere = 0 }) => sum + elsewhere, 0);
+  return `${happened} ${times(total)}, but not in a matching request.`;
 }
 
 function unseen(observation: string, blindSpots: readonly string[]): string {

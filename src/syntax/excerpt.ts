@@ -6,10 +6,18 @@ const LINE_CHARS = 200;
 export function excerpt(text: string, line: number, around: number): string {
   const first = Math.max(1, line - around);
   const lines = splitLines(text).slice(first - 1, line + around);
-  const width = String(first + lines.length - 1).length;
-  const numbered = lines.map((code, index) => {
+  return numbered(
+    lines.map((code, index) => [first + index, code]),
+    line,
+  );
+}
+
+/** The same for lines that have their numbers with them. */
+export function numbered(lines: readonly (readonly [number, string])[], marked: number): string {
+  const width = String(lines.at(-1)?.[0]).length;
+  const texts = lines.map(([number, code]) => {
     const shown = code.length > LINE_CHARS ? `${code.slice(0, LINE_CHARS)}...` : code;
-    return `${first + index === line ? ">" : " "} ${String(first + index).padStart(width)} | ${shown}`.trimEnd();
+    return `${number === marked ? ">" : " "} ${String(number).padStart(width)} | ${shown}`.trimEnd();
   });
-  return numbered.join("\n");
+  return texts.join("\n");
 }

@@ -3,6 +3,7 @@ import { Session } from "../debugger/session.js";
 import { mention } from "../hints.js";
 import { TargetWorkers } from "../workers/target-workers.js";
 import type { WorkerSource } from "../workers/worker-source.js";
+import { filterOf } from "./fields/requests.js";
 import { register } from "./fields/session.js";
 import { checkoutOf, type TargetInput, targetOf, workersOptionsOf } from "./fields/target.js";
 import type { Call } from "./operation.js";
@@ -12,6 +13,7 @@ export interface OpeningInput extends TargetInput {
   port: number;
   max_pause_s?: number;
   just_my_code?: boolean;
+  only?: string[];
   log_to?: string;
   configure_subprocess?: boolean;
 }
@@ -31,6 +33,7 @@ export async function openSession(
   waitForClient: WaitForClient,
   call: Call,
 ): Promise<SessionEntry> {
+  const requests = filterOf({ only: input.only });
   call.sessions.requireRoom();
   call.progress(`Attaching to ${input.container}`);
   const { address, key } = targetOf(input, call);
@@ -54,6 +57,7 @@ export async function openSession(
     pid: input.pid,
     maxPause: input.max_pause_s,
     stepsIntoLibraries: input.just_my_code === false,
+    requests,
     debugpy: call.settings.debugpy,
     masked: call.settings.redact !== false,
     keepsLog: Boolean(input.log_to),

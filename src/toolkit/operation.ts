@@ -1,7 +1,11 @@
 import type * as z from "zod";
 import type { Mapping } from "../inspect/source/source-map.js";
+import type { Mask } from "../probes/requests/captured.js";
+import type { SecretSources } from "../probes/waiting-probe.js";
 import type { Scope } from "../runtime/runtime.js";
 import type { Target } from "../runtime/target.js";
+import type { BackgroundProbes } from "./background.js";
+import type { Kept } from "./kept.js";
 import type { Effect } from "./policy/effects.js";
 import type { Sessions } from "./sessions.js";
 
@@ -70,6 +74,8 @@ export interface Call {
   readonly signal: AbortSignal;
   readonly settings: Settings;
   readonly sessions: Sessions;
+  readonly background: BackgroundProbes;
+  readonly kept: Kept;
   /**
    * Who drives a session that the call opens. With false no port is opened for editors; with a port, which may be 0
    * for any, editors alone set the breakpoints. Unset, the caller and editors both do.
@@ -87,6 +93,8 @@ export interface Call {
   offers(operation: Operation, input?: Record<string, unknown>): boolean;
   /** From now on, the secrets in this environment are masked wherever they turn up. */
   conceal(environment: Readonly<Record<string, string>>): void;
+  /** Gives a mask that also hides the secrets of these, wherever they turn up. Other calls are not affected. */
+  masking(sources: SecretSources): Mask;
   /** Adds a remark to the result. */
   note(text: string): void;
   /** When the call ends, the notes that are pending there are added to the result. */

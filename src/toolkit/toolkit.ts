@@ -7,7 +7,9 @@ import { unlessAborted, withDeadline } from "../waiting.js";
 import { parseArguments } from "./arguments.js";
 import type { AuditLog } from "./audit.js";
 import { Authorization } from "./authorization.js";
+import { BackgroundProbes } from "./background.js";
 import { requestOf } from "./call-effect.js";
+import { Kept } from "./kept.js";
 import type { Call, Operation, Settings } from "./operation.js";
 import { type Approver, Gate } from "./policy/gate.js";
 import { OPEN_POLICY, type Policy } from "./policy/policy.js";
@@ -46,6 +48,8 @@ type Carried = { take(): string[] }[];
 /** The one pipeline that every call goes through: policy, work, wording, mask, cut and audit. It owns the sessions too. */
 export class Toolkit {
   readonly sessions = new Sessions();
+  private readonly background = new BackgroundProbes();
+  readonly kept = new Kept();
   private readonly gate: Gate;
   private readonly redactor = new Redactor();
   private readonly studied = new WeakSet<object>();
@@ -94,8 +98,9 @@ export class Toolkit {
   /** Cuts short the calls that are under way, and detaches from everything. */
   async close(): Promise<void> {
     this.closing.abort();
-    await Promise.all([this.sessions.closeAll(), ...this.underWay]);
-    await this.sessions.closeAll(); // an attach may have finished meanwhile
+    const closeAll = () => Promise.all([this.sessions.closeAll(), this.background.closeAll()]);
+    await Promise.all([closeAll(), ...this.underWay]);
+    await closeAll(); // an attach may have finished meanwhile
   }
 
   private track<T>(work: Promise<T>): Promise<T> {
@@ -158,6 +163,8 @@ export class Toolkit {
       signal,
       settings: this.settings,
       sessions: this.sessions,
+      background: this.background,
+      kept: this.kept,
       editors,
       target(text, scope) {
         const key = JSON.stringify([text, scope]);
@@ -171,6 +178,7 @@ export class Toolkit {
       // What outlasts a call at `execute` can evaluate, so it must not be freer than `evaluate` is.
       allows: (effect) => this.gate.isFree({ tool: effect === "execute" ? "evaluate" : "attach", effect }),
       conceal: (environment) => this.redactor.known.learn(environment),
+      masking: (sources) => (this.settings.redact === false ? (value) => value : this.redactor.alsoHiding(sources)),
       note: (text) => notes.own.push(text),
       carry: (each) => notes.carried.push(each),
       progress: (text) => onProgress?.(this.mask(text)),

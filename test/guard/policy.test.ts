@@ -125,10 +125,10 @@ describe("the ceiling", () => {
     expect(Object.keys(await listed("default: deny\ntools: {debugpy_logs: allow}"))).toEqual(["debugpy_logs"]);
   });
 
-  it("leaves names, descriptions and input schemas under 20 KB, with every tool on", () => {
+  it("leaves names, descriptions and input schemas under 28 KB, with every tool on", () => {
     const tools = listTools(TOOLS, { offers: () => true });
     const read = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-    expect(Buffer.byteLength(JSON.stringify(read))).toBeLessThan(20_000);
+    expect(Buffer.byteLength(JSON.stringify(read))).toBeLessThan(28_000);
   });
 });
 

@@ -160,6 +160,9 @@ describe("text", () => {
     "['mysql', '-p', 'shop']",
     "PWD=/app pwd=. first_pass=done pass=2 session=default next_page_token=abc",
     "npm_package_devDependencies_typescript ops_dashboard_for_the_night_shift",
+    'WHERE ("expire_date" > %s AND "session_key" = %s) LIMIT 21',
+    "WHERE (users.password = %(password_1)s) AND users.api_key = ?",
+    "UPDATE users SET password=$1::VARCHAR WHERE users.id = $2::INTEGER",
   ])("leaves %s", (text) => {
     expect(redactor.text(text)).toBe(text);
   });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { TestEditor } from "../editor/client.js";
 import { dockerLack } from "../support/docker.js";
+import { REPOSITORY } from "../support/lab.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { about, podbreak, podbreakJson, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -31,13 +32,14 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
     for (const { name, inputSchema, annotations } of tools) {
       const known: Answer = { container: service.target, file: "routes.py", text: "request." };
       const input = Object.fromEntries((inputSchema.required ?? []).map((field) => [field, known[field]]));
+      if (name === "debugpy_recording") input.file = join(REPOSITORY, "test/recording/samples/format-1.json");
       const { ok, error } = await mcp.attempt(name.replace("debugpy_", ""), input);
       if (ok) worked.push(name);
       else expect(error.code, name).toBe("NO_SESSION");
       expect(annotations).toMatchObject({ readOnlyHint: true, destructiveHint: false });
     }
     expect(worked).toEqual(expect.arrayContaining(["debugpy_status", "debugpy_context", "debugpy_breakpoint_plan"]));
-    for (const name of ["attach", "session_start", "snapshot", "stacks"]) {
+    for (const name of ["attach", "session_start", "snapshot", "record", "stacks"]) {
       expect((await mcp.attempt(name, { container: service.target })).error.code).toBe("POLICY_DENIED");
     }
     const { capabilities } = await mcp.call("status", { container: service.target });
@@ -67,6 +69,10 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
     expect(context).toMatchObject({ redacted: true, env_subset: { PYTHON_TOKEN: "[redacted]" } });
     const { snapshots } = await call("snapshot", { container, exception: "RuntimeError", request: `GET ${LOGIN}` });
     expect(snapshots[0].exception.message).toContain("no access with [redacted] for postgres://ann:[redacted]@db");
+    const { recording } = await call("record", { container, at: "login", request: `GET ${LOGIN}` });
+    expect(recording.exceptions[0].message).toContain("no access with [redacted] for postgres://ann:[redacted]@db");
+    for (let step = 1; step <= recording.steps; step++)
+      expect((await call("recording", { recording_id: recording.id, step })).ok).toBe(true);
     for (const tool of ["status", "stacks", "attach"]) expect((await call(tool, { container })).ok).toBe(true);
     expect(await isInjected()).toBe(true);
 

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { Session } from "../../src/debugger/session.js";
-import { takeSnapshots } from "../../src/probes/snapshot.js";
+import { parseRequest } from "../../src/probes/requests/sending.js";
+import { SnapshotProbe } from "../../src/probes/snapshot.js";
 import type { Instance } from "../../src/runtime/instance.js";
 import { localClient } from "../../src/runtime/local/client.js";
 import { TargetWorkers } from "../../src/workers/target-workers.js";
@@ -78,18 +79,22 @@ for (const [name, start] of Object.entries(PLATFORMS)) {
     afterAll(() => service?.stop());
 
     it("gives a snapshot", async () => {
-      const request = { method: "GET", path: "/sync/21" };
-      const wanted = {
+      const probe = new SnapshotProbe({
+        ...options,
         at: [{ file, line }],
         expressions: [],
         hits: 1,
         seconds: WAIT_S,
-        request,
+        request: parseRequest("/sync/21"),
+        requests: null,
         masked: true,
+        masking: () => (value) => value,
+        keep: () => "",
         note() {},
         progress() {},
-      };
-      expect(await takeSnapshots({ ...options, ...wanted }, signal)).toMatchObject([atTheLine]);
+      });
+      await probe.start(signal);
+      expect((await probe.finish(signal)).snapshots).toMatchObject([atTheLine]);
     });
 
     it("stops at a breakpoint, and then answers the request", async () => {

@@ -7,6 +7,9 @@ CURRENT_LIBRARIES=('django==6.*' 'djangorestframework==3.*' 'sqlalchemy==2.*' 'p
 # The major version before. Those of Django REST framework and requests do not run on Python 3.9, and httpx has none.
 PREVIOUS_LIBRARIES=('django==5.*' 'djangorestframework==3.14.*' 'sqlalchemy==1.4.*' 'pydantic==1.*' 'starlette==0.*'
   'fastapi<0.126' 'flask==2.*' 'werkzeug==2.*' 'numpy==1.*' 'pandas==2.*' 'polars==1.*' 'setuptools<80')
+# What the fixture `orders` uses, beside the web packages that each interpreter has.
+ORDERS_LIBRARIES=(django celery sqlalchemy greenlet requests httpx aiohttp asyncpg 'psycopg[binary]' psycopg2-binary
+  sentry-sdk opentelemetry-sdk opentelemetry-instrumentation-{django,flask,fastapi,threading})
 
 pip_install() { # VERSION FOLDER ARGUMENT...
   exclusively "python$1" install_python "$1"
@@ -33,6 +36,7 @@ install_set() { # SET
       ;;
     old-tensors) conda_install "$folder" python=3.10 'pytorch-cpu=1' 'numpy<2' ;;
     async3.*) pip_install "${1#async}" "$folder" 'sqlalchemy==2.*' greenlet asyncpg ;;
+    orders3.*) pip_install "${1#orders}" "$folder" --compile "${ORDERS_LIBRARIES[@]}" ;;
     postgres) conda_install "$folder" postgresql ;;
     *) fail "no set of libraries is named $1" ;;
   esac

@@ -46,6 +46,7 @@ describeUnless(composeLack(), "a fresh clone", () => {
     expect(output).toMatch(
       /returns 500[\s\S]*ZeroDivisionError[\s\S]*Captured at[\s\S]*Stopped at[\s\S]*covered_cents += 0[\s\S]*^False$/m,
     );
+    expect(output).toMatch(/"shipping_cents":0[\s\S]*swallowed .*KeyError: 'fr'[\s\S]*rate = 0/);
     expect(await run(["docker", "ps", "--all", "--quiet", "--filter=name=podbreak-demo"])).toBe("");
   });
 

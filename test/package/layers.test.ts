@@ -15,6 +15,7 @@ const LAYERS = [
   "agent",
   "workers",
   "probes",
+  "recording",
   "debugger",
   "editor",
   "toolkit",

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { run } from "./command.js";
 import { LAB, LAB_STATE } from "./lab.js";
 import type { Lack } from "./requirements.js";
+import type { ContainerOptions } from "./services/container.js";
 
 /** Real libraries that the lab installs on first use. `test/lab/libraries.sh` has their versions. */
 export interface Libraries {
@@ -31,3 +32,15 @@ export function libraries(name: string, version?: string): Libraries {
 
 export const CURRENT = libraries("current", "3.13");
 export const PREVIOUS = libraries("previous", "3.10");
+
+/** The options of a container of that Python, in which the set can be imported. */
+export async function mounted(name: string, version: string, options: ContainerOptions): Promise<ContainerOptions> {
+  const { folder, install } = libraries(name, version);
+  await install();
+  return {
+    ...options,
+    image: version === "3.12" ? "static" : `python3.${Number(version.slice("3.".length))}`,
+    env: { ...options.env, PYTHONPATH: "/libraries/site-packages" },
+    runFlags: [...(options.runFlags ?? []), `--volume=${folder}/site-packages:/libraries/site-packages:ro`],
+  };
+}

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { expect } from "vitest";
 import type { Answer, Mcp } from "../support/mcp.js";
-import type { Program } from "./program.js";
+import { lineOf } from "../support/service.js";
+import { PROGRAMS, type Program } from "./program.js";
 import type { Witness } from "./witnesses.js";
 
 export interface Trial {
@@ -20,15 +22,16 @@ export interface Probe {
 const TURNS = 15;
 const FALSE = "len([1, 2]) > 2";
 
-const at = ({ program }: Trial) => [`${program.file}:${program.place().line}`];
+const atLine = ({ program }: Trial) => [`${program.file}:${program.place().line}`];
 const snapshot = (trial: Trial, input: object) =>
   trial.mcp.call("snapshot", { container: trial.program.target, ...input });
+const record = (trial: Trial, input: object) => trial.mcp.call("record", { container: trial.program.target, ...input });
 
-function inSession(name: string, use: (trial: Trial) => Promise<unknown>): Probe {
+function inSession(name: string, use: (trial: Trial) => Promise<unknown>, input: object = {}): Probe {
   return {
     name,
     async run(trial) {
-      await trial.mcp.call("attach", { container: trial.program.target });
+      await trial.mcp.call("attach", { container: trial.program.target, ...input });
       try {
         await use(trial);
       } finally {
@@ -65,8 +68,8 @@ async function runOn(trial: Trial): Promise<void> {
   await trial.program.turns(3);
 }
 
-async function findsNothing(trial: Trial, input: object, observed: RegExp): Promise<void> {
-  const failure = await snapshot(trial, { ...input, timeout_s: 0.5 }).catch((error) => error);
+async function findsNothing(trial: Trial, input: object, observed: RegExp, probe = snapshot): Promise<void> {
+  const failure = await probe(trial, { ...input, timeout_s: 0.5 }).catch((error) => error);
   if (!observed.test(failure.message)) throw failure;
 }
 
@@ -83,12 +86,12 @@ export const PROBES: Probe[] = [
   {
     name: "a snapshot of a line",
     needsNoTracing: true,
-    run: async (trial) => expect((await snapshot(trial, { at: at(trial), hits: 5 })).snapshots).toHaveLength(5),
+    run: async (trial) => expect((await snapshot(trial, { at: atLine(trial), hits: 5 })).snapshots).toHaveLength(5),
   },
   {
     name: "a snapshot with a false condition",
     needsNoTracing: true,
-    run: (trial) => findsNothing(trial, { at: at(trial), condition: FALSE }, /condition was false/),
+    run: (trial) => findsNothing(trial, { at: atLine(trial), condition: FALSE }, /condition was false/),
   },
   {
     name: "a snapshot of an exception",
@@ -103,7 +106,7 @@ export const PROBES: Probe[] = [
     needsNoTracing: true,
     async run(trial) {
       const expressions = ["len(locals()) >= 0", "print('aside')", "1 / 0", "exit()"];
-      const { snapshots } = await snapshot(trial, { at: at(trial), hits: 3, expressions });
+      const { snapshots } = await snapshot(trial, { at: atLine(trial), hits: 3, expressions });
       expect(snapshots[2].evaluations).toMatchObject([
         { result: "True" },
         { output: "aside\n" },
@@ -131,6 +134,73 @@ export const PROBES: Probe[] = [
       expect(notes.join(" ")).not.toContain("not seen to raise");
     },
   },
+  {
+    name: "a snapshot of a line in chosen requests",
+    needsNoTracing: true,
+    async run(trial) {
+      const place = `witness.py:${lineOf(join(PROGRAMS, "witness.py"), '("500 Turned", [])')}`;
+      const at = [...atLine(trial), place];
+      const { snapshots } = await snapshot(trial, { at, only: ["GET /*"], status: "5xx", hits: 5 });
+      expect(snapshots[4].request).toMatchObject({ method: "GET", status: 500 });
+    },
+  },
+  {
+    name: "a snapshot of failing requests",
+    needsNoTracing: true,
+    run: async (trial) => expect((await snapshot(trial, { status: "5xx", hits: 5 })).snapshots).toHaveLength(5),
+  },
+  {
+    name: "a snapshot of a status that never comes",
+    needsNoTracing: true,
+    run: (trial) => findsNothing(trial, { status: "418" }, /matching requests? came/),
+  },
+  {
+    name: "a snapshot of slow requests",
+    needsNoTracing: true,
+    run: async (trial) => expect((await snapshot(trial, { slower_than_s: 1e-6, hits: 5 })).snapshots).toHaveLength(5),
+  },
+  {
+    name: "a recording of a request",
+    async run(trial) {
+      for (let round = 0; round < 2; round++) expect((await record(trial, {})).recording.steps).toBeGreaterThan(0);
+    },
+  },
+  {
+    name: "a recording of a call",
+    async run(trial) {
+      const { recording } = await record(trial, { at: atLine(trial)[0] });
+      const [first] = recording.exceptions;
+      if (first?.type === "Stumble" || !trial.witness.endsStops)
+        expect(first).toMatchObject({ type: "Stumble", handled: true });
+    },
+  },
+  {
+    name: "recordings that are not kept",
+    run: (trial) => findsNothing(trial, { status: "418" }, /Recordings that were begun/, record),
+  },
+  {
+    name: "a recorder that waits for another request",
+    run: (trial) => findsNothing(trial, { only: ["/*", "X-Debug: nobody"] }, /No matching request was seen/, record),
+  },
+  inSession("a recording and a snapshot beside a logpoint", async (trial) => {
+    await trial.mcp.call("set_breakpoint", { ...trial.program.place(), log_message: "passed" });
+    const [{ recording }, { snapshots }] = await Promise.all([
+      record(trial, {}),
+      snapshot(trial, { at: atLine(trial) }),
+    ]);
+    expect([recording.steps > 0, snapshots.length]).toEqual([true, 1]);
+  }),
+  inSession(
+    "a breakpoint for other requests",
+    async ({ mcp, program }) => {
+      await mcp.call("set_breakpoint", program.place());
+      await program.turns(TURNS);
+      expect((await mcp.call("wait_for_stop", { timeout_s: 0.05 })).notes.join(" ")).toContain(
+        "not in a matching request",
+      );
+    },
+    { only: ["X-Debug: me"] },
+  ),
   inSession("a session with no breakpoint", ({ program }) => program.turns(TURNS)),
   passing("a false condition", { condition: FALSE }, /condition was false/),
   passing("a condition that raises", { condition: "1 / 0" }, /condition raised|switched off/),
@@ -200,7 +270,9 @@ export const PROBES: Probe[] = [
   }),
   inSession("two snapshots beside a logpoint", async (trial) => {
     await trial.mcp.call("set_breakpoint", { ...trial.program.place(), log_message: "passed" });
-    const both = await Promise.all([{ at: at(trial) }, { exception: "Stumble" }].map((each) => snapshot(trial, each)));
+    const both = await Promise.all(
+      [{ at: atLine(trial) }, { exception: "Stumble" }].map((each) => snapshot(trial, each)),
+    );
     expect(both.map(({ snapshots }) => snapshots.length)).toEqual([1, 1]);
   }),
 ];

@@ -39,4 +39,6 @@ export const WITNESSES: Witness[] = [
   { name: "own_code" },
   { name: "printing" },
   { name: "web_objects" },
+  { name: "wsgi_requests" },
+  { name: "asgi_requests", awaits: true },
 ];

@@ -1,9 +1,9 @@
 import os
 import socket
 
-from fastapi import FastAPI, HTTPException, Response
+from fastapi import Body, FastAPI, HTTPException, Response
 
-from shop import pricing, store
+from shop import pricing, shipping, store
 from shop.ptrace import allow_debuggers
 
 if os.environ.get("SHOP_ALLOW_PTRACE") == "1":
@@ -31,3 +31,14 @@ def get_order(order_id: int) -> dict[str, object]:
         raise HTTPException(404, f"There is no order {order_id}.")
     total = pricing.total_cents(order)
     return {"id": order.id, "items": [item.name for item in order.items], "total_cents": total}
+
+
+@app.post("/orders")
+def reorder(like: int = Body(), country: str = Body()) -> dict[str, int]:
+    """Prices an earlier order again, for delivery to a country."""
+    order = store.find_order(like)
+    if order is None:
+        raise HTTPException(404, f"There is no order {like}.")
+    goods = pricing.total_cents(order)
+    postage = shipping.shipping_cents(order.items, country)
+    return {"goods_cents": goods, "shipping_cents": postage}

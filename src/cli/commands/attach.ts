@@ -1,4 +1,3 @@
-import { type LaunchConfiguration, nvimDapConfiguration } from "../../editor/launch-configuration.js";
 import { hasCode, PodbreakError } from "../../errors.js";
 import { attach } from "../../operations/attach.js";
 import { DEFAULT_PORT } from "../../toolkit/fields/session.js";
@@ -8,6 +7,7 @@ import { printable } from "../printable.js";
 import { breakpointText } from "../prompt/commands/breakpoints.js";
 import { runPrompt } from "../prompt/loop.js";
 import type { Shell } from "../shell.js";
+import { editorInstructions } from "../text/editors.js";
 import { plural } from "../text/layout.js";
 
 type Attached = Success<typeof attach>;
@@ -54,7 +54,11 @@ async function serveEditors(shell: Shell, attached: Attached, writeLaunch: boole
     const file = await writeLaunchFile(session.options.checkout.root, configuration);
     attached.notes.push(`"${configuration.name}" is in ${file}.`);
   }
-  await shell.print<typeof attach>(attached, (result) => `${summary(result)}\n\n${instructions(configuration)}`, true);
+  await shell.print<typeof attach>(
+    attached,
+    (result) => `${summary(result)}\n\n${editorInstructions(configuration, "Ctrl-C detaches.")}`,
+    true,
+  );
   try {
     while (await session.wait(() => session.notes.hasAny || undefined, Infinity, shell.signal)) {
       for (const note of session.notes.take()) shell.terminal.note(printable(shell.toolkit.mask(note)));
@@ -64,15 +68,4 @@ async function serveEditors(shell: Shell, attached: Attached, writeLaunch: boole
   }
   await shell.toolkit.sessions.closeAll();
   shell.terminal.aside("Detached.");
-}
-
-function instructions(configuration: LaunchConfiguration): string {
-  const { host, port } = configuration.connect;
-  return [
-    "VS Code and Cursor, among the configurations of .vscode/launch.json:",
-    JSON.stringify(configuration, null, 2),
-    "nvim-dap:",
-    nvimDapConfiguration(configuration),
-    `Listening for editors on ${host}:${port}. Ctrl-C detaches.`,
-  ].join("\n\n");
 }

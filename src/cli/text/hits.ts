@@ -1,6 +1,7 @@
 import type { Capture } from "../../probes/shapes.js";
 import { callersText, captureText, evaluationText, sceneText, section } from "./capture.js";
 import { indent, plural, table } from "./layout.js";
+import { requestText } from "./request.js";
 
 const MANY_HITS = 3;
 const CELL_CHARS = 60;
@@ -14,7 +15,8 @@ export function snapshotsText(captures: readonly Capture[]): string {
     const key = JSON.stringify([capture.file, capture.line, capture.exception?.type]);
     places.set(key, [...(places.get(key) ?? []), capture]);
   }
-  const whole = (capture: Capture) => [captureText(capture, "Captured at"), ...callersText(capture)].join("\n");
+  const whole = (capture: Capture) =>
+    [captureText(capture, "Captured at"), ...callersText(capture), ...requestText(capture.request)].join("\n");
   return [...places.values()]
     .flatMap((hits) => (hits.length >= MANY_HITS ? [hitsText(hits)] : hits.map(whole)))
     .join("\n\n");
@@ -40,6 +42,10 @@ function hitsText(hits: Capture[]): string {
   const places = [
     { name: "instance", cells: hits.map(({ instance }) => instance) },
     { name: "pid", cells: hits.map(({ pid }) => String(pid)) },
+    {
+      name: "request",
+      cells: hits.map(({ request: each }) => (each ? `${each.method} ${each.path} ${each.status ?? ""}` : "")),
+    },
     { name: "caller", cells: hits.map(({ frames: [, caller] }) => (caller ? `${caller.name}:${caller.line}` : "")) },
   ];
   const shown = [

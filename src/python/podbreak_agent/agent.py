@@ -25,12 +25,16 @@ if TYPE_CHECKING:
         AgentMethods,
         LaunchSettings,
         PauseLimits,
+        RecorderReportResult,
+        RecorderSettings,
         RemoteLine,
+        RequestFilter,
         SnapshotReportResult,
         SnapshotSettings,
         StacksResult,
         StartupMethods,
     )
+    from .recorder import Recorder
     from .snapshots import Snapshots
     from .startup_control import StartupControl
     from .wire import Call
@@ -57,6 +61,7 @@ class Agent:
         # The probes that take calls. One that is off takes none, since a late call would switch it on again.
         self._debugger: Debugger | None = None
         self._snapshots: dict[str, Snapshots] = {}
+        self._recorders: dict[str, Recorder] = {}
         self._startup: StartupControl | None = None
         self._faults_before = fault_count[0]
         self._has_reported_fault = False
@@ -90,7 +95,7 @@ class Agent:
         """Switches every probe off. It takes no lock, since it also runs in a forked child."""
         if self._startup:
             self._startup.off()
-        self._debugger, self._snapshots = None, {}
+        self._debugger, self._snapshots, self._recorders = None, {}, {}
         for name in reversed(list(self._probes)):
             self._switch_off(name)
 
@@ -144,6 +149,9 @@ class Agent:
             "start_debugger": self._start_debugger,
             "start_snapshot": self._start_snapshot,
             "snapshot_report": self._snapshot_report,
+            "start_recorder": self._start_recorder,
+            "recorder_report": self._recorder_report,
+            "accepted_hosts": _accepted_hosts,
             "off": self.off,
         }
         startup: StartupMethods = {"follow_children": self._follow_children, "release": self._release}
@@ -157,11 +165,17 @@ class Agent:
         self.startup_control().release(launch)
 
     def _start_debugger(
-        self, owner: str, roots: list[str], limits: PauseLimits, masked: bool, just_my_code: bool
+        self,
+        owner: str,
+        roots: list[str],
+        limits: PauseLimits,
+        masked: bool,
+        just_my_code: bool,
+        requests: RequestFilter | None,
     ) -> None:
         from .debugger import Debugger
 
-        debugger = Debugger(self._wire, self._keepalive, roots, limits, masked, just_my_code)
+        debugger = Debugger(self._wire, self._keepalive, roots, limits, masked, just_my_code, requests)
         self._switch_on(DEBUGGER, debugger, Claim(owner, DEBUGGER))
         self._debugger = debugger
 
@@ -175,6 +189,18 @@ class Agent:
     def _snapshot_report(self, probe: str) -> SnapshotReportResult:
         if snapshots := self._snapshots.get(probe):
             return snapshots.report()
+        raise _no_session()
+
+    def _start_recorder(self, probe: str, owner: str, settings: RecorderSettings) -> None:
+        from .recorder import Recorder
+
+        recorder = Recorder(self._wire, probe, settings)
+        self._switch_on(probe, recorder, Claim(owner, f"recorder {probe}"))
+        self._recorders[probe] = recorder
+
+    def _recorder_report(self, probe: str, finish: bool) -> RecorderReportResult:
+        if recorder := self._recorders.get(probe):
+            return recorder.report(finish)
         raise _no_session()
 
     def _switch_on(self, name: str, probe: Probe, claim: Claim) -> None:
@@ -207,6 +233,12 @@ def _stacks() -> StacksResult:
     from .stacks import all_stacks
 
     return all_stacks()
+
+
+def _accepted_hosts() -> list[str]:
+    from .scope.applications import accepted_hosts
+
+    return accepted_hosts()
 
 
 def _find_function(name: str) -> RemoteLine | None:

@@ -145,11 +145,11 @@ def _describe_chain(scene: Scene, mask: Mask | None) -> Iterator[RawException]:
             "link": link,
             "raised_at": passed[0] if passed else None,
         }
-        link, error = _earlier(error)
+        link, error = earlier_error(error)
         traceback = None if error is None else contents.exception_field(error, "__traceback__")
 
 
-def _earlier(error: BaseException) -> tuple[ExceptionLink, BaseException | None]:
+def earlier_error(error: BaseException) -> tuple[ExceptionLink, BaseException | None]:
     members = contents.class_attribute(type(error), "exceptions")
     if type(members) is MemberDescriptorType and members.__objclass__.__name__ == "BaseExceptionGroup":
         return "member", members.__get__(error)[0]

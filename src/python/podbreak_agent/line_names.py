@@ -20,16 +20,22 @@ MAX_GLOBALS = 12
 # After one of these, the instructions between two of a line's are other statements'. CPython comes back to a line to
 # leave its block, to test its loop's condition, and to clean up after its `await`.
 STARTS_BLOCK = ("FOR_ITER", "GET_ANEXT", "SETUP_WITH", "BEFORE_WITH", "BEFORE_ASYNC_WITH", "LOAD_SPECIAL")
+WRITES = ("STORE_FAST", "STORE_FAST_STORE_FAST", "STORE_DEREF", "DELETE_FAST", "DELETE_DEREF")
 ENDS_STATEMENT = (*STARTS_BLOCK, "STORE_", "POP_", "RETURN_", "RAISE_")
 
 
 class LineNames:
-    """`globals` has each as it is written, with the attributes that follow it: `["settings", "DEBUG"]`."""
+    """`globals` has each as it is written, with the attributes that follow it: `["settings", "DEBUG"]`.
 
-    def __init__(self, code: CodeType, line: int) -> None:
+    `locals` are those that the line reads, and `touched` adds those that it assigns or deletes.
+    """
+
+    def __init__(self, code: CodeType, line: int, instructions: Iterator[tuple[str, int]] | None = None) -> None:
         self.locals: set[str] = set()
+        self.touched: set[str] = set()
         self.globals: list[list[str]] = []
-        self._read(code, _instructions(code, line))
+        self._read(code, instructions or _instructions(code, line))
+        self.touched |= self.locals
 
     def _read(self, code: CodeType, instructions: Iterator[tuple[str, int]]) -> None:
         path: list[str] | None = None
@@ -45,9 +51,14 @@ class LineNames:
             elif "LOAD_FAST" in operation or operation in ("LOAD_DEREF", "LOAD_CLOSURE"):
                 slots = divmod(argument, 16) if operation.count("FAST") == 2 else (argument,)
                 self.locals.update(_variable(code, slot, "FAST" in operation) for slot in slots)
+            elif operation in WRITES:
+                slots = divmod(argument, 16) if operation.count("FAST") == 2 else (argument,)
+                self.touched.update(_variable(code, slot, "FAST" in operation) for slot in slots)
+            elif operation == "STORE_GLOBAL":
+                self.globals.append([code.co_names[argument]])
             elif operation == "LOAD_CONST" and type(inner := code.co_consts[argument]) is CodeType:
                 if inner.co_name.startswith("<"):  # a comprehension or a lambda
-                    self._read(inner, _decoded(inner.co_code))
+                    self._read(inner, decoded(inner.co_code))
 
     def global_values(self, frame: FrameType) -> list[tuple[str, object]]:
         """The data among the module's globals. A module, a class or Django's settings is followed to what is read."""
@@ -72,13 +83,13 @@ def _instructions(code: CodeType, line: int) -> Iterator[tuple[str, int]]:
     for index in range(own[0], own[-1] + 1) if own else ():
         (start, each), (end, _) = starts[index : index + 2]
         if each == line or (not has_ended and each and line < each < line + MAX_STATEMENT_LINES):
-            instructions = list(_decoded(data[start:end]))
+            instructions = list(decoded(data[start:end]))
             ends = ENDS_STATEMENT if each == line else STARTS_BLOCK
             has_ended = has_ended or any(operation.startswith(ends) for operation, _ in instructions)
             yield from instructions
 
 
-def _decoded(data: bytes) -> Iterator[tuple[str, int]]:
+def decoded(data: bytes) -> Iterator[tuple[str, int]]:
     high = 0
     for operation, low in zip(map(dis.opname.__getitem__, data[::2]), data[1::2]):
         if operation == "EXTENDED_ARG":

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from types import FrameType
 
 CO_OPTIMIZED = 0x1  # set for functions, and not for modules or classes
-CO_COROUTINE = 0x80
-CO_RESUMABLE = 0x20 | CO_COROUTINE | 0x200  # generator, coroutine, asynchronous generator
+CO_VARARGS, CO_VARKEYWORDS = 0x4, 0x8
+CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR = 0x20, 0x80, 0x200
+CO_RESUMABLE = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 # From 3.14, annotations are evaluated later, in a function of this name that has the lines they are written on.
 ANNOTATIONS = "__annotate__"
 # Where a suspended frame rests. Before 3.11, an await rests on the LOAD_CONST in front of its YIELD_FROM.

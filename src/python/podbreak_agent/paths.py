@@ -26,13 +26,19 @@ def real_path(name: str) -> str:
             resolved = resolved.rpartition("/")[0]
         elif part in ("", "."):
             continue
-        elif links < MAX_LINKS and (target := _text_or_none(os.readlink, f"{resolved}/{part}")):
+        elif links < MAX_LINKS and (target := _link_target(f"{resolved}/{part}")):
             links += 1
             pending[:0] = target.split("/")
             resolved = "" if target.startswith("/") else resolved
         else:
             resolved += f"/{part}"
     return resolved or "/"
+
+
+@lru_cache(maxsize=512)
+def _link_target(path: str) -> str | None:
+    """Remembered, since most files share most of their folders."""
+    return _text_or_none(os.readlink, path)
 
 
 def _text_or_none(function: Callable[..., str], *arguments: str) -> str | None:

@@ -9,6 +9,115 @@ class RemoteError(TypedDict):
     blocker: NotRequired[str]
     diagnostics: NotRequired[list[str]]
 
+class RawCall(TypedDict):
+    function: int
+    parent: int | None
+    called_at: int
+    start: float
+    end: float | None
+    returned: str | None
+    raised: str | None
+    is_late: bool
+    hidden: int
+    hidden_seconds: float
+
+class RawChange(TypedDict):
+    name: str
+    value: str | None
+    type: str
+    is_global: bool
+
+class RawEffect(TypedDict):
+    method: str
+    text: str
+    function: int | None
+    line: int
+    step: int
+    start: float
+    seconds: float
+    count: int
+    status: int | None
+    error: str | None
+
+class RawFunction(TypedDict):
+    name: str
+    file: str
+    line: int
+    last_line: int
+    parameters: list[str]
+
+class RawHeader(TypedDict):
+    name: str
+    value: str
+
+class RawRaised(TypedDict):
+    type: str
+    message: str
+    function: int
+    line: int
+    step: int
+    is_handled: bool
+    is_replaced: bool
+    count: int
+
+StepKind = Literal["line", "return", "raise"]
+
+class RawStep(TypedDict):
+    call: int
+    line: int
+    at: float
+    kind: StepKind
+    changes: list[RawChange]
+    folded: int
+    exception: int | None
+
+class RawRequest(TypedDict):
+    method: str
+    target: str
+    headers: list[RawHeader]
+    body: str
+    is_whole: bool
+    status: int | None
+    seconds: float
+
+RecordingLimit = Literal["steps", "bytes", "time", "waiting"]
+
+class RawRecording(TypedDict):
+    functions: list[RawFunction]
+    calls: list[RawCall]
+    steps: list[RawStep]
+    exceptions: list[RawRaised]
+    effects: list[RawEffect]
+    request: RawRequest | None
+    seconds: float
+    own_seconds: float
+    limit: RecordingLimit | None
+    secrets: list[str]
+
+class RequestCondition(TypedDict):
+    header: str | None
+    method: str | None
+    pieces: list[str]
+    has_query: bool
+
+class RequestFilterStatus(TypedDict):
+    low: int
+    high: int
+
+class RequestFilter(TypedDict):
+    only: list[RequestCondition]
+    status: RequestFilterStatus | None
+    slower_than: float | None
+    skips_health_checks: bool
+    is_required: bool
+
+class RequestTally(TypedDict):
+    matched: int
+    statuses: list[str]
+    others: list[str]
+
+Sighting = Literal["escaped", "handled", "logged", "raised", "built", "answered", "slow"]
+
 NativeThread = int
 
 StopReason = Literal["breakpoint", "step", "pause", "entry", "exception"]
@@ -58,6 +167,8 @@ class RawCapture(TypedDict):
     globals: list[RawVariable]
     exceptions: list[RawException]
     evaluations: NotRequired[list[RawEvaluation]]
+    request: NotRequired[RawRequest]
+    seen: NotRequired[Sighting]
 
 PauseCause = Literal["max_pause", "liveness", "celery"]
 
@@ -127,11 +238,16 @@ class SnapshotOffEvent(TypedDict):
     probe: str
     reason: str
 
+class RecordedEvent(TypedDict):
+    event: Literal["recorded"]
+    probe: str
+    recording: RawRecording
+
 class FaultedEvent(TypedDict):
     event: Literal["faulted"]
     diagnostic: str
 
-AgentEvent = StoppedEvent | ExpiredEvent | DrainingEvent | RanOnEvent | EvaluatedEvent | LoggedEvent | CountedEvent | SwitchedOffEvent | CapturedEvent | SnapshotOffEvent | FaultedEvent
+AgentEvent = StoppedEvent | ExpiredEvent | DrainingEvent | RanOnEvent | EvaluatedEvent | LoggedEvent | CountedEvent | SwitchedOffEvent | CapturedEvent | SnapshotOffEvent | RecordedEvent | FaultedEvent
 
 class BreakpointBinding(TypedDict):
     id: str
@@ -143,6 +259,7 @@ class BreakpointReport(TypedDict):
     false: int
     raised: int
     error: str
+    elsewhere: NotRequired[int]
     loaded: bool
     copies: list[str]
     id: str
@@ -188,6 +305,7 @@ class LineReport(TypedDict):
     false: int
     raised: int
     error: str
+    elsewhere: NotRequired[int]
     loaded: bool
     copies: list[str]
 
@@ -205,6 +323,15 @@ class RemoteLine(TypedDict):
     file: str
     line: int
 
+class RecorderSettings(TypedDict):
+    roots: list[str]
+    place: RemoteLine | None
+    requests: RequestFilter
+    only_raising: bool
+    turns: int
+    expires_in: float
+    masked: bool
+
 Resumption = Literal["continue", "over", "in", "out", "ignore"]
 
 class SnapshotSettings(TypedDict):
@@ -218,6 +345,7 @@ class SnapshotSettings(TypedDict):
     room: int
     expires_in: float
     masked: bool
+    requests: RequestFilter | None
 
 class Survey(TypedDict):
     pid: int
@@ -231,6 +359,7 @@ class Tally(TypedDict):
     false: int
     raised: int
     error: str
+    elsewhere: NotRequired[int]
 
 class HelloMethod(Protocol):
     def __call__(self) -> Hello: ...
@@ -253,7 +382,7 @@ class AdoptDebugpyMethod(Protocol):
     def __call__(self, *, owner: str, shared: str) -> None: ...
 
 class StartDebuggerMethod(Protocol):
-    def __call__(self, *, owner: str, roots: list[str], limits: PauseLimits, masked: bool, just_my_code: bool) -> None: ...
+    def __call__(self, *, owner: str, roots: list[str], limits: PauseLimits, masked: bool, just_my_code: bool, requests: RequestFilter | None) -> None: ...
 
 class StartSnapshotMethod(Protocol):
     def __call__(self, *, probe: str, owner: str, settings: SnapshotSettings) -> None: ...
@@ -263,6 +392,7 @@ class SnapshotReportResultLinesItem(TypedDict):
     false: int
     raised: int
     error: str
+    elsewhere: NotRequired[int]
     loaded: bool
     copies: list[str]
     line: int
@@ -270,11 +400,29 @@ class SnapshotReportResultLinesItem(TypedDict):
 class SnapshotReportResult(TypedDict):
     lines: list[SnapshotReportResultLinesItem]
     raises: Tally
+    requests: RequestTally | None
     traces: bool
     blind_spots: list[str]
 
 class SnapshotReportMethod(Protocol):
     def __call__(self, *, probe: str) -> SnapshotReportResult: ...
+
+class StartRecorderMethod(Protocol):
+    def __call__(self, *, probe: str, owner: str, settings: RecorderSettings) -> None: ...
+
+class RecorderReportResult(TypedDict):
+    requests: RequestTally
+    line: LineReport | None
+    recorded: int
+    missed: int
+    unseen: int
+    traces: bool
+
+class RecorderReportMethod(Protocol):
+    def __call__(self, *, probe: str, finish: bool) -> RecorderReportResult: ...
+
+class AcceptedHostsMethod(Protocol):
+    def __call__(self) -> list[str]: ...
 
 class OffMethod(Protocol):
     def __call__(self) -> None: ...
@@ -288,6 +436,9 @@ class AgentMethods(TypedDict):
     start_debugger: StartDebuggerMethod
     start_snapshot: StartSnapshotMethod
     snapshot_report: SnapshotReportMethod
+    start_recorder: StartRecorderMethod
+    recorder_report: RecorderReportMethod
+    accepted_hosts: AcceptedHostsMethod
     off: OffMethod
 
 class FollowChildrenMethod(Protocol):

@@ -15,6 +15,7 @@ from .values.messages import describe_exception
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
 
     from .protocol import LineReport, Tally
@@ -24,10 +25,12 @@ DESCRIBE_EVERY_S = 1  # masking an error's message is too slow for each pass
 
 
 class Trigger:
-    def __init__(self, condition: str | None) -> None:
-        self.budget = Budget()
+    """With `admits`, it fires only where that is true: in the requests that were chosen."""
+
+    def __init__(self, condition: str | None, admits: Callable[[], object] | None = None) -> None:
+        self.budget, self._admits = Budget(), admits
         self._condition = _compile(condition) if condition else None
-        self._reached = self._false = self._raised = 0
+        self._reached = self._false = self._raised = self._elsewhere = 0
         self._last_error, self._describe_at = "", 0.0
 
     def is_new_pass(self, frame: FrameType) -> bool:
@@ -37,17 +40,29 @@ class Trigger:
     def fires(self, frame: FrameType) -> bool:
         if self.budget.off_because:
             return False
+        if self._admits and not self._admits():
+            self._elsewhere += 1
+            return False
+        return self.holds(frame)
+
+    def holds(self, frame: FrameType) -> bool:
         self._reached += 1
-        return self._condition is None or bool(self.budget.spend(self._holds, self._condition, frame))
+        return self._condition is None or bool(self.budget.spend(self._evaluate, self._condition, frame))
 
     def tally(self) -> Tally:
-        return {"reached": self._reached, "false": self._false, "raised": self._raised, "error": self._last_error}
+        return {
+            "reached": self._reached,
+            "false": self._false,
+            "raised": self._raised,
+            "error": self._last_error,
+            "elsewhere": self._elsewhere,
+        }
 
     def report(self) -> LineReport:
         """The report of an exception's trigger, which has no file that could be missing or have a copy."""
         return {**self.tally(), "loaded": True, "copies": []}
 
-    def _holds(self, condition: Expression, frame: FrameType) -> bool:
+    def _evaluate(self, condition: Expression, frame: FrameType) -> bool:
         """A condition that raises counts as false: a typing mistake must not stop every request."""
         try:
             if condition.value(frame):
@@ -63,8 +78,10 @@ class Trigger:
 
 
 class LineTrigger(Trigger):
-    def __init__(self, module: CodeType, line: int, condition: str | None) -> None:
-        super().__init__(condition)
+    def __init__(
+        self, module: CodeType, line: int, condition: str | None, admits: Callable[[], object] | None = None
+    ) -> None:
+        super().__init__(condition, admits)
         self.file = real_path(module.co_filename)
         self.line = lines.bind(module, line)
         self.place = self.file, self.line

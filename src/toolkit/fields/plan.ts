@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { mention } from "../../hints.js";
 import { PlanFailure, PlanTarget } from "../../plan/plan.js";
 import type { PlanInputs } from "../../plan/planner.js";
 import type { Call } from "../operation.js";
@@ -21,5 +22,7 @@ export const logReader = () => import("../../plan/log/log-reader.js");
 export async function planned(container: string, inputs: PlanInputs, call: Call): Promise<PlanResult> {
   const { notes, ...plan } = await (await planner()).makePlan(inputs);
   for (const note of notes) call.note(note);
+  if (plan.targets.length === 0)
+    call.note(`${mention.operation("snapshot", "status", "5xx")} catches the next failing request, with no log.`);
   return { container, ...plan };
 }

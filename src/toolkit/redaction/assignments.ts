@@ -34,6 +34,8 @@ const END_OF_STRING = /["'] ?[+%,)]/y;
 const REFERENCE = /[A-Za-z_]\w*(?:\.\w+)*/y;
 const NOT_A_SECRET = /^(None|null|nil|[Tt]rue|[Ff]alse|str|bytes|await|lambda|not|\d{1,3}|\*+|\.\.\.|<\w+>?)[)\]}:.]*$/;
 const PLACEHOLDER = /^(?:\w+ )?(?:\$?\{[\w.]*\}|%s|%\(\w+\)s|\*+|\[redacted\])?$/;
+/** Where a statement takes a parameter, perhaps at the end of some brackets. */
+const SQL_PARAMETER = /^(?:%s|%\(\w+\)s|\?|\$\d{1,3}(?:::[A-Z]+)?)\)*$/;
 const PROSE = /[A-Za-z][a-z]* [a-z]/y;
 const MAX_STRUCTURE_CHARS = 4000;
 /**
@@ -167,7 +169,7 @@ function bareValueAt(text: string, at: number, name: string, separator: string):
   const isHeader = separator.startsWith(":") && HEADER.test(name);
   const whole = matchAt(isHeader ? REST_OF_HEADER : BARE_VALUE, text, at)?.[0] ?? "";
   const value = whole.replace(/(?<=.)(?:\.\.\.|[)\]}]{1,8})$/, "");
-  if (NOT_A_SECRET.test(value) || PLACEHOLDER.test(whole)) return [];
+  if (NOT_A_SECRET.test(value) || PLACEHOLDER.test(whole) || SQL_PARAMETER.test(whole)) return [];
   const isSentence = !isHeader && separator === ": " && matchAt(PROSE, text, at) !== null;
   return isSentence ? [] : [{ start: at, end: at + value.length }];
 }

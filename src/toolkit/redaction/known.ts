@@ -3,6 +3,7 @@ import { holdsSecret, isDistinctive } from "./names.js";
 import { passwordInUrl } from "./urls.js";
 
 const MAX_KNOWN = 256;
+const MAX_WITH_MORE = 2048;
 const MIN_PREFIX_CHARS = 3;
 const CUTS = new RegExp(CUT, "g");
 
@@ -12,10 +13,21 @@ export class KnownSecrets {
   private values: string[] = [];
 
   learn(environment: Readonly<Record<string, string | undefined>>): void {
-    const found = Object.entries(environment)
-      .map(([name, value = ""]) => (holdsSecret(name, value) ? value : (passwordInUrl(value) ?? "")))
-      .filter(isDistinctive);
-    this.values = [...new Set([...found, ...this.values])].slice(0, MAX_KNOWN).sort((a, b) => b.length - a.length);
+    this.values = longestFirst([...secretsOfEnvironment(environment), ...this.values], MAX_KNOWN);
+  }
+
+  /** A copy that knows these too, also as Python writes them in a string or in bytes. */
+  with(secrets: readonly string[]): KnownSecrets {
+    const copy = new KnownSecrets();
+    const spellings = secrets.filter(isDistinctive).flatMap((secret) => {
+      const escaped = secret.replaceAll("\\", "\\\\");
+      const bytes = Buffer.from(escaped)
+        .toString("latin1")
+        .replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`);
+      return [secret, escaped, escaped.replaceAll("'", "\\'"), bytes];
+    });
+    copy.values = longestFirst([...this.values, ...spellings], MAX_WITH_MORE);
+    return copy;
   }
 
   mask(text: string): string {
@@ -30,6 +42,16 @@ export class KnownSecrets {
     }
     return result + whole.slice(from);
   }
+}
+
+export function secretsOfEnvironment(environment: Readonly<Record<string, string | undefined>>): string[] {
+  return Object.entries(environment)
+    .map(([name, value = ""]) => (holdsSecret(name, value) ? value : (passwordInUrl(value) ?? "")))
+    .filter(isDistinctive);
+}
+
+function longestFirst(values: string[], most: number): string[] {
+  return [...new Set(values)].slice(0, most).sort((a, b) => b.length - a.length);
 }
 
 /** The length of the longest prefix of the secret that the text ends with, or 0 if it is too short to tell. */

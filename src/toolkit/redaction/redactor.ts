@@ -1,10 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
+import type { Mask } from "../../probes/requests/captured.js";
+import type { SecretSources } from "../../probes/waiting-probe.js";
 import { type Dialect, maskAssignments, maskRepr } from "./assignments.js";
 import { maskCommands } from "./commands.js";
 import { maskFields } from "./fields.js";
-import { KnownSecrets } from "./known.js";
+import { KnownSecrets, secretsOfEnvironment } from "./known.js";
 import { REDACTED } from "./marks.js";
 import { holdsSecret, isSecretName } from "./names.js";
+import { secretsOfRequest } from "./request-secrets.js";
 import { maskShapes } from "./shapes.js";
 import { maskNetloc } from "./urls.js";
 
@@ -13,12 +16,21 @@ const CODE_FIELDS = new Set(["source", "statement", "condition", "expression", "
 const PYTHON_FILE = /\.py[iw]?$|>$|^$/;
 /** A caller passes these back, so they must survive even a secret that is also a folder's or a service's name. */
 const ADDRESS_FIELDS = new Set(["file", "remote_file", "local_root", "remote_root", "container", "instance", "target"]);
+/** Their keys are the service's own names, so no flag is added among them. */
+const MAP_FIELDS = new Set(["arguments", "headers"]);
 /** Text this long may have been cut without a mark. */
 const MAYBE_CUT_CHARS = 200;
 
 /** Masks secrets by name, by shape and by value. It works on copies, and masking twice changes nothing more. */
 export class Redactor {
-  readonly known = new KnownSecrets();
+  constructor(readonly known = new KnownSecrets()) {}
+
+  /** A mask that knows these secrets too. This redactor does not learn them. */
+  alsoHiding({ texts = [], requests = [], environments = [] }: SecretSources): Mask {
+    const secrets = [...environments.flatMap(secretsOfEnvironment), ...requests.flatMap(secretsOfRequest), ...texts];
+    const other = new Redactor(this.known.with(secrets));
+    return (value) => other.data(value);
+  }
 
   /** A logger's colours come between a name and its value, so text that holds a secret loses them. */
   text(text: string, dialect: Dialect = "text"): string {
@@ -67,6 +79,9 @@ export class Redactor {
         if (typeof value === "string" ? holdsSecret(key, value) : isSecretName(key))
           return [key, maskAllStrings(value)];
         if (key === "source" && !holdsPython && isSecretFile(file)) return [key, maskAllStrings(value)];
+        if (MAP_FIELDS.has(key) && isRecord(value)) {
+          return [key, Object.fromEntries(Object.entries(this.record(value)).filter(([name]) => name in value))];
+        }
         if (ADDRESS_FIELDS.has(key) && typeof value === "string") return [key, maskShapes(value)];
         return [key, this.walk(value, holdsPython && CODE_FIELDS.has(key) ? "code" : "text")];
       }),

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { get, type IncomingHttpHeaders } from "node:http";
+import { type IncomingHttpHeaders, request } from "node:http";
 import { connect } from "node:net";
 import { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -15,8 +15,14 @@ export interface Reply {
 /** `HOST/PID` of the worker that answered. The shop names it only on `/health`. */
 export const workerOf = ({ headers }: Reply) => `${headers["x-hostname"]}/${headers["x-worker-pid"]}`;
 
+export interface Sending {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
 /** Sends a request to one replica. */
-export type Replica = (path: string) => Promise<Reply>;
+export type Replica = (path: string, sending?: Sending) => Promise<Reply>;
 
 export const onLoopback = (port: number) => over(() => connect(port, "127.0.0.1"));
 
@@ -28,14 +34,16 @@ export const insideLab = (host: string, port: number) =>
   });
 
 function over(createConnection: () => Duplex): Replica {
-  return (path) =>
+  return (path, { body, ...sending } = {}) =>
     new Promise((resolve, reject) => {
-      get({ path, createConnection }, (response) => {
+      request({ path, createConnection, ...sending }, (response) => {
         text(response).then(
           (body) => resolve({ status: response.statusCode ?? 0, body, headers: response.headers }),
           reject,
         );
-      }).on("error", reject);
+      })
+        .on("error", reject)
+        .end(body);
     });
 }
 
@@ -46,9 +54,11 @@ export function traffic(workersEach: number, find: () => Promise<Replica[]>) {
   let replicas: Replica[] = [];
   let turn = 0;
   return {
-    get(path: string): Promise<Reply> {
+    get(path: string, sending?: Sending): Promise<Reply> {
       const replica = replicas[turn++ % replicas.length];
-      return replica ? replica(path) : Promise.reject(new Error("The service has no replica that serves HTTP."));
+      return replica
+        ? replica(path, sending)
+        : Promise.reject(new Error("The service has no replica that serves HTTP."));
     },
     async ready(): Promise<string[]> {
       if (workersEach === 0) return [];

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Reply } from "./http.js";
+import type { Reply, Sending } from "./http.js";
 
 /** A running web service, the same on every runtime. Each starter returns once every worker has answered. */
 export interface Service extends AsyncDisposable {
@@ -10,7 +10,7 @@ export interface Service extends AsyncDisposable {
   /** The local checkout. */
   source: string;
   /** Goes to each replica in turn, on a new connection, with no time limit. It adds no process to the service. */
-  get(path: string): Promise<Reply>;
+  get(path: string, sending?: Sending): Promise<Reply>;
   /** Stdout and stderr of every replica. */
   logs(): Promise<string>;
   /** Finds the replicas again and waits for every worker, as is needed after a restart. Gives their `workerOf`. */

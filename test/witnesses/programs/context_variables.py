@@ -1,4 +1,4 @@
-"""Context variables and thread-local data keep their values, and none is added."""
+"""Context variables and thread-local data keep their values, and none is added but podbreak's two, for a while."""
 
 import contextvars
 import decimal
@@ -16,13 +16,18 @@ def serve(number):
     local.number, total = number, PRICE
     with stumbling:
         raise Stumble(total)  # mark: probe
-    expect(dict(contextvars.copy_context()), {request: number}, "the context")
+    theirs = {
+        each: value for each, value in contextvars.copy_context().items() if not each.name.startswith("podbreak.")
+    }
+    expect(theirs, {request: number}, "the context")
     expect(vars(local), {"number": number}, "thread-local data")
     return total
 
 
 def turn():
-    contextvars.Context().run(serve, 7)
+    context = contextvars.Context()
+    context.run(serve, 7)
+    expect(dict(context), {request: 7}, "the context afterwards")
 
 
 run(turn)

@@ -1,6 +1,10 @@
-"""The program recurses as deep as before, and no deeper. Before 3.12, a probe needs two levels of it."""
+"""The program recurses as deep as before, and no deeper.
+
+Before 3.12, a probe needs two levels of it. A request that is watched has up to three more frames, as with middleware.
+"""
 
 import sys
+import traceback
 
 from witness import Stumble, expect, run, stumbling
 
@@ -31,7 +35,10 @@ depths = []
 
 def turn():
     walk(0)
-    depths.append(deepest())
+    wrappers = sum(
+        frame.f_code.co_filename.startswith("<podbreak>") for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    depths.append(deepest() + min(wrappers, 3))
     expect(0 <= depths[0] - depths[-1] <= ALLOWED, True, f"a depth of {depths[-1]} after {depths[0]}")
     expect(sys.getrecursionlimit(), 120, "the limit")
 

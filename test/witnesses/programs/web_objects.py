@@ -1,5 +1,7 @@
 """A request's body is still there to read, a lazy proxy is not resolved, and a template renders as before."""
 
+import threading
+
 import flask
 from werkzeug.local import LocalProxy
 from witness import Stumble, expect, run, stumbling
@@ -8,6 +10,15 @@ app = flask.Flask(__name__)
 resolved = []
 user = LocalProxy(lambda: resolved.append("user"))
 page = app.jinja_env.from_string("{% for row in rows %}{{ row }}{{ check() }}{% endfor %}")
+
+
+class Endless(dict):
+    def items(self):
+        threading.Event().wait()
+
+
+# This thread stays in an object of Werkzeug's that holds the application, and is no server.
+threading.Thread(target=app.test_request_context, kwargs={"data": Endless(qty="3")}, daemon=True).start()
 
 
 def check():

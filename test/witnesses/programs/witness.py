@@ -33,10 +33,20 @@ def expect(actual, expected, what):
         os.write(1, f"\n{what}: expected {expected!r:.300}, found {actual!r:.300}\n".encode())
 
 
-def run(turn, period=None):
+def application(environ, start_response):
+    """Each turn is a request, for the probes that choose requests. It ends with 500, for those that wait for one."""
+    environ["turn"]()
+    start_response("500 Turned", [])
+    return []
+
+
+def run(turn, period=None, is_request=True):
     """It rests for 5 ms after each turn, or else for what is left of the period."""
     while True:
         started = time.monotonic()
-        turn()
+        if is_request:
+            application({"REQUEST_METHOD": "GET", "PATH_INFO": "/turn", "turn": turn}, lambda *_: None)
+        else:
+            turn()
         os.write(1, b".")
         time.sleep(max(started + period - time.monotonic(), 0) if period else 0.005)

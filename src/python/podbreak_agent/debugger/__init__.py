@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         LineBreakpoint,
         PauseLimits,
         RawPage,
+        RequestFilter,
         Resumption,
         ThreadsResultItem,
     )
@@ -49,17 +50,25 @@ class Debugger:
         limits: PauseLimits,
         masked: bool,
         just_my_code: bool,
+        requests: RequestFilter | None,
     ) -> None:
+        self._requests = None
+        if requests:
+            from ..scope.watcher import Watcher
+
+            self._requests = Watcher(requests)
         self.application = Application(roots, with_libraries=not just_my_code)
         self._events = engine.step_events(self.application)
         self.stops = Stops(wire, keepalive, self._events, self.application, PauseBudget(limits), masked)
         self._masked = masked
-        self._breakpoints = Breakpoints(wire, masked)
+        self._breakpoints = Breakpoints(wire, masked, self._requests.request if self._requests else None)
         self._exceptions = ExceptionBreakpoints(self._breakpoints, self.application, self.stops.hold)
 
     def start(self) -> None:
         libraries.preload()
         self._events.start()
+        if self._requests:
+            self._requests.start_watching()
         self._watch()
         Debugger.current = self
 
@@ -81,6 +90,8 @@ class Debugger:
     def tick(self) -> None:
         self.stops.tick()
         self._events.tick()
+        if self._requests:
+            self._requests.keep_watching()
         self._breakpoints.report_counts()
         if self._breakpoints.drop_switched_off():
             self._watch()
@@ -90,6 +101,8 @@ class Debugger:
             Debugger.current = None
         try:
             self._events.close()
+            if self._requests:
+                self._requests.stop_watching()
             self._breakpoints.replace([])
             self._exceptions.update()
         finally:

@@ -28,8 +28,8 @@ class Breakpoint:
 
 
 class Breakpoints:
-    def __init__(self, wire: Wire, masked: bool) -> None:
-        self._wire, self._masked = wire, masked
+    def __init__(self, wire: Wire, masked: bool, admits: Callable[[], object] | None) -> None:
+        self._wire, self._masked, self._admits = wire, masked, admits
         self._known: dict[str, Breakpoint] = {}
         self.by_place: dict[Place, list[Breakpoint]] = {}
         self.on_exceptions: list[Breakpoint] = []
@@ -101,12 +101,12 @@ class Breakpoints:
     def _create(self, wanted: LineBreakpoint | ExceptionBreakpoint, modules: dict[str, CodeType]) -> Breakpoint:
         name, condition = wanted["id"], wanted["condition"]
         if "file" not in wanted:
-            return Breakpoint(name, Trigger(condition), wanted["exception"])
+            return Breakpoint(name, Trigger(condition, self._admits), wanted["exception"])
         assert "exception" not in wanted  # for the type checker, which rules a type out only by a key that is absent
         file, message = wanted["file"], wanted["log_message"]
         if file not in modules:
             modules[file] = source.compile_file(file)
-        trigger = LineTrigger(modules[file], wanted["line"], condition)
+        trigger = LineTrigger(modules[file], wanted["line"], condition, self._admits)
         return Breakpoint(name, trigger, logpoint=Logpoint(message, self._masked) if message else None)
 
     # The rest runs on the service's threads. `hit_at` and `hit_by_exception` return the breakpoints that should stop

@@ -10,7 +10,7 @@ from ..guard.postponing import CONTROL_FLOW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import CodeType
 
 assert sys.version_info >= (3, 12)
@@ -40,17 +40,23 @@ class ToolSlot:
         holders = ", ".join(sorted({str(monitoring.get_tool(tool)) for tool in PREFERRED}))
         raise AgentError("ALREADY_ATTACHED", f"Every sys.monitoring slot is taken, by {holders}.", "End one of those.")
 
-    def listen(self, event: int, callback: Callable[..., object]) -> None:
-        """The callback gets the service's frame, and then the event's own arguments."""
+    def listen(self, event: int, callback: Callable[..., object], gate: Iterator[object] | None = None) -> None:
+        """The callback gets the service's frame, and then the event's own arguments. `gate` is for `guard.gated`."""
         self._registered.append(event)
         drops_errors = _is_control_flow if event in (events.RAISE, events.PY_UNWIND) else None
-        monitoring.register_callback(self._tool, event, guard.hook(callback, drops_errors))
+        hook = guard.hook(callback, drops_errors)
+        monitoring.register_callback(self._tool, event, hook if gate is None else guard.gated(hook, gate))
 
     def set_events(self, wanted: int) -> None:
         """Sets the events for all code, and re-enables those that a callback has disabled."""
         if self._is_open:
             monitoring.set_events(self._tool, wanted)
             monitoring.restart_events()
+
+    def change_events(self, wanted: int) -> None:
+        """Sets the events for all code. Those that a callback has disabled stay so."""
+        if self._is_open:
+            monitoring.set_events(self._tool, wanted)
 
     def add_events(self, code: CodeType, wanted: int) -> None:
         wanted |= monitoring.get_local_events(self._tool, code)
@@ -59,13 +65,16 @@ class ToolSlot:
             self._instrumented[key] = code
             monitoring.set_local_events(self._tool, code, wanted)
 
+    def clear_local_events(self) -> None:
+        while self._instrumented:
+            monitoring.set_local_events(self._tool, self._instrumented.popitem()[1], 0)
+
     def close(self) -> None:
         if not self._is_open:
             return
         self._is_open = False
         monitoring.set_events(self._tool, 0)
-        while self._instrumented:
-            monitoring.set_local_events(self._tool, self._instrumented.popitem()[1], 0)
+        self.clear_local_events()
         for event in self._registered:
             monitoring.register_callback(self._tool, event, None)
         monitoring.free_tool_id(self._tool)

@@ -58,33 +58,35 @@ class Subscriber:
         """Called as a frame whose lines were reported is left. If both flags are false, it is only suspended."""
 
 
-_subscribers: tuple[Subscriber, ...] = ()
+subscribers: tuple[Subscriber, ...] = ()
+# The files whose events a recording's trace function drops at once. There are none while it must pass events on.
+unwatched_files: dict[str, Any] = {}
 
 
-def _on_event(frame: FrameType, key: slice, argument: Any = UNWINDING) -> None:
+def on_event(frame: FrameType, key: slice, argument: Any = UNWINDING) -> None:
     event = key.stop & 0xFF  # a C int, with whatever was in the rest of its register
     if event == CALL:
-        for each in _subscribers:
+        for each in subscribers:
             if each.wants_lines(frame):
                 frame.f_trace_lines = True
                 return
         frame.f_trace_lines = _may_be_in_waiting_greenlet(frame)
     elif event == RETURN:
-        for each in _subscribers if frame.f_trace_lines else ():
+        for each in subscribers if frame.f_trace_lines else ():
             if each.wants_leaves():
                 with_extra_depth(_on_leave, each, frame, argument)
         frame.f_trace_lines = True
     elif event == LINE:
         with_extra_depth(_on_line, frame)
     elif event == EXCEPTION:
-        for each in _subscribers:
+        for each in subscribers:
             if each.wants_exceptions:
                 with_extra_depth(each.on_exception, frame, argument[1], argument[2])
 
 
 def _on_line(frame: FrameType) -> None:
-    is_unwanted = bool(_subscribers)
-    for each in _subscribers:
+    is_unwanted = bool(subscribers)
+    for each in subscribers:
         if each.wants_lines(frame):
             is_unwanted = False
             each.on_line(frame)
@@ -103,7 +105,7 @@ def _may_be_in_waiting_greenlet(frame: FrameType) -> bool:
     return greenlets.serve_requests() and not library.is_library(frame.f_code.co_filename)
 
 
-def _drops_errors(frame: FrameType, key: slice, argument: Any = UNWINDING) -> bool:
+def drops_errors(frame: FrameType, key: slice, argument: Any = UNWINDING) -> bool:
     """Whether an exception that left the trace function at this event would be lost or do harm.
 
     A generator that fails at its start or at a yield runs no `finally`.
@@ -114,11 +116,11 @@ def _drops_errors(frame: FrameType, key: slice, argument: Any = UNWINDING) -> bo
 
 
 class _Tracer:
-    __setitem__ = __delitem__ = staticmethod(guard.hook(_on_event, _drops_errors))
+    __setitem__ = __delitem__ = staticmethod(guard.hook(on_event, drops_errors))
 
     def __call__(self, *_: object) -> None:
         """Reinstalls the C trace function after the service has called `sys.settrace(sys.gettrace())`."""
-        _set_trace(thread_state(), *((_TRACE_FUNCTION, id(self)) if _subscribers else (0, 0)))
+        replace_on_this_thread(None)
 
 
 class _ThreadHook:
@@ -134,9 +136,9 @@ class _ThreadHook:
 
 @guard.hook
 def _trace_this_thread(_: FrameType) -> None:
-    if _subscribers and not words[thread_state() // WORD_BYTES + _OBJECT]:
+    if subscribers and not words[thread_state() // WORD_BYTES + _OBJECT]:
         _set_trace(thread_state(), _TRACE_FUNCTION, id(_tracer))
-        if not _subscribers:  # the last subscriber left meanwhile
+        if not subscribers:  # the last subscriber left meanwhile
             _set_trace(thread_state(), 0, 0)
 
 
@@ -151,14 +153,16 @@ def _find_fields() -> tuple[int, int]:
 
 _tracer, _thread_hook = _Tracer(), _ThreadHook()
 _OBJECT, _IDENT = _find_fields()
+own_tracers = {id(_tracer)}
 
 
 def subscribe(subscriber: Subscriber) -> None:
     """From now on all code is slowed. Raises an AgentError if another tool holds the trace function."""
-    global _subscribers
-    if subscriber not in _subscribers:
+    global subscribers
+    if subscriber not in subscribers:
         require_free()
-        _subscribers = (*_subscribers, subscriber)
+        subscribers = (*subscribers, subscriber)
+        unwatched_files.clear()
         tick()
 
 
@@ -172,21 +176,39 @@ def require_free() -> None:
 
 
 def unsubscribe(subscriber: Subscriber) -> None:
-    global _subscribers
-    if subscriber not in _subscribers:
+    global subscribers
+    if subscriber not in subscribers:
         return
-    _subscribers = tuple(each for each in _subscribers if each is not subscriber)
-    if not _subscribers:
+    subscribers = tuple(each for each in subscribers if each is not subscriber)
+    if not subscribers:
         if _hook_for_new_threads() is _thread_hook:
             sys.modules["threading"].settrace(None)
-        ours = compress(_states(), map(eq, _field(_OBJECT), repeat(id(_tracer))))
-        native.uninterrupted(map(_set_trace, ours, repeat(0), repeat(0)))
-        refresh()
+        remove_everywhere(_tracer)
+
+
+def remove_everywhere(tracer: object) -> None:
+    ours = compress(_states(), map(eq, _field(_OBJECT), repeat(id(tracer))))
+    native.uninterrupted(map(_set_trace, ours, repeat(0), repeat(0)))
+    refresh()
+
+
+def replace_on_this_thread(tracer: object) -> None:
+    """With None, the thread gets the shared trace function if that is needed, and otherwise none."""
+    tracer = tracer or (_tracer if subscribers else None)
+    _set_trace(thread_state(), *((_TRACE_FUNCTION, id(tracer)) if tracer else (0, 0)))
+
+
+def is_on_this_thread(tracer: object) -> bool:
+    return sys.gettrace() is tracer
+
+
+def has_other_tracer_here() -> bool:
+    return sys.gettrace() is not None and id(sys.gettrace()) not in own_tracers
 
 
 def tick() -> None:
     """Traces the threads that `threading` did not start, and those on which another tracer has come and gone."""
-    if not _subscribers:
+    if not subscribers:
         return
     if hasattr(sys.modules.get("threading"), "settrace") and _hook_for_new_threads() is None:
         sys.modules["threading"].settrace(_thread_hook)
@@ -202,7 +224,7 @@ def refresh() -> None:
 
 def other_tracers() -> int:
     """On how many threads another tool holds the trace function."""
-    return sum(each not in (0, id(_tracer)) for each in native.uninterrupted(_field(_OBJECT)))
+    return sum(each != 0 and each not in own_tracers for each in native.uninterrupted(_field(_OBJECT)))
 
 
 def _hook_for_new_threads() -> object:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import dis
 import sys
 from functools import lru_cache
+from operator import methodcaller
 from sys import _getframe, is_finalizing  # at exit, the interpreter empties `sys`
 
 from .. import native
@@ -21,7 +22,7 @@ from .recursion import repayment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import FrameType
     from typing import Any
 
@@ -68,14 +69,26 @@ def hook(
     return recursion.lending(entry) if recursion.IS_LENT_ON_ENTRY else entry
 
 
-def visit(callback: Callable[..., object], frame: FrameType, *arguments: object) -> None:
+def gated(entry: Callable[..., object], gate: Iterator[object]) -> Any:
+    """The hook, called only when the gate's next item is true. A gate of C functions runs no Python code."""
+    return _Gated(map((slice, entry).__getitem__, map(bool, gate)))  # `slice` takes any event, and does nothing with it
+
+
+class _Gated:
+    __call__: Any = property(methodcaller("choose"))
+
+    def __init__(self, choices: Iterator[object]) -> None:
+        self.choose = choices.__next__
+
+
+def visit(callback: Callable[..., object], frame: FrameType, *arguments: object) -> object:
     """Runs a probe's code. It does not run on the agent's threads, nor in code that a probe has itself called."""
     ident = native.get_ident()
     if ident in native.own_threads or (ident in _visiting and _is_called_by_agent(frame)):
-        return
+        return None
     try:
         _visiting[ident] = True
-        callback(frame, *arguments)
+        return callback(frame, *arguments)
     finally:
         _visiting.pop(ident, None)
 
@@ -87,7 +100,7 @@ def guarded(callback: Callable[..., object]) -> Callable[..., Any]:
 
 def _is_called_by_agent(frame: FrameType) -> bool:
     """The thread's id is not enough to tell, since a greenlet may have switched away in the middle of a visit."""
-    return any(native.is_own(each.f_code) for each in native.stack(frame))
+    return any(each.f_code is visit.__code__ for each in native.stack(frame))
 
 
 @lru_cache(maxsize=1)

@@ -12,13 +12,13 @@ import sys
 from types import FunctionType, MethodType
 
 from .. import frame_locals, native
+from ..lines import CO_VARARGS
 from .interruption import Interrupted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
 
-CO_VARARGS = 0x4
 # Where the interpreter looks for a sent exception, and nothing else can raise.
 CHECKPOINTS = ("RESUME", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
 # C code raises these modules' exceptions with no arguments, which otherwise marks one as sent.

@@ -75,6 +75,14 @@ class Mask:
         return text[:length] if blanked is text else _BLANKS.sub(REDACTED, blanked[:length])
 
 
+def secrets_in(named: Iterable[tuple[str, object]]) -> Iterable[str]:
+    """The texts that a `Mask` of these variables would hide, but for the environment's."""
+    search = Search()
+    search.through(_roots(islice(named, MAX_NAMES)), SCOPE_BUDGET)
+    search.through(_context(), CONTEXT_BUDGET)
+    return _known_from(search)
+
+
 def _roots(named: Iterable[tuple[str, object]]) -> list[Part]:
     return [
         (name, "=", value, holds_secret(name, value))
@@ -87,20 +95,21 @@ def _context() -> list[Part]:
     """The values of this thread's context variables. Flask keeps the request there, and not in a local."""
     module = sys.modules.get("_contextvars")
     values = module.copy_context().values() if type(module) is ModuleType else ()
-    return [("", "", value, False) for value in islice(values, MAX_CONTEXT_VARIABLES)]
+    theirs = (value for value in values if not contents.class_module(type(value)).startswith("podbreak_agent."))
+    return [("", "", value, False) for value in islice(theirs, MAX_CONTEXT_VARIABLES)]
 
 
 def _known_from(search: Search) -> dict[str, str]:
     """Each text to look for, with the blanks that replace it."""
     passwords = search.url_passwords[:MAX_KNOWN]
-    texts = chain(filter(is_distinctive, passwords), *map(_texts_in, search.secrets[: 2 * MAX_KNOWN]))
+    texts = chain(filter(is_distinctive, passwords), *map(texts_in, search.secrets[: 2 * MAX_KNOWN]))
     known = {text: _BLANK * len(text) for text in islice(texts, 2 * MAX_KNOWN)}
     # Between the colon and the at sign of a URL, even an ordinary word is masked.
     known.update((f":{password}@", f":{_BLANK * len(password)}@") for password in passwords)
     return known
 
 
-def _texts_in(secret: object) -> Iterator[str]:
+def texts_in(secret: object) -> Iterator[str]:
     text = contents.text_of(secret, MAX_KNOWN_CHARS)
     if text is not None:
         if is_distinctive(text):

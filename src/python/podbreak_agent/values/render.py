@@ -78,6 +78,7 @@ class Renderer:
         self._shortened = self._is_cut = False
         self._gaps = 0  # how often something was left out, for its length, its depth or a cycle
         self._remark = ""
+        self.secrets: list[object] = []  # the parts that it has met under a secret's name
 
     def render(self, value: object, secret: Secrecy) -> Rendering:
         try:
@@ -164,6 +165,7 @@ class Renderer:
                 self._text += f"{start}{item!r}"  # most parts are such, and this saves their calls
             else:
                 self._text += start
+                self.secrets += [item] if is_secret else ()
                 self._write(item, depth - 1, is_secret or inherited)
         self._open.discard(id(value))
         self._text += "" if self._is_cut else brackets[1]

@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { DapConnection } from "../dap/connection.js";
+import type { DapRequest } from "../dap/messages.js";
+import { messageOf, PodbreakError } from "../errors.js";
+import { HOST } from "./launch-configuration.js";
+
+export const MAX_CONNECTIONS = 16;
+/** A connection that has sent no request by then is no editor. */
+export const SILENCE_MS = 10_000;
+
+type OnEditor = (connection: DapConnection, first: DapRequest) => void;
+
+/** A loopback port for editors. Nothing happens before a first request, so a check of the port goes unnoticed. */
+export class EditorPort {
+  readonly port: number;
+  private readonly connections = new Set<DapConnection>();
+
+  private constructor(
+    private readonly server: Server,
+    onEditor: OnEditor,
+  ) {
+    // A TCP server that is listening always has this form of address.
+    this.port = (server.address() as AddressInfo).port;
+    server.maxConnections = MAX_CONNECTIONS;
+    server.on("connection", (socket) => this.accept(socket, onEditor)).on("error", () => {});
+  }
+
+  /** Takes any free port if that one is taken. */
+  static async open(port: number, onEditor: OnEditor): Promise<EditorPort> {
+    const server = await listen(port)
+      .catch(() => listen(0))
+      .catch((cause) => {
+        const hint = "Check that this machine allows listening on loopback.";
+        throw new PodbreakError("FORBIDDEN", `No port could be opened for editors: ${messageOf(cause)}`, {
+          hint,
+          cause,
+        });
+      });
+    return new EditorPort(server, onEditor);
+  }
+
+  close(): void {
+    this.server.close();
+    for (const connection of this.connections) connection.close();
+  }
+
+  private accept(socket: Socket, onEditor: OnEditor): void {
+    const connection = new DapConnection(socket, "The editor");
+    const silence = setTimeout(() => connection.close(), SILENCE_MS).unref();
+    this.connections.add(connection);
+    connection.once("close", () => this.connections.delete(connection));
+    connection.once("request", (first) => {
+      clearTimeout(silence);
+      onEditor(connection, first);
+    });
+  }
+}
+
+async function listen(port: number): Promise<Server> {
+  const server = createServer({ noDelay: true }).listen(port, HOST);
+  await once(server, "listening");
+  return server;
+}

@@ -1,0 +1,4 @@
+/** A `[redacted]` is not cut in two. */
+export function cut(text: string, chars: number): string {
+  return text.length <= chars + "...".length ? text : `${text.slice(0, chars).replace(/\[[a-z]*$/, "")}...`;
+}

@@ -1,0 +1,69 @@
+"""Tells that a value has changed in place, from the ids of its nearest parts. That is much quicker than rendering."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from gc import get_referents, is_tracked
+from itertools import chain, islice
+from types import CodeType, FrameType
+
+from ..guard.ownership import pass_on
+from ..values import contents
+from ..values.leaves import NOT_DATA
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+HOLDERS = 6  # how many containers and objects of a value are compared
+PARTS = 48
+CONTAINERS = (list, dict, set, tuple, frozenset, deque)
+OPAQUE = (*NOT_DATA, FrameType, CodeType)
+LEAVES = {"_decimal": ("Decimal",), "_datetime": ("date", "datetime", "time", "timedelta")}
+
+
+def leaf_classes() -> set[int]:
+    """The ids of the classes whose objects never change, and have no finalizer that holding one would delay."""
+    loaded = (getattr(sys.modules.get(module), name, str) for module, names in LEAVES.items() for name in names)
+    return set(map(id, (str, int, float, bytes, bool, type(None), *loaded)))
+
+
+def fingerprint(value: Any, leaves: set[int]) -> tuple[list[object], list[object]]:
+    """The marks to compare, and the leaves to hold meanwhile, so that their ids are not used again."""
+    marks: list[object] = [id(value), id(type(value))]
+    kept: list[object] = []
+    holders = [value]
+    for holder in holders:
+        cls = type(holder)
+        if cls is dict or cls is list:
+            base: Any = cls
+        elif issubclass(cls, OPAQUE):
+            continue
+        else:
+            base = issubclass(cls, CONTAINERS) and contents.base_of(holder, CONTAINERS)
+        size = base.__len__(holder) if base else 0
+        parts = get_referents(holder)[: 2 * PARTS] if size <= PARTS else _ends(holder, base)
+        marks += size, *map(id, parts)
+        if cls is dict and len(parts) == size <= PARTS:  # the collector leaves out keys if all are plain texts
+            kept.append(keys := [*holder])
+            marks += map(id, keys)
+        for part in parts:
+            if id(type(part)) in leaves:
+                kept.append(part)
+            elif len(holders) < HOLDERS and part is not cls and (is_tracked(part) or type(part) is dict):
+                holders.append(part)
+    return marks, kept
+
+
+def _ends(container: Any, base: Any) -> list[object]:
+    """The first and last items of one that is too large to go through."""
+    try:
+        if base is dict:
+            items = dict.values(container)
+            return [*islice(items, PARTS // 2), *islice(reversed(items), PARTS // 2)]
+        last = islice(base.__reversed__(container), PARTS // 2) if base is list or base is deque else ()
+        return list(chain(islice(base.__iter__(container), PARTS // 2), last))
+    except RuntimeError:  # another thread changed it under us
+        pass_on()
+        return []

@@ -1,0 +1,12 @@
+/** The page's script and style. The build puts this module's result in its place. */
+import { join } from "node:path";
+import { build } from "esbuild";
+import { PACKAGE_ROOT } from "../package-files.js";
+
+async function bundled(entry: string): Promise<string> {
+  const entryPoints = [join(PACKAGE_ROOT, "src/recording/page", entry)];
+  const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, write: false, target: "es2023" });
+  return outputFiles.map(({ text }) => text).join("");
+}
+
+export const PAGE_ASSETS = { script: await bundled("main.ts"), style: await bundled("style.css") };

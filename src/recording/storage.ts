@@ -1,0 +1,100 @@
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { messageOf, PodbreakError } from "../errors.js";
+import { userFolder } from "../user-folders.js";
+import { brokenReference, FORMAT, RecordingFile } from "./format.js";
+
+export const MAX_FILE_BYTES = 64 * 1024 * 1024;
+export const CACHED_RECORDINGS = 20;
+/** How podbreak begins a recording's file. */
+export const RECORDING_START = /^\{\s*"format":\s*\d+,\s*"id":/;
+
+export async function readRecording(path: string): Promise<RecordingFile> {
+  const unreadable = (cause: unknown): never => {
+    throw new PodbreakError("INVALID_ARGUMENT", `${path} cannot be read: ${messageOf(cause)}`, {
+      hint: "Check the path.",
+      cause,
+    });
+  };
+  const found = await stat(path).catch(unreadable);
+  if (!found.isFile() || found.size > MAX_FILE_BYTES) throw foreign(path);
+  return parseRecording(new TextDecoder().decode(await readFile(path).catch(unreadable)), path);
+}
+
+/** No message quotes the text, which may be any file of this machine. */
+export function parseRecording(text: string, name: string): RecordingFile {
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    throw RECORDING_START.test(text) ? damaged(name, "it is cut short, or is not valid JSON") : foreign(name);
+  }
+  const { format, steps } = Object(json);
+  if (Number.isInteger(format) && format > FORMAT) {
+    throw new PodbreakError("BAD_RECORDING", `${name} has format ${format}, and this podbreak reads up to ${FORMAT}.`, {
+      hint: "Open it with a newer podbreak.",
+    });
+  }
+  if (format !== FORMAT || (steps === undefined && !RECORDING_START.test(text))) throw foreign(name);
+  const { data, error } = RecordingFile.safeParse(json);
+  const wrong = data ? brokenReference(data) : error.issues[0]?.path.join(".");
+  if (data && !wrong) return data;
+  throw damaged(name, `${wrong} is missing or wrong`);
+}
+
+function foreign(name: string): PodbreakError {
+  return new PodbreakError("BAD_RECORDING", `${name} is not a podbreak recording.`, {
+    hint: "Give the file that a recording was saved to. A page opens in a browser.",
+  });
+}
+
+function damaged(name: string, how: string): PodbreakError {
+  return new PodbreakError("BAD_RECORDING", `The recording ${name} is damaged: ${how}.`, {
+    hint: "Copy it again, or record again.",
+  });
+}
+
+/** Throws unless the path is free in a folder that exists, or has a file that `replaces` matches. */
+export async function requireWritable(path: string, replaces: RegExp): Promise<void> {
+  const [found, folder] = await Promise.all([path, dirname(path)].map((each) => stat(each).catch(() => undefined)));
+  if (!folder?.isDirectory())
+    throw new PodbreakError("INVALID_ARGUMENT", `${dirname(path)} is not a folder.`, {
+      hint: "Create it, or choose another.",
+    });
+  if (!found) return;
+  const text = found.isFile() && found.size <= MAX_FILE_BYTES ? await readFile(path, "utf8").catch(() => " ") : " ";
+  if (text === "" || replaces.test(text)) return;
+  throw new PodbreakError("INVALID_ARGUMENT", `${path} exists, and is not podbreak's to replace.`, {
+    hint: "Choose another name.",
+  });
+}
+
+/** The file appears whole or not at all, and only its owner can read it. */
+export async function writeWhole(path: string, text: string): Promise<void> {
+  const draft = `${path}.${process.pid}.part`;
+  try {
+    await writeFile(draft, text, { mode: 0o600, flag: "wx" });
+    await rename(draft, path);
+  } catch (cause) {
+    await rm(draft, { force: true }).catch(() => {});
+    throw new PodbreakError("FORBIDDEN", `${path} cannot be written: ${messageOf(cause)}`, {
+      hint: "Choose another place.",
+      cause,
+    });
+  }
+}
+
+/** A new path among the user's latest recordings. The oldest ones are removed to make room. */
+export async function cachedPath(): Promise<string> {
+  const folder = join(userFolder("cache"), "recordings");
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const names = (await readdir(folder)).filter((name) => /^\d{8}-\d{9}\.json$/.test(name)).sort();
+  await Promise.all(names.slice(0, 1 - CACHED_RECORDINGS).map((name) => rm(join(folder, name), { force: true })));
+  return join(
+    folder,
+    `${new Date()
+      .toISOString()
+      .replace(/\D/g, "")
+      .replace(/^\d{8}/, "$&-")}.json`,
+  );
+}

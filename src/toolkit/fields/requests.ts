@@ -1,0 +1,156 @@
+/** The arguments that `snapshot` and `record` share: which requests they take, what they send, and how they wait. */
+import * as z from "zod";
+import type { RequestFilter } from "../../agent/request-protocol.js";
+import { PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
+import { ANY_REQUEST, parseCondition, parseStatus } from "../../probes/requests/choice.js";
+import { type HttpRequest, parseRequest } from "../../probes/requests/sending.js";
+import { Response } from "../../probes/shapes.js";
+import type { WaitingOptions } from "../../probes/waiting-probe.js";
+import type { Probe } from "../background.js";
+import type { Call } from "../operation.js";
+import { string, tagged } from "../tags.js";
+import { injectionFields, Port, type TargetInput, targetFields, targetOf, workersOptionsOf } from "./target.js";
+
+export const WAIT_S = 30;
+export const BACKGROUND_WAIT_S = 300;
+/** Arming and leaving take time too. */
+const OVERHEAD_S = 5;
+
+export const onlyField = {
+  only: z
+    .array(string("text").max(1000))
+    .max(10)
+    .optional()
+    .describe("Such as 'POST /orders/*' or 'X-Debug: me'; all must match"),
+};
+
+export const waitingFields = {
+  ...targetFields,
+  container: targetFields.container.optional(),
+  ...injectionFields,
+  ...onlyField,
+  status: tagged("text", z.union([z.string(), z.int()]))
+    .optional()
+    .describe("Such as 5xx or 422"),
+  slower_than_s: z.number().positive().max(3600).optional(),
+  request: string("request").optional().describe("Such as 'GET /orders/7'; sent once armed"),
+  headers: z.array(string("request")).optional().describe("'Name: value'"),
+  body: string("request").optional(),
+  request_port: Port.optional(),
+  replay: tagged("request", z.boolean()).optional().describe("Send the plan's failing GET or HEAD again"),
+  resend: string("request").optional().describe("A captured request's id: send it again, with its credentials"),
+  wait: z.boolean().optional().describe("False returns probe_id once armed"),
+  probe_id: string("text").optional().describe("Collect that result"),
+  timeout_s: z.number().positive().max(86_400).optional().meta({ default: WAIT_S }),
+};
+export type WaitingInput = z.infer<z.ZodObject<typeof waitingFields>>;
+
+export const waitingResultFields = { response: Response.optional(), probe_id: z.string().optional() };
+
+export const ONLY_OPTION = [
+  "--only <match>",
+  "only requests like 'POST /orders/*' or 'X-Debug: me'; repeatable",
+] as const;
+
+export const WAITING_OPTIONS = {
+  only: ONLY_OPTION,
+  status: ["--status <status>", "wait for a request that ends so, such as 5xx or 422"],
+  slower_than_s: ["--slower-than <duration>", "wait for a request that takes longer"],
+  request: ["--request <request>", "send this once armed, such as 'GET /orders/7'"],
+  headers: ["-H, --header <header>", "a header of that request, as in curl; repeatable"],
+  body: ["-d, --data <text>", "its body, or @FILE, as in curl"],
+  replay: ["--replay", "send the plan's failing request again; GET or HEAD only"],
+  request_port: ["--request-port <port>", "the container's port to send it to"],
+} as const;
+
+function invalid(message: string, hint: string): PodbreakError {
+  return new PodbreakError("INVALID_ARGUMENT", message, { hint });
+}
+
+export function withTarget<Input extends WaitingInput>(input: Input): Input & TargetInput {
+  const { container } = input;
+  if (container !== undefined) return { ...input, container };
+  throw invalid(`${mention.argument("container")} is missing.`, "Name a target, such as compose/api.");
+}
+
+/** Null if no argument chooses among requests. */
+export function filterOf({ only = [], status, slower_than_s }: Partial<WaitingInput>): RequestFilter | null {
+  if (only.length === 0 && status === undefined && slower_than_s === undefined) return null;
+  return {
+    ...ANY_REQUEST,
+    only: only.map(parseCondition),
+    status: status === undefined ? null : parseStatus(status),
+    slower_than: slower_than_s ?? null,
+    is_required: true,
+  };
+}
+
+/** The request to send, unless that is the plan's. */
+export function requestOf(input: WaitingInput & TargetInput, call: Call): HttpRequest | undefined {
+  const { request, headers, body, replay, resend } = input;
+  const asked = [request !== undefined && "a request", replay && "a replay", resend !== undefined && "a resend"].filter(
+    Boolean,
+  );
+  if (asked.length > 1) throw invalid(`Both ${asked[0]} and ${asked[1]} were asked for.`, "Choose one.");
+  if (request === undefined && (body !== undefined || (headers?.length && !replay)))
+    throw invalid("There are headers or a body, but no request to send.", `Add ${mention.argument("request")}.`);
+  if (resend === undefined) return request === undefined ? undefined : parseRequest(request, headers, body);
+
+  const kept = call.kept.requests.require(resend);
+  if (kept.target !== targetOf(input, call).key)
+    throw invalid("That request was captured at another target.", "Its credentials go only where they went before.");
+  if (kept.isWhole) return kept.request;
+  throw invalid(
+    "The body of that request was not captured whole, so it cannot be sent again.",
+    `It was too large, or the service did not read it. Send one with ${mention.argument("request")}.`,
+  );
+}
+
+/** Only a request that is meant to change nothing is sent again. */
+export function replayOf(endpoint: string | undefined, headers?: string[]): HttpRequest {
+  const request = endpoint === undefined ? undefined : parseRequest(endpoint, headers);
+  if (request && ["GET", "HEAD"].includes(request.method)) return request;
+  throw invalid(
+    request
+      ? `The failing request is ${endpoint}, and only GET and HEAD are replayed.`
+      : "The logs show no failing request to replay.",
+    `Leave out ${mention.argument("replay")}, and wait for the next one with ${mention.argument("status")} 5xx.`,
+  );
+}
+
+function patienceOf(seconds: number, call: Call): number {
+  return Math.max(call.patience(seconds + OVERHEAD_S) - OVERHEAD_S, Math.min(seconds, 1));
+}
+
+export function collect<Result>(operation: string, id: string, { timeout_s = WAIT_S }: WaitingInput, call: Call) {
+  return call.background.collect<Result>(operation, id, patienceOf(timeout_s, call), call);
+}
+
+/** Arms the probe. Then it waits for its result, or with `wait: false` gives the id by which that is collected. */
+export async function runProbe<Result>(
+  operation: string,
+  input: WaitingInput & TargetInput,
+  call: Call,
+  create: (options: Omit<WaitingOptions, "requests">) => Probe<Result>,
+): Promise<Result | { probe_id: string }> {
+  const waits = input.wait !== false;
+  const seconds = waits ? patienceOf(input.timeout_s ?? WAIT_S, call) : (input.timeout_s ?? BACKGROUND_WAIT_S);
+  const target = targetOf(input, call).key;
+  const notes: string[] = [];
+  call.carry({ take: () => notes.splice(0) });
+  call.progress(`Arming ${input.container}`);
+  const probe = create({
+    ...workersOptionsOf(input, call),
+    port: input.request_port,
+    masked: call.settings.redact !== false,
+    seconds,
+    masking: call.masking,
+    keep: (request, isWhole) => call.kept.requests.add({ request, isWhole, target }),
+    note: (text) => notes.includes(text) || notes.push(text),
+    progress: call.progress,
+  });
+  if (!waits) return { probe_id: await call.background.arm(operation, probe, seconds, notes, call) };
+  await probe.start(call.signal);
+  return probe.finish(call.signal);
+}
