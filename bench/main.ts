@@ -6,6 +6,7 @@ import { deadlines } from "./measures/deadlines.js";
 import { memory } from "./measures/memory.js";
 import { orm } from "./measures/orm.js";
 import { overhead } from "./measures/overhead.js";
+import { patching } from "./measures/patching.js";
 import { probes } from "./measures/probes.js";
 import { recording } from "./measures/recording.js";
 import { replicas } from "./measures/replicas.js";
@@ -13,7 +14,19 @@ import { startup } from "./measures/startup.js";
 import { values } from "./measures/values.js";
 import { print, ROUNDS } from "./report.js";
 
-const MEASURES = { startup, attaching, replicas, memory, overhead, orm, recording, probes, values, deadlines };
+const MEASURES = {
+  startup,
+  attaching,
+  replicas,
+  memory,
+  overhead,
+  orm,
+  recording,
+  patching,
+  probes,
+  values,
+  deadlines,
+};
 
 const wanted = process.argv.slice(2);
 const chosen = Object.entries(MEASURES).filter(([name]) => wanted.length === 0 || wanted.includes(name));

@@ -16,6 +16,7 @@ import { MAX_FRAME_BYTES } from "../src/link/frames.js";
 import { PING_MS } from "../src/link/link.js";
 import { MAX_CLIENTS, MAX_REQUEST_BYTES } from "../src/mcp/http/clients.js";
 import { LONGEST_CALL_S } from "../src/mcp/server.js";
+import { exec } from "../src/operations/exec.js";
 import { PAGE_ENTRIES } from "../src/operations/output.js";
 import { MAX_ANSWERS } from "../src/operations/recording.js";
 import { snapshot } from "../src/operations/snapshot.js";
@@ -94,6 +95,7 @@ export function limitsPage(): string {
   const share = `${count(agent("SHARE", "PASS_S") * 100)}% of each second`;
   const pageSize = variables.input.shape.count;
   const { at, hits } = snapshot.input.shape;
+  const { timeout_s } = exec.input.shape;
   const undebugged = "The rest run undebugged, with a note";
   const refused = "`LIMIT_EXCEEDED`";
 
@@ -195,6 +197,24 @@ export function limitsPage(): string {
         "Recordings kept",
         `${MAX_KEPT_RECORDINGS} in memory, and ${CACHED_RECORDINGS} in the cache`,
         "The oldest is removed",
+      ],
+    ]),
+    section("Patches and exec", [
+      ["A patch's new imports and constants", `${agent("PREPARE_S")} s in each worker`, "Interrupted, and refused"],
+      [
+        "The search for a function that its module does not lead to",
+        `A heap of ${count(agent("SMALL_HEAP_BLOCKS", "FROZEN_BY_PYTHON"))} blocks; in a larger one, ${count(agent("FAR_OBJECTS"))} objects`,
+        "Refused if one may have been missed",
+      ],
+      [
+        "Waiting for the calls that may need a name which an ended patch added",
+        `${agent("LINGER_S")} s`,
+        "The name stays for good",
+      ],
+      [
+        "The code of `exec`",
+        `\`timeout_s\` (${fromSchema(timeout_s, "default")} s, at most ${fromSchema(timeout_s, "maximum")} s)`,
+        "Interrupted; that worker has an `error`",
       ],
     ]),
     section(

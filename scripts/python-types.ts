@@ -1,5 +1,6 @@
 /** Turns the two protocols into Python types. They are stubs, so mypy reads them and no container is sent them. */
 import * as z from "zod";
+import * as patches from "../src/agent/patch-protocol.js";
 import * as agent from "../src/agent/protocol.js";
 import * as requests from "../src/agent/request-protocol.js";
 import { type MethodTable, RemoteError } from "../src/link/methods.js";
@@ -87,7 +88,9 @@ class Stub {
 /** The text of each stub, by its path in the repository. */
 export function pythonTypes(): Record<string, string> {
   return {
-    "src/python/podbreak_agent/protocol.pyi": new Stub({ ...requests, ...agent }).text("src/agent/protocol.ts"),
+    "src/python/podbreak_agent/protocol.pyi": new Stub({ ...requests, ...patches, ...agent }).text(
+      "src/agent/protocol.ts",
+    ),
     "src/python/podbreak_relay/protocol.pyi": new Stub(relay).text("src/link/protocol.ts"),
   };
 }

@@ -13,6 +13,7 @@ import {
   TextMap,
   Texts,
 } from "../link/methods.js";
+import { PatchFile, PreparedPatch, RawRefusal } from "./patch-protocol.js";
 import { RawRecording, RawRequest, RequestFilter, RequestTally, Sighting } from "./request-protocol.js";
 
 /** What only the inside of a process knows of its code. */
@@ -23,6 +24,8 @@ export const Hello = z.object({
   files: Texts,
   /** Whether an earlier session left debugpy compiled in the process. */
   has_debugpy: Bool,
+  /** The text of each file that a live patch has replaced, by its real path. */
+  patched: TextMap,
   /** The agent's latest faults. */
   diagnostics: Texts,
 });
@@ -156,6 +159,10 @@ export const AgentEvent = z.discriminatedUnion("event", [
   /** The snapshot went past its time budget. */
   z.object({ event: z.literal("snapshot_off"), probe: Text, reason: Text }),
   z.object({ event: z.literal("recorded"), probe: Text, recording: RawRecording }),
+  /** Some podbreak's patch has come, changed or gone. `texts` is as `patched` in `Hello`. */
+  z.object({ event: z.literal("patched"), texts: TextMap }),
+  /** This agent's patch was refused in a file that has only now been imported, or another podbreak has ended it. */
+  z.object({ event: z.literal("patch_ended"), refusal: RawRefusal.nullable() }),
   /** The agent's own code raised, and the guard kept that from the service. */
   z.object({ event: z.literal("faulted"), diagnostic: Text }),
 ]);
@@ -288,6 +295,14 @@ const AGENT_METHODS = {
   },
   /** The patterns for `Host` in the application's settings. */
   accepted_hosts: { params: {}, result: Texts },
+  /** The agent interrupts the code after `timeout` seconds. */
+  exec: { params: { code: Text, timeout: Float, masked: Bool }, result: RawEvaluation },
+  /** The application's loaded files that have been written since the service began. */
+  modified_files: { params: { roots }, result: Texts },
+  /** Changes nothing yet. */
+  start_patch: { params: { owner, roots }, result: None },
+  /** Ends the patch of whichever podbreak. False if there is none. */
+  end_any_patch: { params: {}, result: Bool },
   /** Switches every probe off. */
   off: { params: {}, result: None },
 } satisfies MethodTable;
@@ -344,14 +359,24 @@ const DEBUGGER_METHODS = {
   complete: { params: { stop: Int, frame: Int, text: Text }, result: Texts },
 } satisfies MethodTable;
 
+/** These work once `start_patch` has. */
+const PATCH_METHODS = {
+  /** Checks the whole patch, and runs its new statements. The service runs as before. */
+  prepare_patch: { params: { files: z.array(PatchFile) }, result: PreparedPatch },
+  /** Puts the prepared patch in the place of the live one. */
+  commit_patch: { params: {}, result: None },
+  discard_patch: { params: {}, result: None },
+} satisfies MethodTable;
+
 /** Each group is one type on the Python side. */
 export const METHOD_GROUPS = {
   AgentMethods: AGENT_METHODS,
   StartupMethods: STARTUP_METHODS,
   DebuggerMethods: DEBUGGER_METHODS,
+  PatchMethods: PATCH_METHODS,
 };
 
-export const METHODS = { ...AGENT_METHODS, ...STARTUP_METHODS, ...DEBUGGER_METHODS };
+export const METHODS = { ...AGENT_METHODS, ...STARTUP_METHODS, ...DEBUGGER_METHODS, ...PATCH_METHODS };
 export type AgentMethod = keyof typeof METHODS;
 export type AgentParams<Method extends AgentMethod> = ParamsOf<(typeof METHODS)[Method]>;
 export type AgentResult<Method extends AgentMethod> = ResultOf<(typeof METHODS)[Method]>;

@@ -35,7 +35,7 @@ export class SessionBreakpoint {
   readonly count: HitCount<Debuggee>;
   private drifted = false;
   private readonly placements = new WeakMap<Debuggee, Placement | PodbreakError>();
-  private readonly bound = new WeakSet<Debuggee>();
+  private readonly bound = new WeakMap<Debuggee, Placement | PodbreakError>();
 
   constructor(
     number: number,
@@ -70,6 +70,10 @@ export class SessionBreakpoint {
     return placement instanceof PodbreakError ? placement : undefined;
   }
 
+  forgetPlace(debuggee: Debuggee): void {
+    this.placements.delete(debuggee);
+  }
+
   /** What to send to the debuggee's backend, unless it cannot be set there. */
   async requestFor(debuggee: Debuggee): Promise<LineBreakpoint | ExceptionBreakpoint | undefined> {
     if (this.shown.switched_off) return undefined;
@@ -86,15 +90,16 @@ export class SessionBreakpoint {
   async bind(debuggee: Debuggee, answer: BreakpointBinding, note: (text: string) => void): Promise<void> {
     const placement = this.placements.get(debuggee);
     if (answer.error) this.placements.set(debuggee, answer.error);
-    if (answer.error || !placement || this.bound.has(debuggee)) return;
-    this.bound.add(debuggee);
+    if (answer.error || !placement || this.bound.get(debuggee) === placement) return;
+    const hasJoined = this.bound.has(debuggee);
+    this.bound.set(debuggee, placement);
     if ("file" in placement) {
       const { file, line } = await debuggee.sources.toLocal(placement.file, answer.line ?? placement.line);
       Object.assign(this.shown, { file, line });
       if (this.drifted) note(driftNote(file, placement.file));
     }
     this.shown.verified = !this.shown.switched_off;
-    await this.count.join(debuggee);
+    if (!hasJoined) await this.count.join(debuggee);
   }
 
   whyNotHit(reports: readonly BreakpointReport[]): string {

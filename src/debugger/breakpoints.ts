@@ -33,6 +33,12 @@ export class Breakpoints {
     return this.list();
   }
 
+  /** Returns once the set is in place in any patch that is live by now. An agent tells of that before it answers. */
+  async followPatch(signal: AbortSignal): Promise<void> {
+    await this.recount(signal);
+    await Promise.all(this.updates.values());
+  }
+
   /** Gives a worker the set, now and whenever it changes. */
   async join(debuggee: Debuggee): Promise<void> {
     debuggee.backend.on("event", (event) => void this.receive(debuggee, event));
@@ -113,6 +119,7 @@ export class Breakpoints {
   }
 
   private async receive(debuggee: Debuggee, event: AgentEvent): Promise<void> {
+    if (event.event === "patched") return this.placeAgain(debuggee);
     const entry = "breakpoint" in event && this.entries.get(event.breakpoint);
     if (!entry) return;
     const { shown, count } = entry;
@@ -129,6 +136,14 @@ export class Breakpoints {
       this.note(`Breakpoint ${shown.id} is switched off: in ${nameOf(debuggee)}, ${event.reason}.`);
       await this.updateAll();
     }
+  }
+
+  /** A patch has changed which lines run. */
+  private async placeAgain(debuggee: Debuggee): Promise<void> {
+    const forget = () => this.entries.forEach((entry) => void entry.forgetPlace(debuggee));
+    this.updates.set(debuggee, Promise.resolve(this.updates.get(debuggee)).then(forget));
+    await this.update(debuggee).catch(() => {});
+    for (const entry of this.entries.values()) this.noteRefusal(entry, debuggee);
   }
 
   private countErrors(shown: Breakpoint, { errors, error }: { errors: number; error: string }): void {

@@ -13,6 +13,7 @@ export interface CheckoutOptions {
 export interface Evidence {
   runningFiles?: readonly string[];
   importPath?: readonly string[];
+  patched?: Readonly<Record<string, string>>;
 }
 
 /** Maps a running instance, proving each mapping by content. The map works as long as the inspection's relay does. */
@@ -25,7 +26,7 @@ export function mapInspected(
   const workingDirs = [...new Set([inspection.workingDir, ...inspection.workers.flatMap(({ cwd }) => cwd || [])])];
   const importPath = [...new Set([...(evidence.importPath ?? []), ...inspection.importPath])];
   const hints = { importPath, workingDirs, runningFiles: evidence.runningFiles ?? [], mounts, buildContext };
-  return SourceMap.derive({ ...checkout, remote: inspection.relay, hints });
+  return SourceMap.derive({ ...checkout, remote: inspection.relay, hints, patched: evidence.patched });
 }
 
 /** Maps an instance that cannot be entered, from its configuration. Nothing is proved. */

@@ -72,6 +72,8 @@ const PROCESS_METHODS = {
   processes: { params: { root_pid }, result: ProcessTable },
   /** Changes whenever the process table does. */
   fingerprint: { params: { root_pid }, result: Text },
+  /** Those of the processes in which a patch is live. */
+  patched: { params: { pids: z.array(Int) }, result: z.array(Int) },
   /** Lists the container's other relays, and ends those that are frozen. */
   sweep: { params: {}, result: z.array(z.object({ pid: Int, ended: Bool })) },
   /** The limits that may apply to the relay or to these processes, and that the cgroup files do not show. */

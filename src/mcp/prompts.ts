@@ -24,6 +24,11 @@ const PROMPTS: Prompt[] = [
     description: "Find out why a request or a job gives a wrong answer, or is slow",
     arguments: [container, { name: "request", description: "Such as POST /orders, or a task's function" }],
   },
+  {
+    name: "try-a-fix",
+    description: "Find a request's bug, and try the fix in the running service",
+    arguments: [container, { name: "request", description: "Such as POST /orders" }],
+  },
   { name: "hung-service", description: "Find out why a running service hangs", arguments: [container] },
   {
     name: "failing-test",

@@ -11,11 +11,13 @@ import { dapRequest } from "./dap-request.js";
 import { debugpyLogs } from "./debugpy-logs.js";
 import { doctor } from "./doctor.js";
 import { evaluate } from "./evaluate.js";
+import { exec } from "./exec.js";
 import { launch } from "./launch.js";
 import { listBreakpoints } from "./list-breakpoints.js";
 import { listContainers } from "./list-containers.js";
 import { logs } from "./logs.js";
 import { output } from "./output.js";
+import { patch } from "./patch.js";
 import { pause } from "./pause.js";
 import { planFromLog } from "./plan-from-log.js";
 import { portForward } from "./port-forward.js";
@@ -69,6 +71,8 @@ export const OPERATIONS = {
   snapshot,
   record,
   recording,
+  patch,
+  exec,
   stacks,
   launch,
   restart,

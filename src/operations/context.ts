@@ -31,6 +31,8 @@ const InstanceRow = z.object({
   refusal: z.string().nullable(),
   /** For a stop that blocks a worker. */
   pause_limit_s: z.number(),
+  /** The processes in which a patch is live. */
+  patched_pids: z.array(z.int()),
 });
 
 export const context = operation({
@@ -64,11 +66,16 @@ export const context = operation({
     const checkout = checkoutOf(input, call);
     const instances = (await instancesOf(input, call)).slice(0, MAX_REPLICAS);
     const look = async (inspection: Inspection) => {
-      const [sources, { way, refusal }] = await Promise.all([
+      const [sources, { way, refusal }, patched_pids] = await Promise.all([
         mapInspected(inspection, checkout),
         predictWayIn(inspection, "start_debugger", { checkout, allowHelper: call.settings.allowHelper }, call.signal),
+        inspection.relay.call(
+          "patched",
+          { pids: inspection.processes.flatMap(({ isPython, pid }) => (isPython ? pid : [])) },
+          call.signal,
+        ),
       ]);
-      const entry = { way_in: way?.name ?? null, refusal: refusal ?? null };
+      const entry = { way_in: way?.name ?? null, refusal: refusal ?? null, patched_pids };
       return { inspection, sources, entry };
     };
     const results = await settleEach(instances, 8, (each) =>
@@ -99,7 +106,9 @@ export const context = operation({
       instances: instances.map(({ name, status, config }, index) => {
         const result = results[index];
         const entry =
-          result?.status === "fulfilled" ? result.value.entry : { way_in: null, refusal: messageOf(result?.reason) };
+          result?.status === "fulfilled"
+            ? result.value.entry
+            : { way_in: null, refusal: messageOf(result?.reason), patched_pids: [] };
         const { max_pause, probe } = pauseLimits(config.probes, undefined);
         return {
           name,

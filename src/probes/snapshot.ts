@@ -56,6 +56,7 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
     const { backend, sources } = debuggee;
     const asked = await Promise.all(at.map((location) => resolveLocation(location, debuggee)));
     const places = await Promise.all(asked.map(({ file, line }) => sources.toRemote(file, line)));
+    this.endOnPatch(debuggee, places);
     backend.on("event", (event) => {
       if (event.event === "snapshot_off") {
         this.switchedOff ??= `The snapshot was switched off: in ${nameOf(debuggee)}, ${event.reason}.`;

@@ -1,9 +1,11 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { AgentMethod } from "../agent/protocol.js";
 import type { RawRequest, RequestFilter } from "../agent/request-protocol.js";
 import { hasCode, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { Changes } from "../waiting.js";
-import { type Debuggee, noteFaults } from "../workers/debuggee.js";
+import { type Debuggee, environmentsOf, noteFaults } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
 import { cut } from "./cut.js";
 import { type Mask, OWN_HEADER, original, shownRequest, shownResponse } from "./requests/captured.js";
@@ -38,7 +40,7 @@ export interface WaitingOptions extends TargetWorkersOptions {
   /** Gives a mask that also hides the secrets of these, wherever they turn up. */
   masking(sources: SecretSources): Mask;
   /** Keeps a request so that it can be sent again, and gives its id. */
-  keep(request: HttpRequest, isWhole: boolean): string;
+  keep(request: HttpRequest, isWhole: boolean, status: number | null): string;
   note(text: string): void;
   progress(text: string): void;
 }
@@ -51,6 +53,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
   private readonly giveUp = new AbortController();
   private sent: Promise<unknown> | undefined;
   private everArmed = 0;
+  private outdated: PodbreakError | undefined;
   private isAnswered = false;
   private exchange: Exchange | undefined;
 
@@ -97,7 +100,8 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
       this.changes.until(() => isSo() || undefined, seconds, signal);
     enough?.addEventListener("abort", () => this.changes.changed());
     try {
-      await until(() => this.isDone || this.isAnswered || enough?.aborted === true, this.options.seconds);
+      const isOver = () => this.isDone || this.isAnswered || this.outdated !== undefined || enough?.aborted === true;
+      await until(isOver, this.options.seconds);
       if (this.sent) {
         await until(() => this.isAnswered, FINISH_REQUEST_S);
         this.giveUp.abort();
@@ -105,7 +109,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
         await until(() => this.isDone, AFTER_REQUEST_S);
       }
       const result = await this.collect(signal);
-      if (!result) throw await this.whyNothing(signal);
+      if (!result) throw this.outdated ?? (await this.whyNothing(signal));
       if (this.exchange) this.options.note(this.exchange.outcome);
       const response = this.response();
       return { ...result, ...(response && { response }) };
@@ -130,21 +134,34 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     texts: string[] = [],
     named: Record<string, string>[] = [],
   ): Mask {
-    const environments = this.debuggees.flatMap(({ inspection }) =>
-      inspection ? [inspection.instance.config, ...inspection.workers].map(({ env }) => env) : [],
-    );
     const requests = [request && original(request), this.options.request].filter((each) => !!each);
-    return this.options.masking({ texts, requests, environments: [...environments, ...named] });
+    return this.options.masking({ texts, requests, environments: [...environmentsOf(this.debuggees), ...named] });
   }
 
   protected keep(raw: RawRequest, mask: Mask): Request {
-    return shownRequest(this.options.keep(original(raw), raw.is_whole), raw, mask);
+    return shownRequest(this.options.keep(original(raw), raw.is_whole, raw.status), raw, mask);
   }
 
   /** The workers that answer. One may have gone meanwhile. */
   protected async ask<T>(question: (debuggee: Debuggee) => Promise<T>): Promise<T[]> {
     const answers = await Promise.allSettled(this.debuggees.map(question));
     return answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []));
+  }
+
+  /** Ends the wait if a patch changes a file in which a line is watched, since that may then be another line. */
+  protected endOnPatch({ backend, hello }: Debuggee, places: readonly { file: string }[]): void {
+    const { patched } = hello;
+    const textsOf = (texts: Record<string, string>, file: string) =>
+      Object.entries(texts).flatMap(([path, text]) => (posix.basename(path) === posix.basename(file) ? text : []));
+    backend.on("event", (event) => {
+      if (event.event !== "patched") return;
+      const moved = places.find(({ file }) => !isDeepStrictEqual(textsOf(event.texts, file), textsOf(patched, file)));
+      if (!moved) return;
+      this.outdated ??= new PodbreakError("SOURCE_DRIFT", `A patch changed ${moved.file} during the wait.`, {
+        hint: "Ask again, for the code that runs now.",
+      });
+      this.changes.changed();
+    });
   }
 
   protected likelyReason(): string | undefined {

@@ -45,6 +45,7 @@ export class RecordProbe<Result> extends WaitingProbe<RecordOptions<Result>, Res
     const { backend, sources } = debuggee;
     const asked = at && (await resolveLocation(at, debuggee));
     const place = asked && (await sources.toRemote(asked.file, asked.line));
+    this.endOnPatch(debuggee, place ? [place] : []);
     backend.on("event", (event) => {
       if (event.event !== "recorded") return;
       this.first ??= { debuggee, raw: event.recording };

@@ -33,13 +33,16 @@ class Shelf<Item> {
 
 export const newId = () => crypto.randomUUID().slice(0, 13);
 
+/** Unmasked, with the key of the target that it was sent to. */
+export interface KeptRequest {
+  request: HttpRequest;
+  isWhole: boolean;
+  status: number | null;
+  target: string;
+}
+
 export class Kept {
-  /** Unmasked, with the key of the target that each was sent to. */
-  readonly requests = new Shelf<{ request: HttpRequest; isWhole: boolean; target: string }>(
-    "captured request",
-    MAX_KEPT_REQUESTS,
-    "Capture it again.",
-  );
+  readonly requests = new Shelf<KeptRequest>("captured request", MAX_KEPT_REQUESTS, "Capture it again.");
   readonly recordings = new Shelf<RecordingFile>(
     "recording",
     MAX_KEPT_RECORDINGS,

@@ -6,6 +6,7 @@ import type { Scope } from "../runtime/runtime.js";
 import type { Target } from "../runtime/target.js";
 import type { BackgroundProbes } from "./background.js";
 import type { Kept } from "./kept.js";
+import type { Patches } from "./patches.js";
 import type { Effect } from "./policy/effects.js";
 import type { Sessions } from "./sessions.js";
 
@@ -76,6 +77,7 @@ export interface Call {
   readonly sessions: Sessions;
   readonly background: BackgroundProbes;
   readonly kept: Kept;
+  readonly patches: Patches;
   /**
    * Who drives a session that the call opens. With false no port is opened for editors; with a port, which may be 0
    * for any, editors alone set the breakpoints. Unset, the caller and editors both do.

@@ -11,6 +11,7 @@ import { BackgroundProbes } from "./background.js";
 import { requestOf } from "./call-effect.js";
 import { Kept } from "./kept.js";
 import type { Call, Operation, Settings } from "./operation.js";
+import { Patches } from "./patches.js";
 import { type Approver, Gate } from "./policy/gate.js";
 import { OPEN_POLICY, type Policy } from "./policy/policy.js";
 import { Redactor } from "./redaction/redactor.js";
@@ -50,6 +51,7 @@ export class Toolkit {
   readonly sessions = new Sessions();
   private readonly background = new BackgroundProbes();
   readonly kept = new Kept();
+  readonly patches = new Patches();
   private readonly gate: Gate;
   private readonly redactor = new Redactor();
   private readonly studied = new WeakSet<object>();
@@ -98,7 +100,7 @@ export class Toolkit {
   /** Cuts short the calls that are under way, and detaches from everything. */
   async close(): Promise<void> {
     this.closing.abort();
-    const closeAll = () => Promise.all([this.sessions.closeAll(), this.background.closeAll()]);
+    const closeAll = () => Promise.all([this.sessions.closeAll(), this.background.closeAll(), this.patches.closeAll()]);
     await Promise.all([closeAll(), ...this.underWay]);
     await closeAll(); // an attach may have finished meanwhile
   }
@@ -165,6 +167,7 @@ export class Toolkit {
       sessions: this.sessions,
       background: this.background,
       kept: this.kept,
+      patches: this.patches,
       editors,
       target(text, scope) {
         const key = JSON.stringify([text, scope]);

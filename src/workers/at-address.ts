@@ -89,7 +89,7 @@ export class ProcessesAtAddress implements WorkerSource {
     try {
       const { pid, cwd, ...survey } = await client.run("listener.py", "survey", [], Survey, signal);
       const files = survey.files.filter((file) => !isStandardLibrary(file));
-      const hello: Hello = { ...survey, files, has_debugpy: true, diagnostics: [] };
+      const hello: Hello = { ...survey, files, has_debugpy: true, patched: {}, diagnostics: [] };
       const hints = { importPath: hello.import_path, workingDirs: [cwd], runningFiles: files, mounts: [] };
       const remote = filesThrough(() => this.debuggees[0]?.backend.client ?? client);
       const sources = await SourceMap.derive({ ...checkout, remote, hints });

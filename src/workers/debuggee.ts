@@ -41,6 +41,13 @@ export function applicationRoots({ sources }: Debuggee): string[] {
   return sources.mappings.map(({ remote_root }) => remote_root);
 }
 
+/** The environments of their containers and workers, whose secrets are to be masked. */
+export function environmentsOf(debuggees: readonly Debuggee[]): Readonly<Record<string, string>>[] {
+  return debuggees.flatMap(({ inspection }) =>
+    inspection ? [inspection.instance.config, ...inspection.workers].map(({ env }) => env) : [],
+  );
+}
+
 /** A file and a line that `sources.toRemote` accepts. */
 export function resolveLocation(location: Location, { sources, backend }: Debuggee): Promise<SourceLine> {
   return findLocation(location, sources, async (name) =>

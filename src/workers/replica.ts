@@ -112,6 +112,7 @@ export class Replica {
       if (!error) this.observer.note(`Attached to ${name}.`);
       else if (!hasCode(error, "TARGET_NOT_RUNNING") && this.retries.isLast(keyOf(process))) {
         this.observer.note(`Could not attach to ${name}: ${error.message}`);
+        this.observer.onUnreachable?.();
       }
     }
   }

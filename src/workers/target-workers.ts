@@ -120,7 +120,10 @@ export class TargetWorkers implements WorkerSource {
     } catch (error) {
       this.retries.failed(instance.id, toPodbreakError(error));
       const isWorthTelling = this.retries.isLast(instance.id) && !hasCode(error, "TARGET_NOT_RUNNING");
-      if (isWorthTelling) observer.note(`Could not attach to ${instance.name}: ${messageOf(error)}`);
+      if (isWorthTelling) {
+        observer.note(`Could not attach to ${instance.name}: ${messageOf(error)}`);
+        observer.onUnreachable?.();
+      }
       return undefined;
     }
   }

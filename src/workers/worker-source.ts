@@ -24,6 +24,8 @@ export interface WorkerObserver {
   onAttach(debuggee: Debuggee, signal: AbortSignal): Promise<void>;
   /** Takes a remark for the user. */
   note(text: string): void;
+  /** Called when a worker or a replica that appeared later has been given up on. */
+  onUnreachable?(): void;
   /** Takes a line that a launched program wrote. */
   onOutput?(line: { stream: OutputStream; text: string; instance: string }): void;
   /** Called when a launched program has started or exited, with what the user is to be told of that. */

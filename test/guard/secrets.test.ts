@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
@@ -39,7 +39,7 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
       expect(annotations).toMatchObject({ readOnlyHint: true, destructiveHint: false });
     }
     expect(worked).toEqual(expect.arrayContaining(["debugpy_status", "debugpy_context", "debugpy_breakpoint_plan"]));
-    for (const name of ["attach", "session_start", "snapshot", "record", "stacks"]) {
+    for (const name of ["attach", "session_start", "snapshot", "record", "stacks", "patch"]) {
       expect((await mcp.attempt(name, { container: service.target })).error.code).toBe("POLICY_DENIED");
     }
     const { capabilities } = await mcp.call("status", { container: service.target });
@@ -116,6 +116,12 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
     }
     await call("session_stop");
     const code = "import os, sys\nvalue = os.environ['DB_PASSWORD']\nprint(value, sys.argv)\nraise ValueError(value)";
+    for (const each of [code, "import os; dict(os.environ)", "import os; os.environ['DB_PASSWORD']"])
+      expect(JSON.stringify((await call("exec", { container, code: each })).results)).toContain("[redacted]");
+    const source = join(folder, "checkout");
+    cpSync(CARELESS.app.folder, source, { recursive: true });
+    appendFileSync(join(source, "routes.py"), '\nLIMIT = int(os.environ["DB_PASSWORD"])\n');
+    expect((await call("patch", { container, source })).refused[0].reason).toContain("[redacted]");
     const launched = await call("launch", { container, code, args: CARELESS.args });
     expect(launched.stop.exception.message).toBe("[redacted]");
     expect((await call("restart")).stopped).toBe(true);

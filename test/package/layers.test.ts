@@ -16,6 +16,7 @@ const LAYERS = [
   "workers",
   "probes",
   "recording",
+  "patching",
   "debugger",
   "editor",
   "toolkit",

@@ -4,4 +4,5 @@ export { type ContainerOptions, type ContainerService, startContainer } from "./
 export { type DeploymentOptions, type DeploymentService, startDeployment } from "./services/deployment.js";
 export { type Reply, workerOf } from "./services/http.js";
 export { type LocalService, startLocal } from "./services/local.js";
+export { startReplicas } from "./services/replicas.js";
 export type { Service } from "./services/shape.js";

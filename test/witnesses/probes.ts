@@ -1,5 +1,7 @@
-import { join } from "node:path";
-import { expect } from "vitest";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { expect, onTestFinished } from "vitest";
 import type { Answer, Mcp } from "../support/mcp.js";
 import { lineOf } from "../support/service.js";
 import { PROGRAMS, type Program } from "./program.js";
@@ -71,6 +73,29 @@ async function runOn(trial: Trial): Promise<void> {
 async function findsNothing(trial: Trial, input: object, observed: RegExp, probe = snapshot): Promise<void> {
   const failure = await probe(trial, { ...input, timeout_s: 0.5 }).catch((error) => error);
   if (!observed.test(failure.message)) throw failure;
+}
+
+/** Moves the witness's lines, unless it checks them, and changes a function of each turn so that it needs a new helper. */
+async function patchAndRevert({ mcp, program, witness }: Trial): Promise<void> {
+  const source = mkdtempSync(join(tmpdir(), "podbreak-witnesses-"));
+  onTestFinished(() => rmSync(source, { recursive: true }));
+  cpSync(PROGRAMS, source, { recursive: true });
+  const rewrite = (name: string, change: (text: string) => string) =>
+    writeFileSync(join(source, name), change(readFileSync(join(PROGRAMS, name), "utf8")));
+  if (!witness.traces) rewrite(basename(program.file), (text) => `\n${text}`);
+  const input = { container: program.target, source };
+  for (const helper of ["differs", "is_other"]) {
+    const added = `def ${helper}(one, other):\n    return one != other\n\n\ndef expect(`;
+    rewrite("witness.py", (text) =>
+      text.replace("actual != expected", `${helper}(actual, expected)`).replace("def expect(", added),
+    );
+    expect(await mcp.call("patch", input)).toMatchObject({
+      refused: [],
+      patched: [{ function: "expect" }, { function: helper }],
+    });
+    await program.turns(TURNS);
+  }
+  await mcp.call("patch", { ...input, revert: true });
 }
 
 export const PROBES: Probe[] = [
@@ -181,6 +206,19 @@ export const PROBES: Probe[] = [
   {
     name: "a recorder that waits for another request",
     run: (trial) => findsNothing(trial, { only: ["/*", "X-Debug: nobody"] }, /No matching request was seen/, record),
+  },
+  { name: "patches", needsNoTracing: true, run: patchAndRevert },
+  {
+    name: "exec",
+    needsNoTracing: true,
+    async run({ mcp, program, witness }) {
+      const exec = async (code: string, timeout_s?: number) =>
+        (await mcp.call("exec", { container: program.target, pid: program.pid, code, timeout_s })).results[0];
+      expect(await exec("print('aside'); len(sys.argv) > 0")).toMatchObject({ result: "True", output: "aside\n" });
+      expect((await exec("exit()")).error).toContain("SystemExit");
+      expect((await exec("while True: time.sleep(0.001)", 0.1)).error).toContain("interrupted");
+      if (witness.name === "tasks") expect((await exec("await asyncio.sleep(0, 7)")).result).toBe("7");
+    },
   },
   inSession("a recording and a snapshot beside a logpoint", async (trial) => {
     await trial.mcp.call("set_breakpoint", { ...trial.program.place(), log_message: "passed" });

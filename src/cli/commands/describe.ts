@@ -19,7 +19,7 @@ export const command = view(context, (described, shell) => {
     Mappings: mappings.length > 0 ? mappings : ["none"],
     Drift: described.drifted.length > 0 ? described.drifted.map(shortPath) : ["none found"],
   });
-  const instances = described.instances.map(({ name, image, status, way_in, refusal, pause_limit_s }) => {
+  const instances = described.instances.map(({ name, image, status, way_in, refusal, pause_limit_s, patched_pids }) => {
     const details = facts({
       Image: [image],
       Status: [status],
@@ -28,6 +28,7 @@ export const command = view(context, (described, shell) => {
         ...(refusal ? [refusal] : []),
       ],
       "Pause limit": [seconds(pause_limit_s)],
+      Patch: patched_pids.length > 0 ? [colours.yellow(`live, in pid ${patched_pids.join(", ")}`)] : [],
     });
     const processes = described.processes.filter(({ instance }) => instance === name);
     return `${colours.bold(name)}\n${indent([details, tree(processes, shell.flags.output === "wide")].filter(Boolean).join("\n\n"))}`;

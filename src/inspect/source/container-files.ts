@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { decodeSource } from "./content.js";
+import { decodeSource, digestOf } from "./content.js";
 import type { RemoteFiles } from "./remote-files.js";
 
 export interface RemoteFile {
@@ -12,20 +12,28 @@ export class ContainerFiles {
   private readonly found = new Map<string, RemoteFile>();
   private readonly texts = new Map<string, string>();
 
-  constructor(private readonly remote: RemoteFiles) {}
+  /** `patched` has the texts that run in place of some files, by their real paths. */
+  constructor(
+    private readonly remote: RemoteFiles,
+    private patched: Readonly<Record<string, string>> = {},
+  ) {}
 
   /** The files among `paths` that exist. A missing file is asked about again, as it may appear. */
   async hash(paths: readonly string[]): Promise<ReadonlyMap<string, RemoteFile>> {
     const unknown = [...new Set(paths)].filter((path) => !this.found.has(path));
     const answers = unknown.length > 0 ? await this.remote.hash(unknown) : [];
     for (const [index, path] of unknown.entries()) {
-      const answer = answers[index];
+      const real = answers[index]?.real ?? path;
+      const text = Object.hasOwn(this.patched, real) ? this.patched[real] : undefined;
+      const answer = text === undefined ? answers[index] : { real, digest: digestOf(Buffer.from(text)) };
       if (answer) this.found.set(path, answer);
+      if (text !== undefined) this.texts.set(path, text);
     }
     return this.found;
   }
 
   async text(path: string): Promise<string | undefined> {
+    if (Object.keys(this.patched).length > 0) await this.hash([path]);
     if (!this.texts.has(path)) {
       const bytes = await this.remote.read(path);
       if (bytes) this.texts.set(path, decodeSource(bytes));
@@ -35,6 +43,12 @@ export class ContainerFiles {
 
   async list(folder: string): Promise<string[]> {
     return (await this.remote.list(folder)).map((file) => posix.join(folder, file));
+  }
+
+  setPatched(patched: Readonly<Record<string, string>>): void {
+    this.patched = patched;
+    this.found.clear();
+    this.texts.clear();
   }
 
   forget(path: string): void {

@@ -22,7 +22,7 @@ export class SourceMap {
   readonly drifted: readonly string[];
   readonly notes: readonly string[];
   private readonly withAliases: readonly Mapping[];
-  private readonly counterparts: Counterparts;
+  private counterparts: Counterparts;
   /** The local path of each container file that a frame has named; null for a library's. */
   private readonly localPaths = new Map<string, string | null>();
 
@@ -46,12 +46,13 @@ export class SourceMap {
     remote?: RemoteFiles;
     hints: MappingHints;
     explicit?: readonly Mapping[];
+    patched?: Readonly<Record<string, string>>;
   }): Promise<SourceMap> {
     const { remote, hints } = options;
     const root = resolve(options.root);
     const explicit = checkMappings(root, options.explicit ?? []);
     const checkout = new Checkout([root, ...explicit.map((mapping) => mapping.local_root)]);
-    const container = remote && new ContainerFiles(remote);
+    const container = remote && new ContainerFiles(remote, options.patched);
     return new SourceMap(
       root,
       checkout,
@@ -59,6 +60,13 @@ export class SourceMap {
       hints,
       await deriveMappings({ root, checkout, container, hints, explicit }),
     );
+  }
+
+  /** From now on, lines are translated to and from these texts, which a patch has put in place of some files. */
+  setPatched(patched: Readonly<Record<string, string>>): void {
+    this.container?.setPatched(patched);
+    this.counterparts = new Counterparts(this.checkout, this.container);
+    this.localPaths.clear();
   }
 
   /** Whether the mappings were checked against a container's files. */

@@ -6,9 +6,10 @@ A module that only some calls need is imported by those calls, since each one ad
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+from functools import partial
 
-from . import compiled, forks, native, process
-from .claim import Claim
+from . import compiled, forks, native, process, source
+from .claim import PATCHES, Claim
 from .errors import AgentError, diagnostics, fault_count, record_fault, to_remote_error
 from .guard import interruption
 from .keepalive import Keepalive
@@ -21,10 +22,12 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from .debugger import Debugger
+    from .patching import Patch
     from .protocol import (
         AgentMethods,
         LaunchSettings,
         PauseLimits,
+        RawEvaluation,
         RecorderReportResult,
         RecorderSettings,
         RemoteLine,
@@ -49,6 +52,9 @@ if TYPE_CHECKING:
 
 
 DEBUGGER = "debugger"  # the debugger's key in `_probes`, and the purpose of its claim
+PATCH = "patch"
+# These run the user's code. Each gets a thread of its own, so that the agent's can interrupt it.
+LONG_CALLS = ("prepare_patch", "exec")
 
 _running: set[Agent] = set()
 
@@ -62,6 +68,8 @@ class Agent:
         self._debugger: Debugger | None = None
         self._snapshots: dict[str, Snapshots] = {}
         self._recorders: dict[str, Recorder] = {}
+        self._patch: Patch | None = None
+        self._patched_texts = source.patched_texts()
         self._startup: StartupControl | None = None
         self._faults_before = fault_count[0]
         self._has_reported_fault = False
@@ -95,7 +103,7 @@ class Agent:
         """Switches every probe off. It takes no lock, since it also runs in a forked child."""
         if self._startup:
             self._startup.off()
-        self._debugger, self._snapshots, self._recorders = None, {}, {}
+        self._debugger, self._patch, self._snapshots, self._recorders = None, None, {}, {}
         for name in reversed(list(self._probes)):
             self._switch_off(name)
 
@@ -108,8 +116,12 @@ class Agent:
     def _serve(self) -> None:
         try:
             while (calls := self._wire.receive()) is not None:
+                self._report_patch()  # first, so that no answer is from texts that the host has not heard of
                 for call in calls:
-                    self._answer(call)
+                    if call["method"] in LONG_CALLS:
+                        native.start_thread(partial(self._answer, call))
+                    else:
+                        self._answer(call)
                 self._tick()
         except BaseException:
             record_fault()
@@ -129,6 +141,12 @@ class Agent:
         if self._probes and fault_count[0] > self._faults_before and not self._has_reported_fault:
             self._has_reported_fault = True
             self._wire.send({"event": "faulted", "diagnostic": diagnostics[-1]})
+
+    def _report_patch(self) -> None:
+        """Any podbreak may patch the process. The host must then translate lines by the new texts."""
+        if (texts := source.patched_texts()) != self._patched_texts:
+            self._patched_texts = texts
+            self._wire.send({"event": "patched", "texts": texts})
 
     def _answer(self, call: Call) -> None:
         try:
@@ -152,11 +170,15 @@ class Agent:
             "start_recorder": self._start_recorder,
             "recorder_report": self._recorder_report,
             "accepted_hosts": _accepted_hosts,
+            "exec": _execute,
+            "modified_files": _modified_files,
+            "start_patch": self._start_patch,
+            "end_any_patch": _end_any_patch,
             "off": self.off,
         }
         startup: StartupMethods = {"follow_children": self._follow_children, "release": self._release}
-        debugger = self._debugger
-        return {**own, **startup, **(debugger.methods() if debugger else {})}
+        debugger, patch = self._debugger, self._patch
+        return {**own, **startup, **(debugger.methods() if debugger else {}), **(patch.methods() if patch else {})}
 
     def _follow_children(self, payload: str, path: str) -> None:
         self.startup_control().follow_children(payload, path)
@@ -203,6 +225,13 @@ class Agent:
             return recorder.report(finish)
         raise _no_session()
 
+    def _start_patch(self, owner: str, roots: list[str]) -> None:
+        from .patching import Patch
+
+        patch = Patch(self._wire, roots)
+        self._switch_on(PATCH, patch, Claim(owner, PATCH, PATCHES))
+        self._patch = patch
+
     def _switch_on(self, name: str, probe: Probe, claim: Claim) -> None:
         """Starts a probe. It is registered first, so that a child which is forked meanwhile can switch it off."""
         if name in self._probes:
@@ -239,6 +268,24 @@ def _accepted_hosts() -> list[str]:
     from .scope.applications import accepted_hosts
 
     return accepted_hosts()
+
+
+def _execute(code: str, timeout: float, masked: bool) -> RawEvaluation:
+    from .execution import Execution
+
+    return Execution(code, timeout, masked).run()
+
+
+def _modified_files(roots: list[str]) -> list[str]:
+    from .patching.loaded import modified_files
+
+    return modified_files(roots)
+
+
+def _end_any_patch() -> bool:
+    from .patching.signs import end_any
+
+    return end_any()
 
 
 def _find_function(name: str) -> RemoteLine | None:

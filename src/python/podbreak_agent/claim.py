@@ -9,14 +9,16 @@ from . import native
 from .errors import AgentError
 
 ATTRIBUTE = "_podbreak_claims"  # on `sys`: {purpose: (owner, unique object)}
+PATCHES = "_podbreak_patch_claims"  # the same for patches, which go with any other podbreak's probes
 HANDOVER_S = 1.0  # an agent whose host has just gone may still be switching off
 
 
 class Claim:
     """A process has one owner at a time, who may hold one claim for each purpose. A claim is not held until `take`."""
 
-    def __init__(self, owner: str, purpose: str) -> None:
-        self._claims: dict[str, tuple[str, object]] = vars(sys).setdefault(ATTRIBUTE, {})
+    def __init__(self, owner: str, purpose: str, attribute: str = ATTRIBUTE) -> None:
+        self._claims: dict[str, tuple[str, object]] = vars(sys).setdefault(attribute, {})
+        self._problem = "has patched" if attribute == PATCHES else "session is attached to"
         self._purpose, self._entry = purpose, (owner, object())
 
     def take(self) -> None:
@@ -25,7 +27,7 @@ class Claim:
             if time.monotonic() > deadline:
                 raise AgentError(
                     "ALREADY_ATTACHED",
-                    "Another podbreak session is attached to this process.",
+                    f"Another podbreak {self._problem} this process.",
                     "End that session first. If its client has gone, the process is free within 15 s.",
                 )
             native.sleep(0.02)

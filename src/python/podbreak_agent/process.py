@@ -6,7 +6,7 @@ import os
 import sys
 from types import ModuleType
 
-from . import compiled
+from . import compiled, source
 from .errors import diagnostics
 from .library import is_standard
 
@@ -21,6 +21,7 @@ def hello() -> Hello:
         "import_path": [os.path.abspath(entry) for entry in list(sys.path) if isinstance(entry, str)],
         "files": [file for file in loaded_modules() if not is_standard(file)],
         "has_debugpy": bool(compiled.debugpy),
+        "patched": source.patched_texts(),
         "diagnostics": list(diagnostics),
     }
 

@@ -118,6 +118,33 @@ class RequestTally(TypedDict):
 
 Sighting = Literal["escaped", "handled", "logged", "raised", "built", "answered", "slow"]
 
+class NameInFile(TypedDict):
+    file: str
+    name: str
+
+class PatchFile(TypedDict):
+    file: str
+    text: str
+    earlier: list[str]
+    is_new: bool
+
+class RawRefusal(TypedDict):
+    file: str
+    line: int
+    reason: str
+
+class PreparedPatchCachesItem(TypedDict):
+    name: str
+    is_cleared: bool
+
+class PreparedPatch(TypedDict):
+    functions: list[NameInFile]
+    names: list[NameInFile]
+    refused: list[RawRefusal]
+    unloaded: list[str]
+    caches: list[PreparedPatchCachesItem]
+    notes: list[str]
+
 NativeThread = int
 
 StopReason = Literal["breakpoint", "step", "pause", "entry", "exception"]
@@ -243,11 +270,19 @@ class RecordedEvent(TypedDict):
     probe: str
     recording: RawRecording
 
+class PatchedEvent(TypedDict):
+    event: Literal["patched"]
+    texts: dict[str, str]
+
+class PatchEndedEvent(TypedDict):
+    event: Literal["patch_ended"]
+    refusal: RawRefusal | None
+
 class FaultedEvent(TypedDict):
     event: Literal["faulted"]
     diagnostic: str
 
-AgentEvent = StoppedEvent | ExpiredEvent | DrainingEvent | RanOnEvent | EvaluatedEvent | LoggedEvent | CountedEvent | SwitchedOffEvent | CapturedEvent | SnapshotOffEvent | RecordedEvent | FaultedEvent
+AgentEvent = StoppedEvent | ExpiredEvent | DrainingEvent | RanOnEvent | EvaluatedEvent | LoggedEvent | CountedEvent | SwitchedOffEvent | CapturedEvent | SnapshotOffEvent | RecordedEvent | PatchedEvent | PatchEndedEvent | FaultedEvent
 
 class BreakpointBinding(TypedDict):
     id: str
@@ -285,6 +320,7 @@ class Hello(TypedDict):
     import_path: list[str]
     files: list[str]
     has_debugpy: bool
+    patched: dict[str, str]
     diagnostics: list[str]
 
 class LaunchSettings(TypedDict):
@@ -424,6 +460,18 @@ class RecorderReportMethod(Protocol):
 class AcceptedHostsMethod(Protocol):
     def __call__(self) -> list[str]: ...
 
+class ExecMethod(Protocol):
+    def __call__(self, *, code: str, timeout: float, masked: bool) -> RawEvaluation: ...
+
+class ModifiedFilesMethod(Protocol):
+    def __call__(self, *, roots: list[str]) -> list[str]: ...
+
+class StartPatchMethod(Protocol):
+    def __call__(self, *, owner: str, roots: list[str]) -> None: ...
+
+class EndAnyPatchMethod(Protocol):
+    def __call__(self) -> bool: ...
+
 class OffMethod(Protocol):
     def __call__(self) -> None: ...
 
@@ -439,6 +487,10 @@ class AgentMethods(TypedDict):
     start_recorder: StartRecorderMethod
     recorder_report: RecorderReportMethod
     accepted_hosts: AcceptedHostsMethod
+    exec: ExecMethod
+    modified_files: ModifiedFilesMethod
+    start_patch: StartPatchMethod
+    end_any_patch: EndAnyPatchMethod
     off: OffMethod
 
 class FollowChildrenMethod(Protocol):
@@ -501,3 +553,17 @@ class DebuggerMethods(TypedDict):
     variables: VariablesMethod
     evaluate: EvaluateMethod
     complete: CompleteMethod
+
+class PreparePatchMethod(Protocol):
+    def __call__(self, *, files: list[PatchFile]) -> PreparedPatch: ...
+
+class CommitPatchMethod(Protocol):
+    def __call__(self) -> None: ...
+
+class DiscardPatchMethod(Protocol):
+    def __call__(self) -> None: ...
+
+class PatchMethods(TypedDict):
+    prepare_patch: PreparePatchMethod
+    commit_patch: CommitPatchMethod
+    discard_patch: DiscardPatchMethod

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _ast
 import _warnings
+import os
 import sys
 
 from . import native
@@ -18,8 +19,27 @@ if TYPE_CHECKING:
 # The category includes the agent's own class, so removing this filter never removes an equal one of the service's.
 _SILENCE = ("ignore", None, (Warning, AgentError), None, 0)
 
+# On `sys` while a patch is live: {"texts": {real path: text}, "is_asked_to_end": bool}. Every release must keep that.
+PATCH = "_podbreak_patch"
 
-def read(file: str) -> bytes:
+
+def patched_texts() -> dict[str, str]:
+    shared = sys.__dict__.get(PATCH)
+    return shared["texts"] if shared else {}
+
+
+def read(file: str) -> str | bytes:
+    """The text that runs."""
+    patched = patched_text(file)
+    return read_from_disk(file) if patched is None else patched
+
+
+def patched_text(file: str) -> str | None:
+    texts = patched_texts()
+    return texts.get(os.path.realpath(file)) if texts else None
+
+
+def read_from_disk(file: str) -> bytes:
     try:
         with open(file, "rb") as source:
             return source.read()

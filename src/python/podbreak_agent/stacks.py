@@ -6,6 +6,7 @@ import sys
 from operator import attrgetter
 
 from . import capture, frame_locals, greenlets, native
+from .values.view import stored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_STACKS = 100
 MAX_NAMES = 10
+STARTS_LOOP = {"run_until_complete", "run_forever"}
 # For each kind of awaitable: its frame's code and line, and what it awaits.
 AWAITABLES = [
     attrgetter(f"{frame}.f_code", f"{frame}.f_lineno", awaited)
@@ -58,19 +60,22 @@ def _tasks() -> set[Any]:
         references = list(getattr(getattr(module, registry, None), "data", ()))
         found.update(task for reference in references if (task := reference()) is not None)
     if module and sys.version_info >= (3, 14):  # native tasks are listed only by loop
-        for loop in _running_loops():
+        for loop in running_loops():
             found.update(module.all_tasks(loop))
     return found
 
 
-def _running_loops() -> list[Any]:
-    loop_class, loops = sys.modules["asyncio.events"].AbstractEventLoop, []
+def running_loops() -> list[Any]:
+    """Found in the frames that have started them, newest thread first. uvloop's own `run_forever` has no frame."""
+    loop_class = sys.modules["asyncio.events"].AbstractEventLoop
+    loops: dict[int, Any] = {}
     for frame in (each for top in sys._current_frames().values() for each in native.stack(top)):
-        if frame.f_code.co_name == "run_forever":
-            loops.append(frame_locals.variables(frame, ["self"]).get("self"))
-        elif frame.f_code.co_filename.endswith("asyncio/runners.py"):  # uvloop's own run_forever is native
-            loops.append(getattr(frame_locals.variables(frame, ["self"]).get("self"), "_loop", None))
-    return [loop for loop in loops if isinstance(loop, loop_class)]
+        if frame.f_code.co_name == "run_forever" or not STARTS_LOOP.isdisjoint(frame.f_code.co_names):
+            variables = frame_locals.variables(frame)
+            for each in (*variables.values(), *stored(variables.get("self")).values()):
+                if issubclass(type(each), loop_class):
+                    loops[id(each)] = each
+    return [loop for loop in loops.values() if loop.is_running()]
 
 
 def _awaiting(coroutine: object) -> native.Stack:

@@ -84,14 +84,18 @@ class LineTrigger(Trigger):
         super().__init__(condition, admits)
         self.file = real_path(module.co_filename)
         self.line = lines.bind(module, line)
-        self.place = self.file, self.line
+        self.place, self._patched = (self.file, self.line), source.patched_texts().get(self.file)
         # By identity, since hashing a code object is slow. Holding it keeps its id from being used again.
         self._revisits: dict[int, tuple[set[int], CodeType]] = {}
 
+    def is_outdated(self) -> bool:
+        """Whether a patch of its file has come, changed or gone since, so that its line may be another."""
+        return source.patched_texts().get(self.file) != self._patched
+
     def is_new_pass(self, frame: FrameType) -> bool:
-        """False if CPython is reporting the line a second time within one pass."""
+        """False if CPython is reporting the line a second time within one pass, or if it may be another line now."""
         code = frame.f_code
-        if code.co_name == lines.ANNOTATIONS:
+        if code.co_name == lines.ANNOTATIONS or self.is_outdated():
             return False
         known = self._revisits.get(id(code))
         if known is None:

@@ -31,6 +31,7 @@ def _process_methods() -> ProcessMethods:
     return {
         "processes": processes.process_table,
         "fingerprint": processes.fingerprint,
+        "patched": processes.patched,
         "sweep": processes.sweep,
         "unchecked_limits": limits.unchecked,
     }

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 
 RELAY_MARK = "podbreak-relay"
+PATCH_THREAD = "podbreak-patch"
 
 
 class _Process:
@@ -54,6 +55,15 @@ def process_table(root_pid: int | None) -> ProcessTable:
 def fingerprint(root_pid: int | None) -> str:
     """Cheap to ask for, and changes whenever a process starts, ends or runs another program."""
     return str(hash(tuple((each.pid, each.started, *each.argv) for each in _without_relays(root_pid))))
+
+
+def patched(pids: list[int]) -> list[int]:
+    """Those in which a patch is live. Its agent keeps a thread of that name, which anyone may read."""
+
+    def names(pid: int) -> list[str]:
+        return [procfs.read(f"/proc/{pid}/task/{task}/comm").strip() for task in procfs.names(f"/proc/{pid}/task")]
+
+    return [pid for pid in pids if PATCH_THREAD in names(pid)]
 
 
 def sweep() -> list[SweepResultItem]:

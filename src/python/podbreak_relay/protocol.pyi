@@ -74,6 +74,9 @@ class ProcessesMethod(Protocol):
 class FingerprintMethod(Protocol):
     def __call__(self, *, root_pid: int | None) -> str: ...
 
+class PatchedMethod(Protocol):
+    def __call__(self, *, pids: list[int]) -> list[int]: ...
+
 class SweepResultItem(TypedDict):
     pid: int
     ended: bool
@@ -87,6 +90,7 @@ class UncheckedLimitsMethod(Protocol):
 class ProcessMethods(TypedDict):
     processes: ProcessesMethod
     fingerprint: FingerprintMethod
+    patched: PatchedMethod
     sweep: SweepMethod
     unchecked_limits: UncheckedLimitsMethod
 

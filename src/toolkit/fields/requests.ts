@@ -8,6 +8,7 @@ import { type HttpRequest, parseRequest } from "../../probes/requests/sending.js
 import { Response } from "../../probes/shapes.js";
 import type { WaitingOptions } from "../../probes/waiting-probe.js";
 import type { Probe } from "../background.js";
+import type { KeptRequest } from "../kept.js";
 import type { Call } from "../operation.js";
 import { string, tagged } from "../tags.js";
 import { injectionFields, Port, type TargetInput, targetFields, targetOf, workersOptionsOf } from "./target.js";
@@ -95,12 +96,16 @@ export function requestOf(input: WaitingInput & TargetInput, call: Call): HttpRe
   if (asked.length > 1) throw invalid(`Both ${asked[0]} and ${asked[1]} were asked for.`, "Choose one.");
   if (request === undefined && (body !== undefined || (headers?.length && !replay)))
     throw invalid("There are headers or a body, but no request to send.", `Add ${mention.argument("request")}.`);
-  if (resend === undefined) return request === undefined ? undefined : parseRequest(request, headers, body);
+  if (resend !== undefined) return capturedRequest(resend, input, call).request;
+  return request === undefined ? undefined : parseRequest(request, headers, body);
+}
 
-  const kept = call.kept.requests.require(resend);
+/** One that may be sent to the target again. */
+export function capturedRequest(id: string, input: TargetInput, call: Call): KeptRequest {
+  const kept = call.kept.requests.require(id);
   if (kept.target !== targetOf(input, call).key)
     throw invalid("That request was captured at another target.", "Its credentials go only where they went before.");
-  if (kept.isWhole) return kept.request;
+  if (kept.isWhole) return kept;
   throw invalid(
     "The body of that request was not captured whole, so it cannot be sent again.",
     `It was too large, or the service did not read it. Send one with ${mention.argument("request")}.`,
@@ -146,7 +151,7 @@ export async function runProbe<Result>(
     masked: call.settings.redact !== false,
     seconds,
     masking: call.masking,
-    keep: (request, isWhole) => call.kept.requests.add({ request, isWhole, target }),
+    keep: (request, isWhole, status) => call.kept.requests.add({ request, isWhole, status, target }),
     note: (text) => notes.includes(text) || notes.push(text),
     progress: call.progress,
   });

@@ -41,11 +41,19 @@ export async function injectAgent(
   const backend = new Agent(channel, nameOf(where));
   const hello = await orClose(backend, backend.call("hello", {}, signal));
 
-  const evidence = { runningFiles: hello.files, importPath: hello.import_path };
+  const evidence = { runningFiles: hello.files, importPath: hello.import_path, patched: hello.patched };
   const mapping = maps.get(inspection) ?? mapInspected(inspection, context.checkout, evidence);
   maps.set(inspection, mapping);
   mapping.catch(() => maps.delete(inspection)); // so that a retry maps again
-  return { backend, hello, way, ...where, inspection, sources: await orClose(backend, mapping) };
+  let sources: SourceMap | undefined;
+  backend.on("event", (event) => {
+    if (event.event !== "patched") return;
+    hello.patched = event.texts;
+    sources?.setPatched(event.texts);
+  });
+  sources = await orClose(backend, mapping);
+  if (hello.patched !== evidence.patched) sources.setPatched(hello.patched);
+  return { backend, hello, way, ...where, inspection, sources };
 }
 
 function withoutThreads(pid: number): PodbreakError {

@@ -50,6 +50,7 @@ export const listener: WayIn = {
             import_path: importPath,
             files: [],
             has_debugpy: true,
+            patched: {},
             diagnostics: [],
           };
           const backend = new ListenerBackend(client, { hello, waitForClient });

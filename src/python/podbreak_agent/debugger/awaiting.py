@@ -3,104 +3,34 @@
 from __future__ import annotations
 
 import sys
-import time
 from _contextvars import copy_context
 
 from .. import native
-from ..guard import interruption
-from ..guard.ownership import pass_on
-from .event_loop import IDLE_S, StoppedLoop, refusal
+from ..awaited import Awaited, on_running_loop
+from .event_loop import StoppedLoop, refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Generator
+    from collections.abc import Callable
     from typing import Any
-
-CLEAN_UP_S = 1.0  # how long cancelled code may take to end
 
 
 def wait(coroutine: Any, is_overdue: Callable[[], bool]) -> tuple[object, BaseException | None]:
     """Its result or its error. Raises `Interrupted` if it was cancelled, and an AgentError if it cannot be run."""
     asyncio: Any = sys.modules.get("asyncio")
-    awaited = _Awaited(coroutine, is_overdue)
+    awaited = Awaited(coroutine, is_overdue)
     try:
         if loop := asyncio and asyncio._get_running_loop():
             _on_stopped_loop(StoppedLoop(asyncio, loop), awaited)
         else:
-            _on_running_loop(asyncio, _loop_of_this_worker(asyncio), awaited)
+            on_running_loop(asyncio, _loop_of_this_worker(asyncio), awaited)
     finally:
         if not awaited.has_begun:
             awaited.abandon()
-    if not awaited.outcome or awaited.was_cancelled:
-        raise interruption.Interrupted
-    return awaited.outcome.pop()
+    return awaited.take_outcome()
 
 
-class _Awaited:
-    """The user's code. Only its own steps can be interrupted, so that no callback of the loop's ever is."""
-
-    def __init__(self, coroutine: Any, is_overdue: Callable[[], bool]) -> None:
-        self._coroutine, self._is_overdue = coroutine, is_overdue
-        self.outcome: list[tuple[object, BaseException | None]] = []
-        self.has_begun = self.was_cancelled = self._is_abandoned = False
-        self._cancelled_at = 0.0
-
-    async def run(self) -> None:
-        """Raises nothing of the user's, since `SystemExit` would end the loop."""
-        self.has_begun = True
-        if not self._is_abandoned:
-            await self
-
-    def abandon(self) -> None:
-        self._is_abandoned = True
-        self._coroutine.close()
-
-    def is_done_or_overdue(self) -> bool:
-        return bool(self.outcome) or self._is_overdue()
-
-    def begin_cancelling(self) -> bool:
-        """False if it has ended already."""
-        if self.outcome:
-            return False
-        self.was_cancelled, self._cancelled_at = True, time.monotonic()
-        return True
-
-    def is_cleaned_up(self) -> bool:
-        return bool(self.outcome) or time.monotonic() > self._cancelled_at + CLEAN_UP_S
-
-    def __await__(self) -> Generator[object, object, None]:
-        resume, argument = self._coroutine.send, None
-        while True:
-            try:
-                waits_for = interruption.run(self._must_end, self._step, resume, argument)
-            except interruption.Interrupted:
-                self.was_cancelled = True
-                self.outcome.append((None, None))
-            if self.outcome:
-                return
-            try:
-                resume, argument = self._coroutine.send, (yield waits_for)
-            except GeneratorExit:
-                self._coroutine.close()
-                raise
-            except BaseException as thrown:  # by the task, to cancel it or to pass on a future's error
-                resume, argument = self._coroutine.throw, thrown
-
-    def _must_end(self, _: float) -> bool:
-        return self.is_cleaned_up() if self.was_cancelled else self._is_overdue()
-
-    def _step(self, resume: Callable[[Any], object], argument: object) -> object:
-        try:
-            return resume(argument)
-        except StopIteration as ended:
-            self.outcome.append((ended.value, None))
-        except BaseException as error:  # even `exit()` must not end the service
-            pass_on()
-            self.outcome.append((None, error))
-        return None
-
-
-def _on_stopped_loop(loop: StoppedLoop, awaited: _Awaited) -> None:
+def _on_stopped_loop(loop: StoppedLoop, awaited: Awaited) -> None:
     context = copy_context()
     with loop:
         task = loop.start(awaited.run(), context)
@@ -112,16 +42,6 @@ def _on_stopped_loop(loop: StoppedLoop, awaited: _Awaited) -> None:
         loop.run(until=lambda: task.done() or awaited.is_cleaned_up())
     if task.done() and not task.cancelled():
         task.result()  # raises what a signal handler of the service's raised in it
-
-
-def _on_running_loop(asyncio: Any, loop: Any, awaited: _Awaited) -> None:
-    future = asyncio.run_coroutine_threadsafe(awaited.run(), loop)
-    try:
-        while not (future.done() or awaited.is_done_or_overdue()):
-            native.sleep(IDLE_S)
-    finally:
-        if awaited.begin_cancelling():
-            future.cancel()
 
 
 def _loop_of_this_worker(asyncio: Any) -> Any:

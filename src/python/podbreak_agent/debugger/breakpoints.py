@@ -44,6 +44,8 @@ class Breakpoints:
             name = wanted["id"]
             try:
                 each = known[name] = self._known.get(name) or self._create(wanted, modules)
+                if isinstance(each.trigger, LineTrigger) and each.trigger.is_outdated():
+                    each.trigger = self._create(wanted, modules).trigger
                 binding: BreakpointBinding = {"id": name}
                 if isinstance(each.trigger, LineTrigger):
                     binding["line"] = each.trigger.line

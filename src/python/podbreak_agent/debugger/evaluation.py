@@ -9,9 +9,9 @@ from ..guard import interruption
 from ..guard.expression import EXITS
 from ..guard.ownership import pass_on
 from ..printed import Printed
+from ..typed_code import TypedCode
 from ..values.messages import describe_exception
 from ..values.variables import describe_result
-from .typed_code import TypedCode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

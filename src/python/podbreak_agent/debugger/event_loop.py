@@ -13,6 +13,7 @@ from collections import deque
 from types import BuiltinMethodType, MethodType
 
 from .. import greenlets, native
+from ..awaited import IDLE_S
 from ..capi import INT, OBJECT, WORD, c_function
 from ..errors import AgentError
 from ..guard.ownership import pass_on
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-IDLE_S = 0.001
 UV_RUN_NOWAIT = 2
 STEP_WRAPPERS = ("TaskStepMethWrapper", "TaskWakeupMethWrapper")
 NEAR_A_TASK = "Stop in a line of an `async def` that a task runs."

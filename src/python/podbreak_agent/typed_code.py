@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import _ast
 
-from .. import source
-from ..lines import CO_COROUTINE
+from . import source
+from .lines import CO_COROUTINE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,0 +1,70 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { answersOf, Copy, gunicorn } from "../../test/patching/checkout.js";
+import { REPOSITORY } from "../../test/support/lab.js";
+import { Mcp } from "../../test/support/mcp.js";
+import { start } from "../../test/support/podbreak.js";
+import { type App, startContainer, startReplicas } from "../../test/support/service.js";
+import { ms, ROUNDS, type Row, Samples } from "../report.js";
+import { ALIKE, compare } from "../twins.js";
+
+const app: App = {
+  folder: join(REPOSITORY, "bench/workload"),
+  command: ["python", "routes.py", "{host}", "{port}"],
+  workers: 1,
+};
+
+export async function patching(): Promise<Row[]> {
+  const rows = [await saving()];
+  for (const version of ["3.11", "3.12", "3.14"] as const) rows.push(await speed(version));
+  return rows;
+}
+
+/** From the write until the command says that the patch is live. Each worker's answer is then checked. */
+async function saving(): Promise<Row> {
+  await using service = await startReplicas({ app: gunicorn("on_flask", "--threads", "4") }, 2);
+  using copy = new Copy();
+  await using running = await start(["patch", service.target, "--watch"], { cwd: copy.root });
+  await running.until(/Armed/, "stderr");
+  const samples = new Samples();
+  for (let round = 0, word = "plain"; round < 4 * ROUNDS; round++) {
+    const old = word;
+    word = `word ${round}`;
+    await samples.time("save", () => {
+      // Each also moves the lines below it, so that every function of the file gets new code.
+      copy.edit(["pricing.py", `return "${old}"\n`, `return "${word}"\n\n`]);
+      return running.until(/Live in 4 workers/);
+    });
+    if ((await answersOf(service, 4)).plain !== word) throw new Error("The save is not live.");
+  }
+  return {
+    measure: "ms from a save until it is live in four workers",
+    detail: `at worst ${ms(samples.worst("save"))}`,
+    value: samples.median("save"),
+    goal: { under: 300 },
+  };
+}
+
+/** The edit does the same work in another order, and the twin is never touched. */
+async function speed(version: "3.11" | "3.12" | "3.14"): Promise<Row> {
+  const image = version === "3.12" ? "static" : (`python${version}` as const);
+  await using service = await startContainer({ app, image, ...ALIKE });
+  await using twin = await startContainer({ app, image, ...ALIKE });
+  const [, , untouched] = await compare(service, twin, "/calls");
+  const source = mkdtempSync(join(tmpdir(), "podbreak-bench-"));
+  cpSync(app.folder, source, { recursive: true });
+  const file = join(source, "routes.py");
+  writeFileSync(file, readFileSync(file, "utf8").replace("(n - 1) + fibonacci(n - 2)", "(n - 2) + fibonacci(n - 1)"));
+  await using mcp = await Mcp.start(["--source", source]);
+  const { patched } = await mcp.call("patch", { container: service.target });
+  rmSync(source, { recursive: true });
+  if (patched.length !== 1) throw new Error("The function was not patched.");
+  const [ours, theirs, ratio] = await compare(service, twin, "/calls");
+  return {
+    measure: `${version}: speed of patched code`,
+    detail: `${ms(theirs)} / ${ms(ours)} / ${untouched.toFixed(2)}`,
+    value: ratio / untouched,
+    goal: { atLeast: 0.98 },
+  };
+}

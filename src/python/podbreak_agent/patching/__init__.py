@@ -1,0 +1,249 @@
+"""The probe that gives loaded functions the code of other texts, all at once, and takes it back.
+
+`prepare` works out and checks every write. `commit` makes them in one step, so no thread runs between two.
+"""
+
+from __future__ import annotations
+
+import time
+
+from .. import native
+from ..errors import AgentError
+from ..guard import interruption
+from ..library import Application
+from ..paths import real_path
+from ..printed import Printed
+from ..values import contents
+from . import caches, imports, loaded
+from .module import Module
+from .refusal import Refusal
+from .signs import Signs
+from .usage import Usage
+from .version import Version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType, ModuleType
+
+    from ..protocol import PatchFile, PatchMethods, PreparedPatch, RawRefusal
+    from ..wire import Wire
+    from .caches import Cache
+    from .module import Change
+
+PREPARE_S = 20  # the new imports and constants run meanwhile
+
+
+class _Plan:
+    def __init__(self, files: list[PatchFile]) -> None:
+        self.files = {real_path(each["file"]): each for each in files}
+        self.texts = {file: each["text"] for file, each in self.files.items()}
+        self.changes: list[Change] = []
+        self.refused: list[RawRefusal] = []
+        self.caches: list[Cache] = []
+        self.born_before: list[str] = []
+
+
+class Patch:
+    def __init__(self, wire: Wire, roots: list[str]) -> None:
+        self._wire, self._application = wire, Application(roots)
+        self._usage, self._signs, self._finder = Usage(self._application), Signs(), imports.Finder(self._on_loaded)
+        self._modules: dict[int, Module] = {}  # by the id of the namespace
+        self._live = _Plan([])
+        self._next: _Plan | None = None
+        self._pending: list[str] = []  # the patch's files of which no module is patched yet
+        self._cleared: list[Cache] = []
+        self._is_on = self._is_preparing = False
+
+    def methods(self) -> PatchMethods:
+        return {"prepare_patch": self.prepare, "commit_patch": self.commit, "discard_patch": self.discard}
+
+    def start(self) -> None:
+        self._is_on = True
+
+    def prepare(self, files: list[PatchFile]) -> PreparedPatch:
+        """Runs on a thread of its own. The service runs as before, whatever comes of it."""
+        if self._is_preparing or not self._is_on:
+            raise AgentError("TIMEOUT", "An earlier patch is still running its new statements.", "Try again later.")
+        self.discard()
+        plan, deadline = _Plan(files), time.monotonic() + PREPARE_S
+        self._next, self._is_preparing, plan.born_before = plan, True, list(self._finder.born)
+        try:
+            Printed().during(interruption.run, lambda _: time.monotonic() > deadline, self._work_out, plan)
+        except interruption.Interrupted:
+            plan.refused.append(
+                Refusal(1, f"Its new statements ran for more than {PREPARE_S} s.").about(files[0]["file"])
+            )
+        finally:
+            self._is_preparing = False
+        result = self._describe(plan)
+        if plan.refused or not self._is_on:
+            self.discard()
+        return result
+
+    def commit(self) -> None:
+        plan, self._next = self._next, None
+        if plan is None:
+            raise AgentError("NO_SESSION", "No patch is prepared.", "Patch again.")
+        self._live = plan
+        self._apply(plan.changes, plan.caches)
+        plan.changes = []
+        self._look_for(plan)
+        self._show()
+        self._catch_up()
+
+    def discard(self) -> None:
+        plan, self._next = self._next, None
+        for change in plan.changes if plan else ():
+            change.module.discard(change)
+        if plan:
+            self._finder.drop_born([], besides=plan.born_before)
+            self._look_for(self._live)
+
+    def tick(self) -> None:
+        if not self._is_on:
+            return
+        # A call that was under way may have stored an old result since.
+        while self._cleared:
+            self._cleared.pop().clear()
+        self._signs.refresh()
+        if self._signs.is_asked_to_end:
+            self.off()
+            self._wire.send({"event": "patch_ended", "refusal": None})
+        elif self._pending and not self._next:
+            self._catch_up()
+
+    def off(self) -> None:
+        self._is_on = False
+        if not self._is_preparing:
+            self.discard()
+        live, self._live, modules = self._live, _Plan([]), list(self._modules.values())
+        self._look_for(self._live)
+        self._apply([module.plan_revert(searches=False) for module in modules], live.caches)
+        self._signs.show({})
+        if native.get_ident() in native.own_threads:  # a forked child must be quick
+            self._apply([module.plan_revert(searches=True) for module in modules], [])
+        self._finder.drop_born([user for module in modules for user in module.users(None)])
+        self._modules, self._cleared = {}, []
+
+    def _work_out(self, plan: _Plan) -> None:
+        for file, module in loaded.modules_of(plan.files):
+            if plan.files[file]["is_new"]:
+                imports.forget_lingering(module)
+        plan.refused += _syntax_errors(plan)
+        self._look_for(plan)
+        seen: set[int] = set()
+        # A new import may load another of the files.
+        while fresh := [each for each in loaded.modules_of(plan.files) if id(each[1]) not in seen]:
+            seen.update(id(module) for _, module in fresh)
+            self._plan_modules(plan, fresh)
+            if plan.refused:
+                return
+        gone = (each for each in self._modules.values() if each.file not in plan.files and each.text is not None)
+        plan.changes += [module.plan_revert(searches=True) for module in gone]
+        plan.caches = self._caches_of(plan.changes)
+
+    def _plan_modules(self, plan: _Plan, modules: list[tuple[str, ModuleType]]) -> None:
+        """Every check of the source comes before any new statement runs."""
+        waiting = []
+        for file, module in modules:
+            try:
+                own = self._module_for(plan.files[file], module)
+                waiting.append(own.plan(plan.texts[file], self._application, self._usage, plan.texts))
+            except Refusal as refusal:
+                plan.refused.append(refusal.about(plan.files[file]["file"]))
+        plan.changes += waiting
+        # One module may need what another adds, so each is tried again for as long as any gets further.
+        while waiting and not plan.refused:
+            failed = {change: why for change in waiting if (why := _refusal_of(change, plan))}
+            if list(failed.values()) == [change.refusal for change in waiting]:
+                plan.refused += failed.values()
+            for change, refused in failed.items():
+                change.refusal = refused
+            waiting = list(failed)
+
+    def _module_for(self, file: PatchFile, module: ModuleType) -> Module:
+        namespace = contents.module_namespace(module)
+        if id(namespace) not in self._modules:
+            born = self._finder.born.get(namespace.get("__name__", ""))
+            texts = loaded.texts_of(file["file"], file["earlier"]) if born is None else [born]
+            self._modules.setdefault(id(namespace), Module(namespace, real_path(file["file"]), texts))
+        return self._modules[id(namespace)]
+
+    def _caches_of(self, changes: list[Change]) -> list[Cache]:
+        affected = {id(each.module.namespace): {*each.patched, *each.names, *each.module.affected} for each in changes}
+        found = caches.of_application(self._application) if any(affected.values()) else ()
+        return [cache for cache in found if cache.depends_on(affected, self._application)]
+
+    def _describe(self, plan: _Plan) -> PreparedPatch:
+        edits = [(plan.files[each.module.file]["file"], each) for each in plan.changes if each.edit]
+        loaded_files = {change.module.file for _, change in edits}
+        return {
+            "functions": [{"file": file, "name": name} for file, change in edits for name in change.patched],
+            "names": [{"file": file, "name": name} for file, change in edits for name in change.names],
+            "refused": plan.refused,
+            "unloaded": [each["file"] for file, each in plan.files.items() if file not in loaded_files],
+            "caches": [{"name": cache.name, "is_cleared": cache.can_be_cleared} for cache in plan.caches],
+            "notes": [note for change in plan.changes for note in change.notes],
+        }
+
+    def _apply(self, changes: list[Change], stale: list[Cache]) -> None:
+        native.uninterrupted(*(step for change in changes for step in change.module.steps(change)))
+        for cache in stale:
+            cache.clear()
+        self._cleared = list(stale)
+        for change in changes:
+            change.module.settle(change)
+
+    def _look_for(self, plan: _Plan) -> None:
+        present = {module.file for module in list(self._modules.values()) if module.text is not None}
+        new = {file: each["text"] for file, each in plan.files.items() if each["is_new"]}
+        self._pending = [file for file in plan.files if file not in present]
+        imported = {file for file, _ in loaded.modules_of(self._pending)}
+        self._finder.look_for(new, [file for file in self._pending if file not in imported])
+
+    def _show(self) -> None:
+        named = {each.namespace["__file__"]: each.file for each in list(self._modules.values())}
+        texts = self._live.texts
+        self._signs.show({**texts, **{name: texts[file] for name, file in named.items() if file in texts}})
+
+    def _catch_up(self) -> None:
+        """For a module that was imported while the finder was not in place."""
+        for _, module in loaded.modules_of(self._pending):
+            self._patch_late(module)
+        self._look_for(self._live)
+
+    def _patch_late(self, module: ModuleType) -> None:
+        plan, file = _Plan(list(self._live.files.values())), real_path(str(module.__file__))
+        known = self._modules.get(id(vars(module)))
+        if file not in plan.files or (known and known.text == plan.texts[file]):
+            return
+        self._plan_modules(plan, [(file, module)])
+        if plan.refused:  # the host ends the patch in every worker
+            self._live.files.pop(file)
+            self._wire.send({"event": "patch_ended", "refusal": plan.refused[0]})
+        elif self._is_on:
+            self._apply(plan.changes, [])
+            self._live.caches += self._caches_of(plan.changes)
+            self._show()
+
+    def _on_loaded(self, _: FrameType, module: ModuleType) -> None:
+        """Runs on the thread that imports the module."""
+        self._patch_late(module)
+
+
+def _syntax_errors(plan: _Plan) -> Iterator[RawRefusal]:
+    """In the files that are not loaded. The others are compiled as they are compared."""
+    for file in plan.files.keys() - {file for file, _ in loaded.modules_of(plan.files)}:
+        try:
+            Version(plan.texts[file], file)
+        except Refusal as refusal:
+            yield refusal.about(plan.files[file]["file"])
+
+
+def _refusal_of(change: Change, plan: _Plan) -> RawRefusal | None:
+    try:
+        change.module.complete(change)
+    except Refusal as refusal:
+        return refusal.about(plan.files[change.module.file]["file"])
+    return None
