@@ -71,7 +71,7 @@ async function onPython(version: string): Promise<Row[]> {
       goal: { under: 15 },
     },
     { measure: `${version}: times as long, recorded in a stock project`, ...stock, goal: { under: 4 } },
-    { measure: `${version}: times as long, recorded bare`, ...bare },
+    { measure: `${version}: times as long, recorded bare`, ...bare, goal: { under: 4 } },
     { measure: `${version}: speed after podbreak has left`, detail: "", value: await speed(), goal: { atLeast: 0.98 } },
   ];
 }
