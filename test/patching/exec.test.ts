@@ -46,6 +46,18 @@ describeUnless(lack, "exec", () => {
     expect((await first("settings = {'api_key': 'abcdef12'}\nsettings['api_key']")).result).toContain("[redacted]");
   });
 
+  it("masks a secret that is named at the end of long code", async () => {
+    const code = `${"pass\n".repeat(300)}print({'api_key': 'abcdef12'}['api_key']); {'api_key': 'abcdef12'}['api_key']`;
+    expect(await first(code)).toMatchObject({ result: "[redacted]", output: "[redacted]\n" });
+  });
+
+  it("does not take the path of a library's module for a secret's name", async () => {
+    const imported = "from werkzeug.datastructures.auth import annotations\n";
+    expect(await first(`${imported}print('aside'); 'ada'`)).toMatchObject({ result: "'ada'", output: "aside\n" });
+    const stored = "werkzeug.datastructures.auth.password = 'ada'; werkzeug.datastructures.auth.password";
+    expect((await first(stored)).result).toBe("[redacted]");
+  });
+
   it("groups equal answers, and fails if any worker does", async () => {
     const exec = (code: string) => podbreak(["exec", ...about(service), code]);
     expect(await exec("pricing.RATE")).toMatchObject({ status: 0, stdout: "All 2 workers\n  2\n" });

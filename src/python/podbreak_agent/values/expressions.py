@@ -6,6 +6,7 @@ import re
 from itertools import islice
 
 from .parts import holds_secret
+from .view import is_library_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
 
 MAX_CHARS = 1000
 MAX_NESTING = 3
+MAX_MODULE_DEPTH = 8
 
 _NAME = re.compile(r"[^\W\d][\w-]*")
+_DOTTED = re.compile(r"(?<![\w.])\w+(?:\.\w+)+")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\w+|\S""", re.DOTALL)
 # With any of these, the commas may not be what separates the result's parts, or one part may copy another.
 _UNCLEAR = re.compile(r"""\b(?:for|lambda)\b|:=|#|'''|\"\"\"|(?:^|[,(\[{])\s*\*""")
@@ -28,7 +31,14 @@ _KEY = re.compile(r"""\s*(?:"[\w -]*"\s*:|'[\w -]*'\s*:|\w+\s*=(?!=))""")
 
 def mentions_secret(expression: str, value: object) -> bool:
     """Whether the expression names a secret. `value` decides for an ambiguous name such as `pwd`."""
-    return any(holds_secret(name, value) for name in _NAME.findall(expression[:MAX_CHARS]))
+    return any(holds_secret(name, value) for name in _NAME.findall(_DOTTED.sub(_without_library, expression)))
+
+
+def _without_library(match: re.Match[str]) -> str:
+    """The path of a library's module, such as `django.contrib.auth`, names no secret. A lone name may be a variable."""
+    names = match[0].split(".")
+    ends = (end for end in range(min(len(names), MAX_MODULE_DEPTH), 1, -1) if is_library_module(".".join(names[:end])))
+    return ".".join(names[next(ends, 0) :])
 
 
 def secrecy_of(expression: str, value: Any, nesting: int = MAX_NESTING) -> Secrecy:

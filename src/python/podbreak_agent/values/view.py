@@ -121,6 +121,12 @@ def is_library_class(cls: type) -> bool:
     return file is not None and (not file or is_library(file))
 
 
+def is_library_module(name: str) -> bool:
+    """False unless it is loaded."""
+    file = _namespace(name).get("__file__")
+    return type(file) is str and is_library(file)
+
+
 def _namespace(module_name: str) -> dict[str, Any]:
     module = sys.modules.get(module_name)
     return contents.module_namespace(module) if issubclass(type(module), ModuleType) else {}

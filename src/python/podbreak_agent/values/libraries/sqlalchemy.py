@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import contents
-from ..expressions import mentions_secret
+from ..expressions import MAX_CHARS, mentions_secret
 from ..mask import REDACTED
 from ..view import NOT_LOADED, View, name_of, present, public, stored
 
@@ -52,7 +52,7 @@ def _statement_message(error: BaseException, show: Callable[..., str], masked: b
         return None
     lines = [contents.exception_field(error, "args")[0], f"[SQL: {statement}]"]
     if attributes["params"] and not attributes.get("hide_parameters"):
-        is_secret = masked and mentions_secret(statement, "")
+        is_secret = masked and mentions_secret(statement[:MAX_CHARS], "")
         lines.append(f"[parameters: {REDACTED if is_secret else show(attributes['params'])}]")
     return "\n".join(lines)
 
