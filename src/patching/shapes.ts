@@ -1,7 +1,7 @@
 import * as z from "zod";
 
-export const Refusal = z.object({ file: z.string(), line: z.int(), reason: z.string() });
-export type Refusal = z.infer<typeof Refusal>;
+export const PatchRefusal = z.object({ file: z.string(), line: z.int(), reason: z.string() });
+export type PatchRefusal = z.infer<typeof PatchRefusal>;
 
 /** With any refusal, the rest is empty, and the service runs what it ran before the call. */
 export const PatchOutcome = z.object({
@@ -9,7 +9,7 @@ export const PatchOutcome = z.object({
   patched: z.array(z.object({ file: z.string(), function: z.string() })),
   /** The imports and constants that are. */
   names: z.array(z.object({ file: z.string(), name: z.string() })),
-  refused: z.array(Refusal),
+  refused: z.array(PatchRefusal),
   workers: z.array(z.object({ instance: z.string(), pid: z.int() })),
 });
 export type PatchOutcome = z.infer<typeof PatchOutcome>;
