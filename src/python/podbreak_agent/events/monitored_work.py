@@ -33,7 +33,7 @@ class MonitoredWork(WorkEvents):
         super().__init__(is_watched, may_watch)
         self._slot = ToolSlot()
         self._found: dict[int, CodeType] = {}
-        self._is_armed = False
+        self._followed: Work | None = None
 
     def start(self) -> None:
         slot, recordings = self._slot, map(attrgetter("recording"), starmap(current.get, repeat(())))
@@ -46,8 +46,9 @@ class MonitoredWork(WorkEvents):
         slot.set_events(events.PY_START)
 
     def follow(self, work: Work, frame: FrameType | None = None) -> bool:
-        if not self._is_armed:
-            self._is_armed = True
+        self._followed = work
+        if not self._slot.is_armed:
+            self._slot.is_armed = True
             self._slot.change_events(events.PY_START | events.RAISE | events.PY_UNWIND)
             for code in list(self._found.values()):
                 self._slot.add_events(code, WHILE_FOLLOWING)
@@ -55,12 +56,17 @@ class MonitoredWork(WorkEvents):
             self._slot.add_events(frame.f_code, WHILE_FOLLOWING)
         return True
 
+    def unfollow(self, work: Work) -> None:
+        if self._followed is work:
+            self._followed = None
+
     def rest(self) -> None:
-        self._is_armed = False
-        self._slot.change_events(events.PY_START)
-        self._slot.clear_local_events()
+        if self._followed is None:
+            self._slot.is_armed = False
+            self._slot.disarm(events.PY_START)
 
     def close(self) -> None:
+        self._followed = None
         self._slot.close()
         self._found.clear()
         super().close()
@@ -68,7 +74,7 @@ class MonitoredWork(WorkEvents):
     def _entered(self, _: FrameType, code: CodeType, __: int) -> object:
         if self._may_watch(code.co_filename) and self._is_watched(code) and len(self._found) < MAX_FOUND:
             self._found[id(code)] = code
-            if self._is_armed:
+            if self._slot.is_armed:
                 self._slot.add_events(code, WHILE_FOLLOWING)
         return sys.monitoring.DISABLE
 

@@ -29,7 +29,7 @@ class WorkEvents:
         """Call on any thread."""
 
     def rest(self) -> None:
-        """Call now and then while nothing is followed. It undoes what is too slow to undo after each piece of work."""
+        """Call now and then. It undoes what is too slow to undo after each piece of work, and gives way to the next."""
 
     def close(self) -> None:
         """It takes no lock, since it also runs in a forked child."""

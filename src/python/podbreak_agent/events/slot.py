@@ -26,7 +26,7 @@ class ToolSlot:
 
     def __init__(self) -> None:
         self._tool = -1
-        self._is_open = False
+        self._is_open = self.is_armed = False
         self._registered: list[int] = []
         self._instrumented: dict[int, CodeType] = {}  # by identity: equal code objects are instrumented separately
 
@@ -64,6 +64,15 @@ class ToolSlot:
         if self._is_open:
             self._instrumented[key] = code
             monitoring.set_local_events(self._tool, code, wanted)
+
+    def disarm(self, kept: int) -> None:
+        """Switches off all events but those. It stops as soon as another thread sets `is_armed`."""
+        if self._is_open and not self.is_armed:
+            monitoring.set_events(self._tool, kept)
+        for key, code in list(self._instrumented.items()):
+            if self._is_open and not self.is_armed:
+                del self._instrumented[key]
+                monitoring.set_local_events(self._tool, code, 0)
 
     def clear_local_events(self) -> None:
         while self._instrumented:

@@ -80,12 +80,9 @@ class Recorder(Watcher):
             self._send()
         elif monotonic() > self._deadline:
             self.off()
-        elif self._rested_after < self._recorded and turns.take(self):
-            try:
-                self._rested_after = self._recorded
-                self._events.rest()
-            finally:
-                turns.give_back(self)
+        elif self._rested_after < (recorded := self._recorded) and not self._taking:
+            self._rested_after = recorded
+            self._events.rest()
 
     def off(self) -> None:
         self._is_on = False
