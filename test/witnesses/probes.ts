@@ -217,7 +217,10 @@ export const PROBES: Probe[] = [
       expect(await exec("print('aside'); len(sys.argv) > 0")).toMatchObject({ result: "True", output: "aside\n" });
       expect((await exec("exit()")).error).toContain("SystemExit");
       expect((await exec("while True: time.sleep(0.001)", 0.1)).error).toContain("interrupted");
-      if (witness.name === "tasks") expect((await exec("await asyncio.sleep(0, 7)")).result).toBe("7");
+      if (!witness.hasStandingLoop) return;
+      expect((await exec("await asyncio.sleep(0, 7)")).result).toBe("7");
+      expect((await exec("await asyncio.sleep(0); exit()")).error).toContain("SystemExit");
+      expect((await exec("await asyncio.sleep(60)", 0.1)).error).toContain("interrupted");
     },
   },
   inSession("a recording and a snapshot beside a logpoint", async (trial) => {

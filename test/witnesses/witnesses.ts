@@ -9,6 +9,8 @@ export interface Witness {
   traces?: boolean;
   /** Its line runs in a task or in a loop's worker thread, where `await` must work. Elsewhere that must be refused. */
   awaits?: boolean;
+  /** It has an event loop that never stops, on which `exec` can await. */
+  hasStandingLoop?: boolean;
 }
 
 export const WITNESSES: Witness[] = [
@@ -25,6 +27,7 @@ export const WITNESSES: Witness[] = [
   { name: "event_loop", args: ["asyncio"], awaits: true },
   { name: "event_loop", args: ["uvloop"], awaits: true },
   { name: "worker_thread", awaits: true },
+  { name: "standing_loop", hasStandingLoop: true },
   { name: "recursion_depth" },
   { name: "collector" },
   { name: "heap_search" },
