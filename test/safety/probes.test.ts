@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { GRAMMAR } from "../../src/cli/grammar/derive.js";
 import { terminalWords } from "../../src/cli/vocabulary.js";
 import { probeWarnings as markedWarnings, pauseLimits } from "../../src/debugger/pause-limit.js";
@@ -80,13 +80,19 @@ describeUnless(clusterLack, "a pod with a liveness probe every 2 s", () => {
     await mcp.call("set_breakpoint", mark("async", APPS.uvicorn));
     const replies = await Promise.all([7, 7, 7, 7].map((number) => service.get(`/async/${number}`)));
     expect(replies.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
-    const status = await mcp.call("session_status");
+    // The replies can overtake the agent's events.
+    const told: string[] = [];
+    const status = await vi.waitFor(async () => {
+      const latest = await mcp.call("session_status");
+      told.push(...latest.notes);
+      expect(latest.skipped_hits).toBe(3);
+      return latest;
+    }, 5000);
     expect(status).toMatchObject({
-      skipped_hits: 3,
       stops: [{ function: "sync_handler" }, { resumed: expect.stringContaining("liveness probe") }],
     });
     expect(localsOf(status.stops[1])).toMatchObject({ label: "'async-7'" });
-    expect(status.notes.join()).toContain("was resumed because the liveness probe");
+    expect(told.join()).toContain("was resumed because the liveness probe");
 
     await mcp.call("session_stop");
     expect((await pooled).status).toBe(200);
