@@ -48,12 +48,10 @@ class LineNames:
                 path = [code.co_names[argument >> (operation == "LOAD_GLOBAL" and sys.version_info >= (3, 11))]]
                 self.globals.append(path)
                 self.locals.update(path if operation == "LOAD_NAME" else ())
-            elif "LOAD_FAST" in operation or operation in ("LOAD_DEREF", "LOAD_CLOSURE"):
+            elif "LOAD_FAST" in operation or operation in ("LOAD_DEREF", "LOAD_CLOSURE") or operation in WRITES:
                 slots = divmod(argument, 16) if operation.count("FAST") == 2 else (argument,)
-                self.locals.update(_variable(code, slot, "FAST" in operation) for slot in slots)
-            elif operation in WRITES:
-                slots = divmod(argument, 16) if operation.count("FAST") == 2 else (argument,)
-                self.touched.update(_variable(code, slot, "FAST" in operation) for slot in slots)
+                names = self.touched if operation in WRITES else self.locals
+                names.update(_variable(code, slot, "FAST" in operation) for slot in slots)
             elif operation == "STORE_GLOBAL":
                 self.globals.append([code.co_names[argument]])
             elif operation == "LOAD_CONST" and type(inner := code.co_consts[argument]) is CodeType:

@@ -26,7 +26,8 @@ class ToolSlot:
 
     def __init__(self) -> None:
         self._tool = -1
-        self._is_open = self.is_armed = False
+        self._is_open = False
+        self.is_armed = False  # its user sets this while it needs the events that `disarm` would switch off
         self._registered: list[int] = []
         self._instrumented: dict[int, CodeType] = {}  # by identity: equal code objects are instrumented separately
 
@@ -74,16 +75,13 @@ class ToolSlot:
                 del self._instrumented[key]
                 monitoring.set_local_events(self._tool, code, 0)
 
-    def clear_local_events(self) -> None:
-        while self._instrumented:
-            monitoring.set_local_events(self._tool, self._instrumented.popitem()[1], 0)
-
     def close(self) -> None:
         if not self._is_open:
             return
         self._is_open = False
         monitoring.set_events(self._tool, 0)
-        self.clear_local_events()
+        while self._instrumented:
+            monitoring.set_local_events(self._tool, self._instrumented.popitem()[1], 0)
         for event in self._registered:
             monitoring.register_callback(self._tool, event, None)
         monitoring.free_tool_id(self._tool)

@@ -72,14 +72,12 @@ class Finder:
         return None
 
 
-def forget_lingering(module: ModuleType) -> bool:
-    """Removes a module that an earlier patch had added, so that it is imported again. False for any other."""
+def forget_lingering(module: ModuleType) -> None:
+    """Removes a module that an earlier patch had added, so that it is imported again. Any other stays."""
     found = _slots_of(module.__name__)
-    is_lingering = slots.is_lingering(found[0])
-    for slot in found if is_lingering else ():
+    for slot in found if slots.is_lingering(found[0]) else ():
         slots.adopt(slot)
         next(slot.write(slots.ABSENT))
-    return is_lingering
 
 
 def _slots_of(name: str) -> list[Slot]:

@@ -29,7 +29,7 @@ def loaded(module: str, name: str = "") -> Any:
     found = sys.modules.get(module)
     if not issubclass(type(found), ModuleType):
         return None
-    return ModuleType.__getattribute__(found, "__dict__").get(name) if name else found
+    return contents.module_namespace(found).get(name) if name else found
 
 
 class Patches:
