@@ -15,9 +15,11 @@ const app: App = {
   workers: 1,
 };
 
+const VERSIONS = ["3.11", "3.12", "3.13", "3.14"] as const;
+
 export async function patching(): Promise<Row[]> {
   const rows = [await saving()];
-  for (const version of ["3.11", "3.12", "3.14"] as const) rows.push(await speed(version));
+  for (const version of VERSIONS) rows.push(await speed(version));
   return rows;
 }
 
@@ -47,7 +49,7 @@ async function saving(): Promise<Row> {
 }
 
 /** The edit does the same work in another order, and the twin is never touched. */
-async function speed(version: "3.11" | "3.12" | "3.14"): Promise<Row> {
+async function speed(version: (typeof VERSIONS)[number]): Promise<Row> {
   const image = version === "3.12" ? "static" : (`python${version}` as const);
   await using service = await startContainer({ app, image, ...ALIKE });
   await using twin = await startContainer({ app, image, ...ALIKE });

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .. import lines, native
+from types import FunctionType
+
+from .. import lines, native, specialization
 from . import slots
 from .additions import Additions
 from .checks import Checks
@@ -36,6 +38,7 @@ class Change:
         self.notes: list[str] = []
         self.refusal: RawRefusal | None = None  # from the latest attempt to complete it
         self.lingering: list[Slot] = []  # the added names that it drops
+        self.holders: list[object] = []  # all that it writes to
 
 
 class Module:
@@ -99,7 +102,9 @@ class Module:
         ]
         self._functions.before(change.swaps)
         swaps = [(Slot(function, "__code__"), code) for function, code in change.swaps]
-        return [slot.write(value) for slot, value in (*restored, *writes.values(), *swaps)]
+        every = (*restored, *writes.values(), *swaps)
+        change.holders = [slot.holder for slot, _ in every]
+        return [slot.write(value) for slot, value in every]
 
     def settle(self, change: Change) -> None:
         writes = change.additions.writes if change.additions else {}
@@ -107,6 +112,7 @@ class Module:
         self._made = change.additions.made if change.additions else {}
         self.text = change.edit.new.text if change.edit else None
         self.affected = {*change.patched, *change.names}
+        specialization.restore(each for each in change.holders if type(each) is FunctionType)
         slots.retire(change.lingering, self.users(change.edit))
 
     def users(self, live: Edit | None) -> list[Weak]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from types import FunctionType, ModuleType
 
-from .. import lines, native, source
+from .. import lines, native, source, specialization
 from ..values import contents
 
 TYPE_CHECKING = False
@@ -77,6 +77,7 @@ class Patches:
         for function, copy in list(self._functions.items()):
             function.__code__ = copy.__code__
             function.__kwdefaults__ = copy.__kwdefaults__
+            specialization.restore([function])
             self._functions.pop(function, None)
 
 
