@@ -19,7 +19,7 @@ const VERSIONS = ["3.11", "3.12", "3.13", "3.14"] as const;
 
 export async function patching(): Promise<Row[]> {
   const rows = [await saving()];
-  for (const version of VERSIONS) rows.push(await speed(version));
+  for (const version of VERSIONS) rows.push(...(await speed(version)));
   return rows;
 }
 
@@ -48,25 +48,34 @@ async function saving(): Promise<Row> {
   };
 }
 
-/** The edit does the same work in another order, and the twin is never touched. */
-async function speed(version: (typeof VERSIONS)[number]): Promise<Row> {
+/**
+ * The edit leaves the instructions as many as they were, and the twin is never touched. Where a code object lands in
+ * memory changes its speed a little, so each round patches anew.
+ */
+async function speed(version: (typeof VERSIONS)[number]): Promise<Row[]> {
   const image = version === "3.12" ? "static" : (`python${version}` as const);
   await using service = await startContainer({ app, image, ...ALIKE });
   await using twin = await startContainer({ app, image, ...ALIKE });
-  const [, , untouched] = await compare(service, twin, "/calls");
+  const [, usual, untouched] = await compare(service, twin, "/calls");
   const source = mkdtempSync(join(tmpdir(), "podbreak-bench-"));
   cpSync(app.folder, source, { recursive: true });
   const file = join(source, "routes.py");
-  writeFileSync(file, readFileSync(file, "utf8").replace("(n - 1) + fibonacci(n - 2)", "(n - 2) + fibonacci(n - 1)"));
+  writeFileSync(file, readFileSync(file, "utf8").replace("n < 2", "n <= 1"));
   await using mcp = await Mcp.start(["--source", source]);
-  const { patched } = await mcp.call("patch", { container: service.target });
+  const samples = new Samples();
+  const sample = async (name: string) => samples.add(name, (await compare(service, twin, "/calls", 40))[2] / untouched);
+  for (let round = 0; round < ROUNDS; round++) {
+    const { patched } = await mcp.call("patch", { container: service.target });
+    if (patched.length !== 1) throw new Error("The function was not patched.");
+    await sample("patched");
+    await mcp.call("patch", { container: service.target, revert: true });
+    await sample("reverted");
+  }
   rmSync(source, { recursive: true });
-  if (patched.length !== 1) throw new Error("The function was not patched.");
-  const [ours, theirs, ratio] = await compare(service, twin, "/calls");
-  return {
-    measure: `${version}: speed of patched code`,
-    detail: `${ms(theirs)} / ${ms(ours)} / ${untouched.toFixed(2)}`,
-    value: ratio / untouched,
+  return ["patched", "reverted"].map((name) => ({
+    measure: `${version}: speed of ${name} code`,
+    detail: `of ${ms(usual)}`,
+    value: samples.median(name),
     goal: { atLeast: 0.98 },
-  };
+  }));
 }
