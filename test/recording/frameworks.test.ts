@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { python, WEB_MODULES } from "../support/pythons.js";
@@ -70,11 +69,7 @@ for (const { version, path, lack } of ["3.11", "3.12"].map((each) => python(each
 
       it("finds where a slow request is, and keeps only the recording of a slow one", async () => {
         const traffic = async () => {
-          for (const seconds of [0, 0, 0.7]) {
-            // Middleware runs on after its answer, and a worker records one request at a time.
-            await delay(300);
-            await service.get(`/slow?s=${seconds}`);
-          }
+          for (const seconds of [0, 0, 0.7]) await service.get(`/slow?s=${seconds}`);
         };
         const place = name === "Flask" ? placeOf("shipping.py", "dawdle") : placeOf("on_fastapi.py", "slow");
         const { snapshots } = await during(mcp, "snapshot", { container, slower_than_s: 0.3 }, traffic);

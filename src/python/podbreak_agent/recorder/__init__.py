@@ -130,6 +130,11 @@ class Recorder(Watcher):
         take = self._taking.get("take")
         return take is not None and take.request is request and self.qualifies(request.status, request.seconds())
 
+    def on_answered(self, request: Request) -> None:
+        """One that will not be kept gives way at once, since its client may already be sending the next."""
+        if not self.qualifies(request.status, request.seconds()):
+            self.end(request)
+
     def end(self, request: Request) -> None:
         take = self._taking.get("take")
         if take and take.request is request:

@@ -65,6 +65,8 @@ class Request:
 
     def on_answered(self) -> None:
         self.is_answered, self._answered_at = True, self._answered_at or perf_counter()
+        for watcher in self.watchers:
+            watcher.on_answered(self)
 
     def on_escape(self, error: BaseException) -> None:
         """The server answers with 500, unless the request was cancelled or its answer has begun."""
@@ -77,8 +79,8 @@ class Request:
         return (self._answered_at or perf_counter()) - self._began_at
 
     def end(self) -> None:
-        self.on_answered()
         watchers, self.watchers = self.watchers, []
+        self.on_answered()
         try:
             for watcher in watchers:
                 watcher.end(self)

@@ -99,6 +99,9 @@ class Watcher:
     def on_status(self, request: Request, frame: FrameType) -> None:
         """The application has told the server the status."""
 
+    def on_answered(self, request: Request) -> None:
+        """The answer is whole, but the application runs on, in middleware or a background task."""
+
     def on_response(self, request: Request, frame: FrameType, status: int) -> None:
         """A framework has built a response, which may never be sent. Only for one that `wants_failures`."""
 
