@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { Mcp } from "../support/mcp.js";
+import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, startLocal } from "../support/service.js";
-import { gunicorn, namesOf, placeOf, uvicorn } from "./orders.js";
+import { during, gunicorn, namesOf, placeOf, uvicorn } from "./orders.js";
 
 const python = anyPython(WEB_MODULES);
 
@@ -34,6 +34,25 @@ describeUnless(python.lack, "an application of no framework", () => {
     const { snapshots } = await mcp.call("snapshot", { container, status: "5xx", request: "/fail" });
     expect(snapshots).toMatchObject([{ ...placeOf("shipping.py", "share"), request: { status: 500 } }]);
     expect((await service.get("/?tag=8")).body).toBe("parcel-8");
+  });
+
+  it("has each argument as it was at the call, masked by its new name", async () => {
+    await using service = await startLocal({ app: gunicorn("bare:wsgi"), python: python.path });
+    await using mcp = await Mcp.on(service);
+    const { recording } = await mcp.call("record", { container: service.target, at: "pack", request: "/pack" });
+    expect(recording.calls.slice(1).map((call: Answer) => call.arguments)).toEqual([
+      { things: "['lid', 'tape']" },
+      { passwords: "[redacted]" },
+      { things: "[[0], [0], [0], [0], [0], [0], [0], [1]]" },
+    ]);
+  });
+
+  it("has its failure recorded while a request that was answered well still runs", async () => {
+    await using service = await startLocal({ app: uvicorn("bare:asgi"), python: python.path });
+    await using mcp = await Mcp.on(service);
+    const traffic = () => service.get("/linger").then(() => service.get("/fail"));
+    const { recording } = await during(mcp, "record", { container: service.target, status: "5xx" }, traffic);
+    expect(recording.request).toMatchObject({ path: "/fail", status: 500 });
   });
 
   it.each(["record", "snapshot"])("that ends while %s waits is not said to have had no request", async (tool) => {

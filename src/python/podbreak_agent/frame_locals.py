@@ -17,6 +17,9 @@ from .lines import CO_OPTIMIZED
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from types import CodeType
+
+    Layout = dict[str, tuple[int, bool]]  # each variable's slot, and whether that holds a cell
 
 HAS_PROXY = sys.version_info >= (3, 13)
 
@@ -47,13 +50,16 @@ else:
         return (id(frame) + FrameType.__basicsize__) // WORD_BYTES - 1 + index  # f_localsplus ends the structure
 
 
-def variables(frame: FrameType, names: Iterable[str] | None = None) -> dict[str, object]:
-    """A copy of the frame's variables that have a value: all, or those of the given names."""
+def variables(frame: FrameType, names: Iterable[str] | None = None, layout: Layout | None = None) -> dict[str, object]:
+    """A copy of the frame's variables that have a value: all, or those of the given names.
+
+    One who reads the same code's frames often can pass its `layout_of`.
+    """
     code = frame.f_code
     if HAS_PROXY or not code.co_flags & CO_OPTIMIZED:
         scope = frame.f_locals
         return dict(scope) if names is None else {name: scope[name] for name in names if name in scope}
-    layout = _layout(code.co_varnames, code.co_cellvars, code.co_freevars)
+    layout = layout or layout_of(code)
     found = {}
     for name in layout if names is None else names:
         if name in layout:
@@ -69,7 +75,7 @@ def variables(frame: FrameType, names: Iterable[str] | None = None) -> dict[str,
 def can_assign(frame: FrameType, name: str) -> bool:
     """Whether `assign` can write the name. A function's frame has slots only for the variables that its code names."""
     code = frame.f_code
-    return not code.co_flags & CO_OPTIMIZED or name in _layout(code.co_varnames, code.co_cellvars, code.co_freevars)
+    return not code.co_flags & CO_OPTIMIZED or name in layout_of(code)
 
 
 def assign(frame: FrameType, name: str, value: object) -> None:
@@ -78,7 +84,7 @@ def assign(frame: FrameType, name: str, value: object) -> None:
     if HAS_PROXY or not code.co_flags & CO_OPTIMIZED:
         frame.f_locals[name] = value
         return
-    index, is_shared = _layout(code.co_varnames, code.co_cellvars, code.co_freevars)[name]
+    index, is_shared = layout_of(code)[name]
     if is_shared and type(cell := _slot(frame, index)) is CellType:
         cell.cell_contents = value
         return
@@ -93,9 +99,13 @@ def _contents(cell: CellType) -> object:
     return objects[at] if words[at] else _UNBOUND
 
 
+def layout_of(code: CodeType) -> Layout:
+    return _layout(code.co_varnames, code.co_cellvars, code.co_freevars)
+
+
 @lru_cache(maxsize=256)
-def _layout(plain: tuple[str, ...], cells: tuple[str, ...], free: tuple[str, ...]) -> dict[str, tuple[int, bool]]:
-    """Each variable's slot, and whether that holds a cell. From 3.11, an argument and its cell share one slot."""
+def _layout(plain: tuple[str, ...], cells: tuple[str, ...], free: tuple[str, ...]) -> Layout:
+    """From 3.11, an argument and its cell share one slot."""
     own_cells = [name for name in cells if name not in plain] if sys.version_info >= (3, 11) else cells
     return {name: (index, name in cells or name in free) for index, name in enumerate((*plain, *own_cells, *free))}
 

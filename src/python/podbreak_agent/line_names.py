@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import sys
+from itertools import compress
 from types import CodeType, ModuleType
 
 from .values.completion import MISSING, attribute
@@ -12,7 +13,7 @@ from .values.view import base_named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from types import FrameType
 
 MAX_STATEMENT_LINES = 10
@@ -22,41 +23,60 @@ MAX_GLOBALS = 12
 STARTS_BLOCK = ("FOR_ITER", "GET_ANEXT", "SETUP_WITH", "BEFORE_WITH", "BEFORE_ASYNC_WITH", "LOAD_SPECIAL")
 WRITES = ("STORE_FAST", "STORE_FAST_STORE_FAST", "STORE_DEREF", "DELETE_FAST", "DELETE_DEREF")
 ENDS_STATEMENT = (*STARTS_BLOCK, "STORE_", "POP_", "RETURN_", "RAISE_")
+READS = {"LOAD_DEREF", "LOAD_CLOSURE", *(name for name in dis.opmap if "LOAD_FAST" in name)}
+PAIRS = {name for name in dis.opmap if name.count("FAST") == 2}
+NAMING = {*READS, *WRITES, "LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "LOAD_CONST"}
+# A line of only these reads attributes, compares, branches and assigns locals. An item is left out, since reading one
+# fills a defaultdict.
+CHANGES_NO_OBJECT = {
+    *("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_GLOBAL", "LOAD_ATTR", "STORE_FAST", "COMPARE_OP", "IS_OP", "TO_BOOL"),
+    *(name for name in dis.opmap if name.startswith(("LOAD_FAST", "POP_JUMP", "JUMP_FORWARD", "RETURN_", "NOT_TAKEN"))),
+}
+PUSH_NULL = dis.opmap.get("PUSH_NULL")
+GLOBAL_SHIFT, ATTRIBUTE_SHIFT = sys.version_info >= (3, 11), sys.version_info >= (3, 12)
 
 
 class LineNames:
     """`globals` has each as it is written, with the attributes that follow it: `["settings", "DEBUG"]`.
 
-    `locals` are those that the line reads, and `touched` adds those that it assigns or deletes.
+    `locals` are those that the line reads, and `touched` adds those that it assigns or deletes. `changed` are those
+    that it can have changed, which leaves out the ones that it reads if it `only_reads`.
     """
 
-    def __init__(self, code: CodeType, line: int, instructions: Iterator[tuple[str, int]] | None = None) -> None:
+    def __init__(self, code: CodeType, line: int, instructions: Iterable[tuple[str, int]] | None = None) -> None:
         self.locals: set[str] = set()
-        self.touched: set[str] = set()
         self.globals: list[list[str]] = []
-        self._read(code, instructions or _instructions(code, line))
-        self.touched |= self.locals
+        self._written: set[str] = set()
+        self.only_reads = True
+        self._read(code, _instructions(code, line) if instructions is None else instructions)
+        self.touched = self._written | self.locals
+        self.changed = self._written if self.only_reads else self.touched
 
-    def _read(self, code: CodeType, instructions: Iterator[tuple[str, int]]) -> None:
+    def _read(self, code: CodeType, instructions: Iterable[tuple[str, int]]) -> None:
         path: list[str] | None = None
         for operation, argument in instructions:
+            if operation not in CHANGES_NO_OBJECT:
+                self.only_reads = False
             if operation in ("LOAD_ATTR", "LOAD_METHOD") and path:
-                path.append(code.co_names[argument >> (sys.version_info >= (3, 12))])
+                path.append(code.co_names[argument >> ATTRIBUTE_SHIFT])
                 continue
             path = None
+            if operation not in NAMING:
+                continue
             if operation in ("LOAD_GLOBAL", "LOAD_NAME"):
-                path = [code.co_names[argument >> (operation == "LOAD_GLOBAL" and sys.version_info >= (3, 11))]]
+                path = [code.co_names[argument >> GLOBAL_SHIFT if operation == "LOAD_GLOBAL" else argument]]
                 self.globals.append(path)
                 self.locals.update(path if operation == "LOAD_NAME" else ())
-            elif "LOAD_FAST" in operation or operation in ("LOAD_DEREF", "LOAD_CLOSURE") or operation in WRITES:
-                slots = divmod(argument, 16) if operation.count("FAST") == 2 else (argument,)
-                names = self.touched if operation in WRITES else self.locals
-                names.update(_variable(code, slot, "FAST" in operation) for slot in slots)
             elif operation == "STORE_GLOBAL":
                 self.globals.append([code.co_names[argument]])
-            elif operation == "LOAD_CONST" and type(inner := code.co_consts[argument]) is CodeType:
-                if inner.co_name.startswith("<"):  # a comprehension or a lambda
+            elif operation == "LOAD_CONST":
+                inner = code.co_consts[argument]
+                if type(inner) is CodeType and inner.co_name.startswith("<"):  # a comprehension or a lambda
                     self._read(inner, decoded(inner.co_code))
+            else:
+                names = self._written if operation in WRITES else self.locals
+                for slot in divmod(argument, 16) if operation in PAIRS else (argument,):
+                    names.add(_variable(code, slot, "FAST" in operation))
 
     def global_values(self, frame: FrameType) -> list[tuple[str, object]]:
         """The data among the module's globals. A module, a class or Django's settings is followed to what is read."""
@@ -88,12 +108,13 @@ def _instructions(code: CodeType, line: int) -> Iterator[tuple[str, int]]:
 
 
 def decoded(data: bytes) -> Iterator[tuple[str, int]]:
-    high = 0
-    for operation, low in zip(map(dis.opname.__getitem__, data[::2]), data[1::2]):
-        if operation == "EXTENDED_ARG":
+    high, operations = 0, data[::2]
+    # From 3.11, most of the bytes are an instruction's cache, whose number is 0.
+    for number, low in compress(zip(operations, data[1::2]), operations):
+        if number == dis.EXTENDED_ARG:
             high = (high | low) << 8
-        elif operation not in ("CACHE", "PUSH_NULL"):
-            yield operation, high | low
+        elif number != PUSH_NULL:
+            yield dis.opname[number], high | low
             high = 0
 
 

@@ -37,7 +37,7 @@ def _frames() -> Iterator[FrameType]:
 
 
 # Each item switches off the lines of the frame that is being traced, and is a function that ignores the event.
-_IGNORING = map({None: slice}.get, map(setattr, _frames(), repeat("f_trace_lines"), repeat(False)))
+_IGNORING = map({None: "".format}.get, map(setattr, _frames(), repeat("f_trace_lines"), repeat(False)))
 
 
 def _on_event(frame: FrameType, key: slice, argument: Any = UNWINDING) -> None:
@@ -126,9 +126,9 @@ class TracedWork(WorkEvents):
         super().close()
 
     def watches(self, code: Any) -> bool:
-        if self._may_watch(code.co_filename):
-            return self._is_watched(code)
-        if not tracing.subscribers:
+        if self._is_watched(code):
+            return True
+        if not self._may_watch(code.co_filename) and not tracing.subscribers:
             tracing.unwatched_files[code.co_filename] = _IGNORING
         return False
 

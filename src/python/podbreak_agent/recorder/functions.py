@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dis
 
-from .. import lines
+from .. import frame_locals, lines
 from ..line_names import LineNames, decoded
 from . import effects
 from .drivers import DriverCalls
@@ -24,7 +24,7 @@ class Function:
 
     def __init__(self, code: CodeType) -> None:
         self.code, self.is_generator = code, bool(code.co_flags & (lines.CO_GENERATOR | lines.CO_ASYNC_GENERATOR))
-        self.drivers = DriverCalls.of(code)
+        self.drivers, self.layout = DriverCalls.of(code), frame_locals.layout_of(code)
         self._names: dict[int, LineNames] = {}
         self._ranges: dict[int | None, list[tuple[int, int]]] = {}
 

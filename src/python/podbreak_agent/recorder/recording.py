@@ -58,7 +58,7 @@ class Recording:
         self.is_open = True
         self._open: dict[int, Call] = {}  # by the id of the frame
         self._top, self._top_callees = Site(), dict[Site, Repeats]()
-        self._lines = 0
+        self._lines = self._lines_at_step = 0
         self.began_at = 0.0
 
     def begin(self) -> None:
@@ -90,7 +90,9 @@ class Recording:
     def folds(self, frame: FrameType, line: int) -> bool:
         """Counts a line that gets no step, and says whether it was one. Most lines of a loop take only this path."""
         call = self._open.get(id(frame))
-        if call is None or call.code is not frame.f_code or call.errors or call.function.drivers:
+        if call is None:
+            return self.effects.is_under_way(frame)
+        if call.code is not frame.f_code or call.errors or call.function.drivers:
             return False
         hits = call.site.hits
         count = hits.get(line, 0)
@@ -212,8 +214,8 @@ class Recording:
         if not call.is_shown:
             call.repeats.seconds += now - call.began_at
         elif not unwinding:
-            call.returned = self.variables.render(call.code.co_name, value)
-            self.variables.bytes += len(call.returned)
+            self._note_folded_lines()
+            call.returned = self.variables.result(call.code.co_name, value)
             self._step(frame, call, frame.f_lineno or call.line, now, "return")
         call.seen = {}
         if caller.get() is call:
@@ -249,20 +251,28 @@ class Recording:
         if not call.is_shown:
             call.is_late = True
             self._reveal(call)
+        self._note_folded_lines()
         function, variables = call.function, self.variables
         coming = function.names_on(line)
         if call.is_folding:
             changes = variables.changes(frame, call, None)
         else:
             last = function.names_on(call.line)
-            changes = variables.changes(frame, call, last.touched | coming.locals if call.has_called else last.touched)
-            if last.globals:
+            names = last.touched | coming.locals if call.has_called else last.changed
+            changes = variables.changes(frame, call, names)
+            if last.globals and (call.has_called or not last.only_reads):
                 changes += variables.among(last.global_values(frame), call, True)
         if coming.globals and kind == "line":
             changes += variables.among(coming.global_values(frame), call, True)
+        variables.end_step()
+        self._lines_at_step = self._lines
         self.steps.append((call, line, now, kind, changes, call.folded, raised))
         call.step = len(self.steps)
         call.line, call.folded, call.is_folding, call.has_called = line, 0, False, False
+
+    def _note_folded_lines(self) -> None:
+        if self._lines > self._lines_at_step + 1:
+            self.variables.forget_last_step()
 
     def _charge(self, started: float) -> None:
         self.own_seconds += perf_counter() - started

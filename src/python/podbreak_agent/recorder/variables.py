@@ -36,10 +36,23 @@ class Variables:
         self._secrets: dict[str, None] = {}
         self._plain_below = min(VALUE_CHARS, mask.shortest) if mask else VALUE_CHARS
         self._leaves = leaf_classes()
+        # By id, the values that were rendered at this step and at the one just before. A value that is passed on or
+        # returned at once, and has the same fingerprint, is not rendered again.
+        self._latest: dict[int, Remembered] = {}
+        self._previous: dict[int, Remembered] = {}
+
+    def end_step(self) -> None:
+        self._previous, self._latest = self._latest, {}
+
+    def forget_last_step(self) -> None:
+        """Call when lines have run since, and had no step."""
+        self._previous = {}
 
     def changes(self, frame: FrameType, call: Call, names: Collection[str] | None) -> list[Change]:
         """Looks at the locals of those names, or at all."""
-        values, seen = frame_locals.variables(frame, names), call.seen
+        if names is not None and not names:
+            return []
+        values, seen = frame_locals.variables(frame, names, call.function.layout), call.seen
         changes = self.among(values.items(), call, False)
         for name in list(seen) if names is None else names:
             if name not in values and name in seen and name[0] != ".":
@@ -56,7 +69,7 @@ class Variables:
             if id(type(value)) not in leaves:
                 now = self._look_at(name, value, before)
             elif before is None or before[1] is not value:
-                now = None, value, self.render(name, value)
+                now = None, value, self._render(name, value)
             else:
                 continue
             seen[key] = now
@@ -66,13 +79,28 @@ class Variables:
         return changes
 
     def _look_at(self, name: str, value: object, before: Remembered | None) -> Remembered:
-        if before and before[0] and before[0][0] == id(value):
+        is_plain, key = name in ordinary or not holds_secret(name, value), id(value)
+        recent = (self._latest.get(key) or self._previous.get(key)) if is_plain else None
+        if recent or (before and before[0] and before[0][0] == key):
             marks, kept = fingerprint(value, self._leaves)
-            return before if marks == before[0] else (marks, kept, self.render(name, value))
-        text = self.render(name, value)  # first, since it gives an object a dictionary if that had none yet
-        return *fingerprint(value, self._leaves), text
+            for known in (recent, before):
+                if known and known[0] == marks:
+                    return known
+            now = marks, kept, self._render(name, value)
+        else:
+            text = self._render(name, value)  # first, since it gives an object a dictionary if that had none yet
+            now = *fingerprint(value, self._leaves), text
+        if is_plain:
+            self._latest[key] = now
+        return now
 
-    def render(self, name: str, value: Any) -> str:
+    def result(self, name: str, value: object) -> str:
+        """The text of what the function of that name returns."""
+        text = self._render(name, value) if id(type(value)) in self._leaves else self._look_at(name, value, None)[2]
+        self.bytes += len(text)
+        return text
+
+    def _render(self, name: str, value: Any) -> str:
         cls = type(value)
         is_short = (cls is int and abs(value) < SMALL_INT) or (cls is str and len(value) < self._plain_below)
         if value is None or cls is bool or (is_short and name in ordinary):

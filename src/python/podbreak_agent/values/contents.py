@@ -23,10 +23,11 @@ _TYPE = vars(type)
 class_namespace: Callable[[type], MappingProxyType[str, Any]] = _TYPE["__dict__"].__get__
 class_flags: Callable[[type], int] = _TYPE["__flags__"].__get__
 ancestry: Callable[[type], tuple[type, ...]] = _TYPE["__mro__"].__get__
+_name: Callable[[type], str] = _TYPE["__name__"].__get__
 
 
 def class_name(cls: type) -> str:
-    return str(_TYPE["__name__"].__get__(cls))
+    return str(_name(cls))
 
 
 def class_module(cls: type) -> str:

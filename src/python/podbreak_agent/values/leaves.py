@@ -90,12 +90,19 @@ def _is_standard(cls: type) -> bool:
     return type(module) is ModuleType and vars(module).get(contents.class_name(cls)) is cls
 
 
+@by_class
+def _is_date_or_time(cls: type) -> bool:
+    return _is_standard(cls) and contents.class_module(cls) == "datetime"
+
+
 def _standard_text(value: Any) -> str | None:
     try:
+        zone = getattr(value, "tzinfo", None)
+        if _is_date_or_time(type(value)) and (zone is None or _is_date_or_time(type(zone))):
+            return repr(value)  # nearly every row has one, and it needs none of the care below
         numbers = [item for _, item in contents.storage(value) if type(item) is int]
         if max(map(sys.getsizeof, (value, *numbers))) > MAX_LEAF_BYTES:
             return None
-        zone = getattr(value, "tzinfo", None)
         if zone is None or _is_standard(type(zone)):
             return copy_context().run(repr, value)  # a Decimal's would add a variable to the service's context
         return f"{repr(value.replace(tzinfo=None))[:-1]}, tzinfo=<{contents.class_name(type(zone))}>)"

@@ -155,7 +155,9 @@ class Renderer:
                 break
             inherited = secret and secrecy_of_part(secret, value, index)
             start, comma = f"{comma}{label[: limit + 1]}=" if separator == "=" else comma, ", "
-            if separator == ": ":
+            if separator == ": " and type(label) is str and len(label) < self._plain_below and not inherited:
+                start = f"{start}{label!r}: "
+            elif separator == ": ":
                 self._text += start
                 self._write(label, depth - 1, inherited is True and not is_plain_key(label))
                 start = separator
