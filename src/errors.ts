@@ -12,6 +12,7 @@ export const ERROR_CODES = {
   PTRACE_DENIED: "The kernel refused every way into the process.",
   INJECTION_FAILED: "The process could be traced, but the agent did not start in it.",
   DEBUGPY_UNAVAILABLE: "The pinned debugpy could not be found, staged or loaded.",
+  READER_UNAVAILABLE: "py-spy or pystack could not be found, or could not read the process.",
   ALREADY_ATTACHED: "Another debugger holds the process.",
   NO_SESSION: "No debug session has that address.",
   NOT_STOPPED: "The call needs a stopped thread, and that thread is running or gone.",
@@ -19,6 +20,8 @@ export const ERROR_CODES = {
   SOURCE_DRIFT: "The line exists in the checkout, but not in the code that runs.",
   EVALUATION_FAILED: "The expression raised, or is not valid Python.",
   BAD_RECORDING: "The file is cut short, is no recording, or is from a newer podbreak.",
+  BAD_CORE:
+    "The file is cut short, is no core file of Python, or does not match the interpreter and libraries at hand.",
   POLICY_DENIED: "The policy forbids the call.",
   RATE_LIMITED: "The policy allows the call, but not this often.",
   LIMIT_EXCEEDED: "A stated limit was reached.",

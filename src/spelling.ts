@@ -6,3 +6,7 @@ export function closest(word: string, names: readonly string[]): string | undefi
   const near = names.filter((name) => distance(word, name) <= Math.min(limit, word.length - 1) || name.includes(word));
   return near.sort((a, b) => distance(word, a) - distance(word, b))[0];
 }
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

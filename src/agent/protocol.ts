@@ -199,12 +199,56 @@ const blind_spots = Texts;
 export const BreakpointReport = LineReport.extend({ id: Text, blind_spots });
 export type BreakpointReport = z.infer<typeof BreakpointReport>;
 
-/** Threads or tasks, grouped by stack. `omitted` counts those in the groups that were left out. */
-export const FoldedStacks = z.object({
-  groups: z.array(z.object({ names: Texts, count: Int, frames: z.array(RawFrame) })),
-  omitted: Int,
+export const WaitKind = z.enum(["lock", "semaphore", "thread", "task"]);
+
+/** `name` is as the source writes it. `holders` are the first few, each with its kind, as in `thread left`. */
+export const RawWait = z.object({
+  kind: WaitKind,
+  name: Text,
+  holders: Texts,
+  in_cycle: Bool,
+  waiter: Text.optional(),
 });
+export type RawWait = z.infer<typeof RawWait>;
+
+/** Threads or tasks that are alike, after they have been watched for a moment. `names` has the first few. */
+export const RawGroup = z.object({
+  names: Texts,
+  count: Int,
+  frames: z.array(RawFrame.extend({ locals: RawPage.optional() })),
+  /** Of the first thread. */
+  ident: NativeThread.nullable(),
+  /** How many of the innermost calls were not there all the time. */
+  moved: Int,
+  /** Whether they stayed at one line, in one request, and took next to no CPU time. */
+  is_still: Bool,
+  /** Whether they are threads that are running a coroutine. */
+  is_on_loop: Bool,
+  /** How many CPUs they kept busy. */
+  cpu: Float,
+  requests: Texts,
+  waits: z.array(RawWait),
+  /** How many others wait for a lock that one of them holds. */
+  blocks: Int,
+});
+export type RawGroup = z.infer<typeof RawGroup>;
+
+/** `omitted` counts those in the groups that were left out. */
+export const FoldedStacks = z.object({ groups: z.array(RawGroup), omitted: Int });
 export type FoldedStacks = z.infer<typeof FoldedStacks>;
+
+/** `bytes` is an estimate for the added items, and `limit` is the container's own bound. */
+export const RawGrowth = z.object({
+  held_by: Text,
+  type: Text,
+  items: Int,
+  added: Int,
+  bytes: Int.nullable(),
+  limit: Int.nullable(),
+  /** Whether one of the application's modules leads to it. */
+  is_own: Bool,
+});
+export type RawGrowth = z.infer<typeof RawGrowth>;
 
 /** How a process that podbreak started is to begin. `child` is any process that the program starts. */
 export const LaunchSettings = z.object({
@@ -253,7 +297,15 @@ export type RecorderSettings = z.infer<typeof RecorderSettings>;
 
 const AGENT_METHODS = {
   hello: { params: {}, result: Hello },
-  stacks: { params: {}, result: z.object({ threads: FoldedStacks, tasks: FoldedStacks, has_all_greenlets: Bool }) },
+  stacks: {
+    params: { roots, with_locals: Bool, masked: Bool },
+    result: z.object({ threads: FoldedStacks, tasks: FoldedStacks, has_all_greenlets: Bool }),
+  },
+  /** The last walk gives what has grown from each walk to the next. One that is not complete left objects out. */
+  walk_heap: {
+    params: { roots, is_last: Bool },
+    result: z.object({ growth: z.array(RawGrowth), rss: Int, objects: Int, is_complete: Bool }),
+  },
   /** The header of a function that is loaded, by its full dotted name. */
   find_function: { params: { name: Text }, result: RemoteLine.nullable() },
   /** `sources` has pydevd's files by module name. With `share`, the result is what `adopt_debugpy` takes. */

@@ -109,6 +109,15 @@ const INJECTION_METHODS = {
   withdraw: { params: { channel: Int }, result: None },
 } satisfies MethodTable;
 
+const SPY_METHODS = {
+  /** Fails unless py-spy has the permission and the room to read the process. The result names the CPU. */
+  check_spy: { params: { pid: Int, is_native: Bool }, result: Text },
+  /** One piece of the program, deflated and in base64. */
+  load_spy: { params: { offset: Int, piece: Text }, result: None },
+  /** What it has written to stdout for `dump`, or to its output file for `record`; deflated and in base64. */
+  run_spy: { params: { pid: Int, arguments: Paths, is_native: Bool, timeout: Float }, result: Text },
+} satisfies MethodTable;
+
 const LAUNCH_METHODS = {
   /** `startup` and `payload` are the texts of those files. With `launched`, the first caller is podbreak's own program. */
   open_startup_socket: {
@@ -136,6 +145,7 @@ export const METHOD_GROUPS = {
   FileMethods: FILE_METHODS,
   NetworkMethods: NETWORK_METHODS,
   InjectionMethods: INJECTION_METHODS,
+  SpyMethods: SPY_METHODS,
   LaunchMethods: LAUNCH_METHODS,
 };
 
@@ -144,6 +154,7 @@ export const RELAY_METHODS = {
   ...FILE_METHODS,
   ...NETWORK_METHODS,
   ...INJECTION_METHODS,
+  ...SPY_METHODS,
   ...LAUNCH_METHODS,
 };
 export type RelayMethod = keyof typeof RELAY_METHODS;

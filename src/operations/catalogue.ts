@@ -12,6 +12,7 @@ import { debugpyLogs } from "./debugpy-logs.js";
 import { doctor } from "./doctor.js";
 import { evaluate } from "./evaluate.js";
 import { exec } from "./exec.js";
+import { heap } from "./heap.js";
 import { launch } from "./launch.js";
 import { listBreakpoints } from "./list-breakpoints.js";
 import { listContainers } from "./list-containers.js";
@@ -21,6 +22,7 @@ import { patch } from "./patch.js";
 import { pause } from "./pause.js";
 import { planFromLog } from "./plan-from-log.js";
 import { portForward } from "./port-forward.js";
+import { profile } from "./profile.js";
 import { record } from "./record.js";
 import { recording } from "./recording.js";
 import { removeBreakpoint } from "./remove-breakpoint.js";
@@ -74,6 +76,8 @@ export const OPERATIONS = {
   patch,
   exec,
   stacks,
+  profile,
+  heap,
   launch,
   restart,
   output,

@@ -8,7 +8,8 @@ import type { RecordingFile } from "../recording/format.js";
 import { DEFAULT_TURNS, RecordProbe } from "../recording/probe.js";
 import { Replay } from "../recording/replay.js";
 import { Recording } from "../recording/shapes.js";
-import { RECORDING_START, requireWritable, writeWhole } from "../recording/storage.js";
+import { RECORDING_START } from "../recording/storage.js";
+import { requireWritable, writeWhole } from "../saving.js";
 import { overviewOf } from "../toolkit/fields/recording.js";
 import {
   collect,

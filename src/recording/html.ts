@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
+import { requireWritable, writeWhole } from "../saving.js";
 import type { RecordingFile } from "./format.js";
 import type { PageData } from "./page/data.js";
 import { PAGE_ASSETS } from "./page-assets.js";
 import { Replay } from "./replay.js";
-import { requireWritable, writeWhole } from "./storage.js";
 import { groupedQueries, summarise } from "./summary.js";
 
 export const PAGE_START = /^<!doctype html>\n<!-- podbreak recording -->/;

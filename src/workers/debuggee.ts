@@ -42,7 +42,7 @@ export function applicationRoots({ sources }: Debuggee): string[] {
 }
 
 /** The environments of their containers and workers, whose secrets are to be masked. */
-export function environmentsOf(debuggees: readonly Debuggee[]): Readonly<Record<string, string>>[] {
+export function environmentsOf(debuggees: readonly Pick<Debuggee, "inspection">[]): Readonly<Record<string, string>>[] {
   return debuggees.flatMap(({ inspection }) =>
     inspection ? [inspection.instance.config, ...inspection.workers].map(({ env }) => env) : [],
   );

@@ -9,10 +9,11 @@ import { type Debuggee, nameOf } from "./debuggee.js";
 import { Retries } from "./retries.js";
 import type { WayOptions } from "./ways/way.js";
 import { WaysIn } from "./ways-in.js";
+import type { Worker } from "./worker.js";
 import type { WorkerObserver } from "./worker-source.js";
 
 export const MAX_WORKERS = 64;
-const ENTERED_AT_ONCE = 8;
+export const ENTERED_AT_ONCE = 8;
 
 export interface ReplicaOptions extends WayOptions {
   /** The call that the workers are wanted for. It rules out the ways in whose backend cannot take it. */
@@ -73,13 +74,19 @@ export class Replica {
 
   /** Attaches to the workers that are there now. Throws if there are none. */
   enterAll(signal: AbortSignal): Promise<AttachFailure[]> {
-    const workers = chooseWorkers(this.inspection, this.options.pid);
-    if (workers.length > MAX_WORKERS) {
-      this.observer.note(
-        `${this.inspection.instance.name} has ${workers.length} workers; only ${MAX_WORKERS} are attached.`,
-      );
-    }
-    return this.enter(workers.slice(0, MAX_WORKERS), signal);
+    return this.enter(this.chosen(), signal);
+  }
+
+  /** The workers that are there now, untouched. Throws if there are none. */
+  list(): Worker[] {
+    const { inspection, waysIn } = this;
+    return this.chosen().map(({ pid }) => ({
+      instance: inspection.instance.name,
+      pid,
+      inspection,
+      enter: (...args) => waysIn.enter(pid, ...args),
+      asTracer: (...args) => waysIn.asTracer(pid, ...args),
+    }));
   }
 
   /** Attaches to the workers that have appeared since the last call. */
@@ -120,6 +127,16 @@ export class Replica {
   async close(): Promise<void> {
     await this.waysIn.close();
     await this.inspection.relay.close();
+  }
+
+  private chosen(): Process[] {
+    const workers = chooseWorkers(this.inspection, this.options.pid);
+    if (workers.length > MAX_WORKERS) {
+      this.observer.note(
+        `${this.inspection.instance.name} has ${workers.length} workers; only ${MAX_WORKERS} are attached.`,
+      );
+    }
+    return workers.slice(0, MAX_WORKERS);
   }
 
   private async enter(workers: Process[], signal: AbortSignal): Promise<AttachFailure[]> {

@@ -5,8 +5,9 @@ import type { Instance } from "../runtime/instance.js";
 import type { Target } from "../runtime/target.js";
 import { settleEach, withDeadline } from "../waiting.js";
 import type { Debuggee } from "./debuggee.js";
-import { type AttachFailure, Replica, type ReplicaOptions } from "./replica.js";
+import { type AttachFailure, ENTERED_AT_ONCE, Replica, type ReplicaOptions } from "./replica.js";
 import { Retries } from "./retries.js";
+import type { Worker } from "./worker.js";
 import type { WorkerObserver, WorkerSource } from "./worker-source.js";
 
 export const MAX_REPLICAS = 32;
@@ -65,7 +66,41 @@ export class TargetWorkers implements WorkerSource {
     await Promise.all([this.finding, ...this.following.values()]);
   }
 
+  /**
+   * Does the work with each worker that is there now, a few at a time, and gives the results. It succeeds if the work
+   * does with any; the rest are noted, and in `failures`.
+   */
+  async visit<T>(
+    note: (text: string) => void,
+    signal: AbortSignal,
+    work: (worker: Worker) => Promise<T>,
+  ): Promise<T[]> {
+    const results: T[] = [];
+    await this.openAll({ note, onAttach: async () => {} }, signal, (replica) =>
+      settleEach(replica.list(), ENTERED_AT_ONCE, (worker) =>
+        work(worker).then(
+          (result) => results.push(result),
+          (error) => this.failures.push({ instance: worker.instance, pid: worker.pid, error: toPodbreakError(error) }),
+        ),
+      ),
+    );
+    this.requireSome(results.length, note);
+    return results;
+  }
+
   private async enterAll(observer: WorkerObserver, signal: AbortSignal): Promise<void> {
+    await this.openAll(observer, signal, async (replica) => this.failures.push(...(await replica.enterAll(signal))));
+    // If another session has any of the workers, this one takes none: each would miss some requests.
+    const taken = this.failures.find(({ error }) => error.code === "ALREADY_ATTACHED");
+    if (taken) throw taken.error;
+    this.requireSome(this.debuggees.length, observer.note);
+  }
+
+  private async openAll(
+    observer: WorkerObserver,
+    signal: AbortSignal,
+    use: (replica: Replica) => Promise<unknown>,
+  ): Promise<void> {
     const found = await this.options.target.find(signal);
     const instances = found.toSorted((a, b) => Number(b.state === "running") - Number(a.state === "running"));
     if (instances.length > MAX_REPLICAS) {
@@ -76,29 +111,23 @@ export class TargetWorkers implements WorkerSource {
       try {
         const replica = await Replica.open(instance, this.options, observer, signal);
         this.replicas.set(instance.id, replica);
-        this.failures.push(...(await replica.enterAll(signal)));
+        await use(replica);
       } catch (error) {
         this.failures.push({ instance: instance.name, error: toPodbreakError(error) });
       }
     });
     signal.throwIfAborted();
+  }
 
-    // If another session has any of the workers, this one takes none: each would miss some requests.
+  /** Throws the most telling failure if no worker was reached, and otherwise notes each. */
+  private requireSome(reached: number, note: (text: string) => void): void {
     const errors = this.failures.map(({ error }) => error);
-    const taken = errors.find(({ code }) => code === "ALREADY_ATTACHED");
-    if (taken || this.debuggees.length === 0) {
+    if (reached === 0)
       throw (
-        taken ??
-        errors.find(({ code }) => code !== "TARGET_NOT_RUNNING") ??
-        errors[0] ??
-        new Error("Every worker has gone.")
+        errors.find(({ code }) => code !== "TARGET_NOT_RUNNING") ?? errors[0] ?? new Error("Every worker has gone.")
       );
-    }
-    for (const { instance, pid, error } of this.failures) {
-      observer.note(
-        `Left out ${pid === undefined ? "" : `process ${pid} of `}${instance}: ${error.message} ${error.hint}`,
-      );
-    }
+    for (const { instance, pid, error } of this.failures)
+      note(`Left out ${pid === undefined ? "" : `process ${pid} of `}${instance}: ${error.message} ${error.hint}`);
   }
 
   private async findReplicas(observer: WorkerObserver): Promise<void> {

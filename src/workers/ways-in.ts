@@ -1,6 +1,7 @@
 import type { AgentMethod } from "../agent/protocol.js";
 import { hasCode, PodbreakError } from "../errors.js";
 import type { Inspection } from "../inspect/inspection.js";
+import type { Relay } from "../link/relay.js";
 import { type Debuggee, orClose } from "./debuggee.js";
 import { helper } from "./ways/helper.js";
 import { injector } from "./ways/injector.js";
@@ -43,10 +44,14 @@ export class WaysIn {
   }
 
   /** Attaches by a way whose backend can take the call that is needed, and has the observer set the process up. */
-  async enter(pid: number, needs: AgentMethod, signal: AbortSignal): Promise<Debuggee> {
-    const debuggee = await this.first(pid, needs, signal, (_, open) => open.enter(pid, signal));
+  async enter(pid: number, needs: AgentMethod, signal: AbortSignal, gilWaitS?: number): Promise<Debuggee> {
+    const debuggee = await this.first(pid, needs, signal, (_, open) => open.enter(pid, signal, gilWaitS));
     if (!this.attached.has(debuggee)) await orClose(debuggee.backend, this.attach(debuggee, signal));
     return debuggee;
+  }
+
+  asTracer<T>(pid: number, work: (relay: Relay) => Promise<T>, signal: AbortSignal): Promise<T> {
+    return this.first(pid, "hello", signal, async (_, open) => open.tracer && work(await open.tracer(signal)));
   }
 
   async close(): Promise<void> {

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { writeCopy } from "../../src/agent/debugpy/copies.js";
 import { findDebugpy } from "../../src/agent/debugpy/find.js";
 import { DEBUGPY_FILES, DEBUGPY_VERSION, type DebugpyFiles, LICENCE_FILES } from "../../src/agent/debugpy/pin.js";
+import { writeCopy } from "../../src/package-files.js";
 
 describe("finding debugpy", () => {
   const folder = mkdtempSync(join(tmpdir(), "podbreak-"));

@@ -14,6 +14,7 @@ const LAYERS = [
   "plan",
   "agent",
   "workers",
+  "outside",
   "probes",
   "recording",
   "patching",

@@ -27,7 +27,12 @@ const IN_A_TABLE: Rename[] = [
 const IN_PYTHON: Rename[] = [
   ["a relay's method", "unchecked_limits", "podbreak_relay/__init__.py", "podbreak_relay/__init__.py"],
   ["a relay's parameter", "tail", "podbreak_relay/files.py", "podbreak_relay/__init__.py"],
-  ["a field of an agent's result", "has_all_greenlets", "podbreak_agent/stacks.py", "podbreak_agent/stacks.py"],
+  [
+    "a field of an agent's result",
+    "has_all_greenlets",
+    "podbreak_agent/stacks/__init__.py",
+    "podbreak_agent/stacks/__init__.py",
+  ],
   ["an event", "snapshot_off", "podbreak_agent/snapshots.py", "podbreak_agent/snapshots.py"],
 ];
 

@@ -1,4 +1,4 @@
-import { mkdir, readFile, rename, stat, writeFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { DEBUGPY_FILES, type DebugpyFiles, LICENCE_FILES } from "./pin.js";
 
@@ -20,14 +20,4 @@ export async function readCopy(path: string): Promise<DebugpyFiles> {
       () => [],
     );
   return Object.fromEntries((await Promise.all(WANTED.map(read))).flat());
-}
-
-/** Each file appears whole, so another podbreak may read or write the same folder meanwhile. */
-export async function writeCopy(copy: DebugpyFiles, folder: string): Promise<void> {
-  for (const [name, bytes] of Object.entries(copy)) {
-    const path = join(folder, name);
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(`${path}.${process.pid}`, bytes);
-    await rename(`${path}.${process.pid}`, path);
-  }
 }

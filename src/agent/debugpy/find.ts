@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import { PodbreakError } from "../../errors.js";
-import { PACKAGE_ROOT } from "../../package-files.js";
+import { PACKAGED_COPY, writeCopy } from "../../package-files.js";
+import { fetchWheel } from "../../pip.js";
 import { userFolder } from "../../user-folders.js";
-import { readCopy, writeCopy } from "./copies.js";
-import { download } from "./download.js";
+import { readCopy } from "./copies.js";
 import { DEBUGPY_VERSION, type DebugpyFiles, verifiedModules } from "./pin.js";
-
-export const PACKAGED_COPY = join(PACKAGE_ROOT, "dist/vendor");
 
 export interface Debugpy {
   /** Where this copy of debugpy was found. */
@@ -19,22 +17,29 @@ export interface Debugpy {
 export async function findDebugpy(explicit?: string, signal?: AbortSignal, packaged = PACKAGED_COPY): Promise<Debugpy> {
   const cache = join(userFolder("cache"), `debugpy-${DEBUGPY_VERSION}`);
   for (const origin of explicit ? [explicit] : [packaged, cache]) {
-    const copy = await readCopy(origin);
-    const modules = verifiedModules(copy);
-    if (modules) return { origin, copy, modules };
+    const found = await verifiedCopy(origin);
+    if (found) return found;
   }
   const hint = `Run \`pip download debugpy==${DEBUGPY_VERSION}\` anywhere, and pass the wheel as --debugpy. Any platform's will do.`;
   if (explicit)
     throw new PodbreakError("DEBUGPY_UNAVAILABLE", `${explicit} is not debugpy ${DEBUGPY_VERSION}.`, { hint });
 
-  const { copy = {}, complaints } = await download(signal);
-  const modules = verifiedModules(copy);
-  if (!modules) {
+  const { taken, complaints } = await fetchWheel(
+    { arguments: [`debugpy==${DEBUGPY_VERSION}`], python: "3.12", take: verifiedCopy },
+    signal,
+  );
+  if (!taken) {
     throw new PodbreakError("DEBUGPY_UNAVAILABLE", `debugpy ${DEBUGPY_VERSION} could not be downloaded.`, {
       hint,
       details: { complaints },
     });
   }
-  await writeCopy(copy, cache).catch(() => {}); // a read-only home costs only another download
-  return { origin: cache, copy, modules };
+  await writeCopy(taken.copy, cache).catch(() => {}); // a read-only home costs only another download
+  return { ...taken, origin: cache };
+}
+
+async function verifiedCopy(origin: string): Promise<Debugpy | undefined> {
+  const copy = await readCopy(origin);
+  const modules = verifiedModules(copy);
+  return modules && { origin, copy, modules };
 }

@@ -1,5 +1,6 @@
 import { hasCode, PodbreakError } from "../../errors.js";
 import { attach } from "../../operations/attach.js";
+import { plural } from "../../spelling.js";
 import { DEFAULT_PORT } from "../../toolkit/fields/session.js";
 import type { Success } from "../../toolkit/result.js";
 import { defineCommand } from "../command.js";
@@ -8,7 +9,6 @@ import { breakpointText } from "../prompt/commands/breakpoints.js";
 import { runPrompt } from "../prompt/loop.js";
 import type { Shell } from "../shell.js";
 import { editorInstructions } from "../text/editors.js";
-import { plural } from "../text/layout.js";
 
 type Attached = Success<typeof attach>;
 

@@ -2,9 +2,10 @@ import { text } from "node:stream/consumers";
 import { PodbreakError } from "../../errors.js";
 import { exec } from "../../operations/exec.js";
 import type { WorkerAnswer } from "../../probes/exec.js";
+import { plural } from "../../spelling.js";
 import { defineCommand } from "../command.js";
 import { colours } from "../terminal.js";
-import { indent, plural } from "../text/layout.js";
+import { indent } from "../text/layout.js";
 
 export const command = defineCommand({
   operation: exec,

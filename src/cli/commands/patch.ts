@@ -3,12 +3,13 @@ import { resolve } from "node:path";
 import { patch } from "../../operations/patch.js";
 import { listed } from "../../patching/differences.js";
 import { Saves } from "../../patching/saves.js";
+import { plural } from "../../spelling.js";
 import type { Success } from "../../toolkit/result.js";
 import { unlessAborted } from "../../waiting.js";
 import { defineCommand } from "../command.js";
 import { printable } from "../printable.js";
 import { colours } from "../terminal.js";
-import { plural, shortPath } from "../text/layout.js";
+import { shortPath } from "../text/layout.js";
 import { responseText } from "../text/request.js";
 
 /** The longest that a snapshot may wait. */

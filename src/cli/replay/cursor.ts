@@ -1,10 +1,11 @@
 import { PodbreakError } from "../../errors.js";
 import { captureAt, sourceAround } from "../../recording/questions.js";
 import type { Direction, Moment, Replay, Stride } from "../../recording/replay.js";
+import { plural } from "../../spelling.js";
 import { colours } from "../terminal.js";
 import { exceptionText, placeText, variablesText } from "../text/capture.js";
 import { highlightExcerpt } from "../text/highlight.js";
-import { indent, plural } from "../text/layout.js";
+import { indent } from "../text/layout.js";
 
 const { bold, dim } = colours;
 

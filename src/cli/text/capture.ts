@@ -1,8 +1,9 @@
 import type { Stop } from "../../debugger/shapes.js";
 import type { Capture, Evaluation, Exception, Frame, Place, Variable } from "../../probes/shapes.js";
+import { plural } from "../../spelling.js";
 import { colours } from "../terminal.js";
 import { highlightExcerpt } from "./highlight.js";
-import { indent, plural, seconds, shortPath, table } from "./layout.js";
+import { indent, seconds, shortPath, table } from "./layout.js";
 
 const { bold, cyan, dim, red } = colours;
 const SHORT_VALUE = 60;

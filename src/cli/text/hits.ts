@@ -1,6 +1,7 @@
 import type { Capture } from "../../probes/shapes.js";
+import { plural } from "../../spelling.js";
 import { callersText, captureText, evaluationText, sceneText, section } from "./capture.js";
-import { indent, plural, table } from "./layout.js";
+import { indent, table } from "./layout.js";
 import { requestText } from "./request.js";
 
 const MANY_HITS = 3;

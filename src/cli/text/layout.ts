@@ -16,10 +16,6 @@ export function shortPath(path: string): string {
   return below.startsWith("..") || process.cwd() === "/" ? path : below || ".";
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function seconds(amount: number): string {
   return amount >= 120 ? `${Math.round(amount / 60)} min` : `${amount} s`;
 }

@@ -3,11 +3,12 @@ import { cut } from "../../probes/cut.js";
 import { findingsOf, timeText } from "../../recording/findings.js";
 import type { CallLine, CallSummary, RecordedValue, Recording } from "../../recording/shapes.js";
 import { shortStatement } from "../../recording/statements.js";
+import { plural } from "../../spelling.js";
 import type { Success } from "../../toolkit/result.js";
 import { colours } from "../terminal.js";
 import { callersText, captureText, placeText } from "./capture.js";
 import { highlight } from "./highlight.js";
-import { indent, plural, table } from "./layout.js";
+import { indent, table } from "./layout.js";
 import { requestLine } from "./request.js";
 
 const { bold, dim, red, yellow } = colours;

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from .debugger import Debugger
+    from .growth import Growth
     from .patching import Patch
     from .protocol import (
         AgentMethods,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
         SnapshotSettings,
         StacksResult,
         StartupMethods,
+        WalkHeapResult,
     )
     from .recorder import Recorder
     from .snapshots import Snapshots
@@ -53,8 +55,8 @@ if TYPE_CHECKING:
 
 DEBUGGER = "debugger"  # the debugger's key in `_probes`, and the purpose of its claim
 PATCH = "patch"
-# These run the user's code. Each gets a thread of its own, so that the agent's can interrupt it.
-LONG_CALLS = ("prepare_patch", "exec")
+# Each of these gets a thread of its own, so that the agent's can interrupt it.
+LONG_CALLS = ("prepare_patch", "exec", "walk_heap")
 
 _running: set[Agent] = set()
 
@@ -69,6 +71,7 @@ class Agent:
         self._snapshots: dict[str, Snapshots] = {}
         self._recorders: dict[str, Recorder] = {}
         self._patch: Patch | None = None
+        self._growth: Growth | None = None
         self._patched_texts = source.patched_texts()
         self._startup: StartupControl | None = None
         self._faults_before = fault_count[0]
@@ -104,6 +107,7 @@ class Agent:
         if self._startup:
             self._startup.off()
         self._debugger, self._patch, self._snapshots, self._recorders = None, None, {}, {}
+        self._growth = None
         for name in reversed(list(self._probes)):
             self._switch_off(name)
 
@@ -161,6 +165,7 @@ class Agent:
         own: AgentMethods = {
             "hello": process.hello,
             "stacks": _stacks,
+            "walk_heap": self._walk_heap,
             "find_function": _find_function,
             "compile_debugpy": _compile_debugpy,
             "adopt_debugpy": _adopt_debugpy,
@@ -225,6 +230,16 @@ class Agent:
             return recorder.report(finish)
         raise _no_session()
 
+    def _walk_heap(self, roots: list[str], is_last: bool) -> WalkHeapResult:
+        from .growth import Growth
+
+        growth = self._growth = self._growth or Growth(roots, lambda: self._growth is not None)
+        try:
+            return growth.walk(is_last)
+        finally:
+            if is_last:
+                self._growth = None
+
     def _start_patch(self, owner: str, roots: list[str]) -> None:
         from .patching import Patch
 
@@ -258,10 +273,10 @@ def _no_session() -> AgentError:
     return AgentError("NO_SESSION", "The session has ended.", "Attach again.")
 
 
-def _stacks() -> StacksResult:
+def _stacks(roots: list[str], with_locals: bool, masked: bool) -> StacksResult:
     from .stacks import all_stacks
 
-    return all_stacks()
+    return all_stacks(roots, with_locals, masked)
 
 
 def _accepted_hosts() -> list[str]:

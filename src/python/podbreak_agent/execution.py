@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 
-from . import lines, native, stacks
+from . import lines, native, tasks
 from .awaited import Awaited, on_running_loop
 from .guard import interruption
 from .guard.expression import EXITS
@@ -48,7 +48,7 @@ class Execution:
         try:
             code = TypedCode(self._text)
             self._name_modules(code)
-            loops = stacks.running_loops() if code.awaits and "asyncio.events" in sys.modules else []
+            loops = tasks.running_loops() if code.awaits and "asyncio.events" in sys.modules else []
             if code.awaits and not loops:
                 return None, NO_LOOP
             value, error = self._await(code, loops[-1]) if code.awaits else self._call(code)

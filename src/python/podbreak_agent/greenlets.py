@@ -38,17 +38,19 @@ def serve_requests() -> bool:
     return "gevent" in sys.modules or "eventlet" in sys.modules
 
 
-def waiting() -> WaitingGreenlets:
+def suspended() -> tuple[list[Any], bool]:
+    """The greenlets that wait, and whether that is all of them."""
     base = getattr(sys.modules.get("greenlet"), "greenlet", None)
     if base is None or not serve_requests():
-        return WaitingGreenlets([], True)
+        return [], True
     is_small = 0 < sys.getallocatedblocks() <= SMALL_HEAP_BLOCKS  # 0 with an allocator that does not count
-    stacks = (
-        [(code, line) for code, line in map(native.code_and_line, native.stack(top)) if not native.is_own(code)]
-        for each in (_all(base) if is_small else _reachable(base))
-        if (top := each.gr_frame)
-    )
-    return WaitingGreenlets(list(stacks), is_small)
+    return [each for each in (_all(base) if is_small else _reachable(base)) if each.gr_frame], is_small
+
+
+def waiting() -> WaitingGreenlets:
+    found, is_complete = suspended()
+    stacks = (map(native.code_and_line, native.stack(each.gr_frame)) for each in found)
+    return WaitingGreenlets([[call for call in calls if not native.is_own(call[0])] for calls in stacks], is_complete)
 
 
 def _all(base: type) -> list[Any]:

@@ -306,13 +306,36 @@ class ExceptionBreakpoint(TypedDict):
     enabled: bool
     exception: str
 
-class FoldedStacksGroupsItem(TypedDict):
+class RawGroupFramesItem(TypedDict):
+    name: str
+    file: str
+    line: int
+    locals: NotRequired[RawPage]
+
+WaitKind = Literal["lock", "semaphore", "thread", "task"]
+
+class RawWait(TypedDict):
+    kind: WaitKind
+    name: str
+    holders: list[str]
+    in_cycle: bool
+    waiter: NotRequired[str]
+
+class RawGroup(TypedDict):
     names: list[str]
     count: int
-    frames: list[RawFrame]
+    frames: list[RawGroupFramesItem]
+    ident: NativeThread | None
+    moved: int
+    is_still: bool
+    is_on_loop: bool
+    cpu: float
+    requests: list[str]
+    waits: list[RawWait]
+    blocks: int
 
 class FoldedStacks(TypedDict):
-    groups: list[FoldedStacksGroupsItem]
+    groups: list[RawGroup]
     omitted: int
 
 class Hello(TypedDict):
@@ -354,6 +377,15 @@ class PauseLimits(TypedDict):
     max_pause: float
     explicit: bool
     probe: PauseLimitsProbe | None
+
+class RawGrowth(TypedDict):
+    held_by: str
+    type: str
+    items: int
+    added: int
+    bytes: int | None
+    limit: int | None
+    is_own: bool
 
 class RemoteLine(TypedDict):
     file: str
@@ -406,7 +438,16 @@ class StacksResult(TypedDict):
     has_all_greenlets: bool
 
 class StacksMethod(Protocol):
-    def __call__(self) -> StacksResult: ...
+    def __call__(self, *, roots: list[str], with_locals: bool, masked: bool) -> StacksResult: ...
+
+class WalkHeapResult(TypedDict):
+    growth: list[RawGrowth]
+    rss: int
+    objects: int
+    is_complete: bool
+
+class WalkHeapMethod(Protocol):
+    def __call__(self, *, roots: list[str], is_last: bool) -> WalkHeapResult: ...
 
 class FindFunctionMethod(Protocol):
     def __call__(self, *, name: str) -> RemoteLine | None: ...
@@ -478,6 +519,7 @@ class OffMethod(Protocol):
 class AgentMethods(TypedDict):
     hello: HelloMethod
     stacks: StacksMethod
+    walk_heap: WalkHeapMethod
     find_function: FindFunctionMethod
     compile_debugpy: CompileDebugpyMethod
     adopt_debugpy: AdoptDebugpyMethod

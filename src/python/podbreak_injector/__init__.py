@@ -10,7 +10,7 @@ from .borrow import Injection
 from .interpreter import Interpreter
 from .refusal import INJECTION_FAILED, Refusal, exited
 
-__all__ = ["Refusal", "check", "inject"]
+__all__ = ["Refusal", "check", "check_reading", "inject"]
 
 #: These clear up without help: the process is still starting, or another injector is at work on it.
 TRANSIENT_BLOCKERS = ("not_initialized", "tracer")
@@ -20,6 +20,15 @@ RETRY_S = 2.0
 def check(pid: int) -> None:
     """Raises the Refusal that `inject` would, as far as can be told without stopping, tracing or writing."""
     _enter(pid, None, 0)
+
+
+def check_reading(pid: int) -> None:
+    """Raises a Refusal unless the kernel lets the caller read the process's memory."""
+    machine.native_cpu()
+    try:
+        permission.open_memory(pid, writable=False).close()
+    except (ProcessLookupError, FileNotFoundError):
+        raise exited(pid) from None
 
 
 def inject(pid: int, source: str, timeout: float) -> None:

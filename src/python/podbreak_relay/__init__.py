@@ -10,7 +10,7 @@ from .link import Link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .protocol import FileMethods, InjectionMethods, NetworkMethods, ProcessMethods
+    from .protocol import FileMethods, InjectionMethods, NetworkMethods, ProcessMethods, SpyMethods
 
 
 def main(declared_limits: list[str]) -> None:
@@ -22,6 +22,7 @@ def main(declared_limits: list[str]) -> None:
             **_file_methods(),
             **_network_methods(link),
             **_injection_methods(link),
+            **_spy_methods(),
             **launch.methods(link),
         }
     )
@@ -63,3 +64,24 @@ def _injection_methods(link: Link) -> InjectionMethods:
         "admit": invitations.admit,
         "withdraw": invitations.withdraw,
     }
+
+
+def _spy_methods() -> SpyMethods:
+    """Few commands need the module, so each call imports it."""
+
+    def check(pid: int, is_native: bool) -> str:
+        from . import spy
+
+        return spy.check(pid, is_native)
+
+    def load(offset: int, piece: str) -> None:
+        from . import spy
+
+        spy.load(offset, piece)
+
+    def run(pid: int, arguments: list[str], is_native: bool, timeout: float) -> str:
+        from . import spy
+
+        return spy.run(pid, arguments, is_native, timeout)
+
+    return {"check_spy": check, "load_spy": load, "run_spy": run}

@@ -72,7 +72,7 @@ def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: fl
     raise RelayError(
         "INJECTION_FAILED",
         f"Process {pid} ran no Python in time: native code is holding the GIL. Nothing in it was changed.",
-        "Try again once that call returns, or read its native stack with py-spy or gdb. "
+        "Try again once that call returns. podbreak's stacks shows where it is. "
         "A process at its limit of threads or address space is silent in the same way.",
         "gil",
     )

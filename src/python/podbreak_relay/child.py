@@ -66,7 +66,7 @@ def _in_child(function: Callable[[], object], user: tuple[int, int] | None, writ
                 os.closerange(number, number + 1)
         try:
             if user:
-                _become(*user)
+                become(*user)
             reply = {"result": function()}
         except Exception as error:
             reply = {"error": to_remote_error(error)}
@@ -76,7 +76,7 @@ def _in_child(function: Callable[[], object], user: tuple[int, int] | None, writ
         os._exit(0)  # always 0: PID 1 reaps an orphan, and gunicorn reacts to some failing statuses
 
 
-def _become(uid: int, gid: int) -> None:
+def become(uid: int, gid: int) -> None:
     try:
         os.setgid(gid)
         os.setuid(uid)

@@ -15,12 +15,14 @@ from .errors import to_remote_error
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any, NoReturn
 
 CALL, REPLY, DATA, END, ACK, CLOSE, PING = range(1, 8)
 HEADER = Struct(">BII")  # kind, call or channel id, payload length
 LEASE_S = 10
+
+before_exit: list[Callable[[], None]] = []
 
 
 class Link:
@@ -96,4 +98,8 @@ class Link:
 
 def _exit() -> NoReturn:
     """Exiting closes every agent's socket, and that switches the agent off."""
-    os._exit(0)
+    try:
+        for action in before_exit:
+            action()
+    finally:
+        os._exit(0)

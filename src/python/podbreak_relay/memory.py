@@ -14,11 +14,12 @@ SPARE_BYTES = 8 * MIB  # left for the service
 HELPER_BYTES = 20 * MIB  # its sleeping process, its relay and the injector, with a margin
 LOADING_S = 30  # by then an agent has allocated all that it needs
 
-_lock = _thread.allocate_lock()
+_lock = _thread.RLock()
+_set_aside: list[int] = []
 _reservations: dict[int, tuple[int, float]] = {}  # by pid: the size that it may grow to, and until when
 
 
-def require_headroom(pid: int, reserve: bool, with_helper: bool = False) -> None:
+def require_headroom(pid: int, reserve: bool, with_helper: bool = False, size: int = WORKER_BYTES) -> None:
     """Raises unless there is memory to enter the process. With `reserve`, that memory is set aside for it.
 
     Workers are entered concurrently, so memory that is reserved for others and not yet used does not count as free.
@@ -27,25 +28,37 @@ def require_headroom(pid: int, reserve: bool, with_helper: bool = False) -> None
         free = limits.free("memory", pid)
         if free is None:
             return
-        now = time.monotonic()
-        for other, (size, until) in list(_reservations.items()):
+        now, free = time.monotonic(), free - sum(_set_aside)
+        for other, (final, until) in list(_reservations.items()):
             if now > until:
                 del _reservations[other]
             elif other != pid and (current := _size(other)):
-                free -= max(size - current, 0)
-        needed = WORKER_BYTES + SPARE_BYTES + (HELPER_BYTES if with_helper else 0)
+                free -= max(final - current, 0)
+        needed = size + SPARE_BYTES + (HELPER_BYTES if with_helper else 0)
         way = " through a helper container" if with_helper else ""
         if free < needed:
             raise RelayError(
                 "LIMIT_EXCEEDED",
                 f"The memory limit leaves {max(free, 0) // MIB} MiB, and entering process {pid}{way} safely takes "
                 f"{needed // MIB} MiB. Nothing in it was changed.",
-                f"Raise the limit by {-((free - needed) // MIB)} MiB, and by {WORKER_BYTES // MIB} MiB for each "
+                f"Raise the limit by {-((free - needed) // MIB)} MiB, and by {size // MIB} MiB for each "
                 "further worker. On Docker, `docker update --memory` needs no restart.",
                 "memory",
             )
         if reserve:
             _reservations[pid] = _size(pid) + WORKER_BYTES, now + LOADING_S
+
+
+def set_aside(pid: int, size: int) -> None:
+    """As `require_headroom`, for a program of our own that reads the process. Call `give_back` when that has ended."""
+    with _lock:
+        require_headroom(pid, reserve=False, size=size)
+        _set_aside.append(size)
+
+
+def give_back(size: int) -> None:
+    with _lock:
+        _set_aside.remove(size)
 
 
 def _size(pid: int) -> int:

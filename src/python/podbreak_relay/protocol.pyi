@@ -156,6 +156,20 @@ class InjectionMethods(TypedDict):
     admit: AdmitMethod
     withdraw: WithdrawMethod
 
+class CheckSpyMethod(Protocol):
+    def __call__(self, *, pid: int, is_native: bool) -> str: ...
+
+class LoadSpyMethod(Protocol):
+    def __call__(self, *, offset: int, piece: str) -> None: ...
+
+class RunSpyMethod(Protocol):
+    def __call__(self, *, pid: int, arguments: list[str], is_native: bool, timeout: float) -> str: ...
+
+class SpyMethods(TypedDict):
+    check_spy: CheckSpyMethod
+    load_spy: LoadSpyMethod
+    run_spy: RunSpyMethod
+
 class OpenStartupSocketMethod(Protocol):
     def __call__(self, *, startup: str, payload: str, digest: str, bundle: str, launched: bool) -> StartupHook: ...
 

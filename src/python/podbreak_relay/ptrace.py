@@ -17,7 +17,7 @@ def check(pid: int) -> None:
     memory.require_headroom(pid, reserve=False)
     import podbreak_injector
 
-    _as_tracer(pid, lambda: podbreak_injector.check(pid))
+    as_tracer(pid, lambda: podbreak_injector.check(pid))
 
 
 def inject(pid: int, source: str, timeout: float) -> None:
@@ -25,10 +25,11 @@ def inject(pid: int, source: str, timeout: float) -> None:
     memory.require_headroom(pid, reserve=True)
     import podbreak_injector
 
-    _as_tracer(pid, lambda: podbreak_injector.inject(pid, source, timeout))
+    as_tracer(pid, lambda: podbreak_injector.inject(pid, source, timeout))
 
 
-def _as_tracer(pid: int, action: Callable[[], None]) -> None:
+def as_tracer(pid: int, action: Callable[[], None], size: int = memory.WORKER_BYTES) -> None:
+    """`size` is the memory that the work takes, for the case that a helper container has to do it."""
     from podbreak_injector import Refusal
 
     def translated() -> None:
@@ -37,15 +38,20 @@ def _as_tracer(pid: int, action: Callable[[], None]) -> None:
         except Refusal as refusal:
             raise RelayError(refusal.code, refusal.message, refusal.hint, refusal.blocker) from None
 
-    owner = procfs.owner(pid)
     try:
-        child.run(translated, owner if owner and child.can_become(owner) and not _may_trace_anyone() else None)
+        child.run(translated, user_for(pid))
     except RelayError as error:
         # The host tries a helper container next, which cannot see the worker's cgroup. So its memory is checked here.
         needs_helper = error.fields["code"] == "PTRACE_DENIED" and error.fields["blocker"] != "tracer"
         if needs_helper and "helper" in limits.declared:
-            memory.require_headroom(pid, reserve=False, with_helper=True)
+            memory.require_headroom(pid, reserve=False, with_helper=True, size=size)
         raise
+
+
+def user_for(pid: int) -> tuple[int, int] | None:
+    """The uid and gid to take before tracing the process, if any."""
+    owner = procfs.owner(pid)
+    return owner if owner and child.can_become(owner) and not _may_trace_anyone() else None
 
 
 def _may_trace_anyone() -> bool:

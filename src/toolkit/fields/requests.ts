@@ -69,7 +69,7 @@ function invalid(message: string, hint: string): PodbreakError {
   return new PodbreakError("INVALID_ARGUMENT", message, { hint });
 }
 
-export function withTarget<Input extends WaitingInput>(input: Input): Input & TargetInput {
+export function withTarget<Input extends Partial<TargetInput>>(input: Input): Input & TargetInput {
   const { container } = input;
   if (container !== undefined) return { ...input, container };
   throw invalid(`${mention.argument("container")} is missing.`, "Name a target, such as compose/api.");

@@ -50,17 +50,18 @@ export const helper: WayIn = {
       return helperRelay(signal);
     };
 
-    const inject: Inject = async (what, signal) => {
+    const tracer = async (signal: AbortSignal) => {
       // The user is not asked to allow a helper that the cluster would refuse.
       if (allowHelper === undefined && instance.helperStays) await check(signal);
       requireConsent();
-      return (await helperRelay(signal)).call("inject", what, signal);
+      return helperRelay(signal);
     };
+    const inject: Inject = async (what, signal) => (await tracer(signal)).call("inject", what, signal);
 
     return {
       predict: (_, signal) => check(signal).catch(asRefusal),
-      enter: (pid, signal) =>
-        injectAgent(helper.name, (...args) => inject(...args).catch(asRefusal), context, pid, signal),
+      enter: (...rest) => injectAgent(helper.name, (...args) => inject(...args).catch(asRefusal), context, ...rest),
+      tracer: (signal) => tracer(signal).catch(asRefusal),
       close: async () => (await relay?.catch(() => undefined))?.close(),
     };
   },

@@ -26,13 +26,14 @@ export async function injectAgent(
   context: WayContext,
   pid: number,
   signal: AbortSignal,
+  gilWaitS = CALL_BACK_S,
 ): Promise<Debuggee> {
   const inspection = context.inspection();
   const { relay, instance, workers } = inspection;
   const deliver = (call: string) =>
     inject({ pid, source: `${pythonSource("payload.py")}\n${call}\n`, timeout: BORROW_S }, signal);
   const channel = await relay
-    .connectAgent({ pid, ...agentBundle(), timeout: CALL_BACK_S }, deliver, signal)
+    .connectAgent({ pid, ...agentBundle(), timeout: gilWaitS }, deliver, signal)
     .catch((error) => {
       const isUwsgi = workers.some(({ server }) => server === "uwsgi");
       throw isUwsgi && toPodbreakError(error).details.blocker === "gil" ? withoutThreads(pid) : error;

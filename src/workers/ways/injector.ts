@@ -12,7 +12,8 @@ export const injector: WayIn = {
     const inject: Inject = (what, signal) => relay.call("inject", what, signal);
     return {
       predict: (pid, signal) => relay.call("check", { pid }, signal).then(() => true),
-      enter: (pid, signal) => injectAgent(injector.name, inject, context, pid, signal),
+      enter: (...args) => injectAgent(injector.name, inject, context, ...args),
+      tracer: async () => relay,
     };
   },
 };

@@ -2,6 +2,7 @@ import type { WaitForClient } from "../../agent/listener/wait-for-client.js";
 import type { AgentMethod } from "../../agent/protocol.js";
 import type { Inspection } from "../../inspect/inspection.js";
 import type { CheckoutOptions } from "../../inspect/mapping.js";
+import type { Relay } from "../../link/relay.js";
 import type { Debuggee } from "../debuggee.js";
 import type { WorkerObserver } from "../worker-source.js";
 
@@ -22,7 +23,9 @@ export interface OpenWay {
   /** Whether `enter` would give a debuggee. It throws what `enter` would, and changes nothing. */
   predict(pid: number, signal: AbortSignal): Promise<boolean>;
   /** Undefined if the way does not apply to this process. */
-  enter(pid: number, signal: AbortSignal): Promise<Debuggee | undefined>;
+  enter(pid: number, signal: AbortSignal, gilWaitS?: number): Promise<Debuggee | undefined>;
+  /** The relay that traces processes for this way, if it traces them. */
+  tracer?(signal: AbortSignal): Promise<Relay>;
   /** Called for each process of the instance that is attached, by whichever way. */
   onAttach?(debuggee: Debuggee, signal: AbortSignal): Promise<void>;
   close?(): Promise<void>;

@@ -3,9 +3,9 @@ import { type Location, parseLocation } from "../../../inspect/source/location.j
 import { listBreakpoints } from "../../../operations/list-breakpoints.js";
 import { removeBreakpoint } from "../../../operations/remove-breakpoint.js";
 import { setBreakpoint } from "../../../operations/set-breakpoint.js";
+import { plural } from "../../../spelling.js";
 import { printable } from "../../printable.js";
 import { placeText } from "../../text/capture.js";
-import { plural } from "../../text/layout.js";
 import { misuse, type Prompt, type PromptCommand } from "../prompt.js";
 
 export function breakpointText(breakpoint: Breakpoint): string {

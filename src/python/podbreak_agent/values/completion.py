@@ -37,7 +37,7 @@ def completions(text: str, scopes: list[Mapping[str, object]]) -> list[str]:
     for step in _STEPS.finditer(chain[2]):
         if value is not MISSING:
             key = int(step[2]) if step[2] else step[4] if step[3] is None else step[3]
-            value = attribute(value, step[1]) if step[1] else _item(value, key)
+            value = attribute(value, step[1]) if step[1] else item(value, key)
     return [] if value is MISSING else _starting(chain[7], _attribute_names(value))
 
 
@@ -59,11 +59,12 @@ def _own_namespace(value: Any) -> Mapping[str, object]:
     return {} if issubclass(type(value), type) else {**stored(value), **dict(islice(contents.fields(value, 0), 100))}
 
 
-def _item(value: Any, key: int | str) -> object:
+def item(value: Any, key: int | str) -> object:
+    """What the container stores under the key. MISSING if only code could tell."""
     value, _ = libraries.resolve(value)
     if issubclass(type(value), dict):
-        pairs = islice(dict.items(value), MAX_SEARCHED)
-        return next((item for each, item in pairs if type(each) is type(key) and each == key), MISSING)
+        pairs = list(islice(dict.items(value), MAX_SEARCHED))
+        return next((found for each, found in pairs if type(each) is type(key) and each == key), MISSING)
     rows = stored(value).get("_result_cache")  # a QuerySet that has been evaluated
     value = rows if type(rows) is list else value
     base = contents.base_of(value, (list, tuple))

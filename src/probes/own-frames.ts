@@ -1,0 +1,41 @@
+import { isLibrary } from "../inspect/source/libraries.js";
+import type { SourceMap } from "../inspect/source/source-map.js";
+import { splitLines } from "../syntax/lines.js";
+import { cut } from "./cut.js";
+
+const SOURCE_CHARS = 120;
+
+/** The code that a program hands itself over to: a server, a job runner or an event loop. */
+const SERVERS = [
+  /\/(gunicorn|uvicorn|hypercorn|granian|waitress|daphne|cheroot|dramatiq|rq)\//,
+  /\/celery\/(bin|apps|worker)\/|\/werkzeug\/(serving|_reloader)\.py$|\/django\/(core\/servers\/|utils\/autoreload\.py$)/,
+  /\/(socketserver|asyncio\/(runners|base_events)|uvloop\/__init__|aiohttp\/web|gevent\/baseserver)\.py$/,
+];
+
+interface RemoteFrame {
+  file: string;
+  native?: boolean;
+}
+
+/**
+ * For each frame, innermost first, whether it is the application at work. The lines that only started the server, such
+ * as `uvicorn.run(app)`, are not: they are below every stack, an idle one too.
+ */
+export function ownFrames(frames: readonly RemoteFrame[], { mappings }: SourceMap): boolean[] {
+  const roots = mappings.map(({ remote_root }) => remote_root);
+  const isOwn = ({ file, native }: RemoteFrame) => !native && !file.startsWith("<") && !isLibrary(file, roots);
+  const server = frames.findLastIndex((frame) => !isOwn(frame) && SERVERS.some((each) => each.test(frame.file)));
+  return frames.map((frame, index) => isOwn(frame) && (server < 0 || index < server));
+}
+
+/** Another podbreak's agent may be in the process. */
+export function isAgentFrame({ file }: RemoteFrame): boolean {
+  return file.startsWith("<podbreak>");
+}
+
+/** The text of a line, as `toLocal` names it. Undefined if the file cannot be read. */
+export async function sourceLine(sources: SourceMap, file: string, line: number): Promise<string | undefined> {
+  const text = await sources.text(file).catch(() => undefined);
+  const found = splitLines(text ?? "")[line - 1]?.trim();
+  return found ? cut(found, SOURCE_CHARS) : undefined;
+}

@@ -1,0 +1,127 @@
+/** Sums samples up by the application's functions and lines. */
+import { basename } from "node:path";
+import * as z from "zod";
+import { installedPackage } from "../../inspect/source/libraries.js";
+import type { ProfileFrame, WorkerSamples } from "./sampling.js";
+
+export const [SHOWN_FUNCTIONS, SHOWN_LINES] = [8, 5];
+/** One function stands out if it takes so much of a worker's time. */
+const STANDS_OUT = 0.25;
+
+export const Profile = z.object({
+  /** True if every worker was sampled, and no function of the application took a quarter of a worker's time. */
+  healthy: z.boolean(),
+  summary: z.string(),
+  duration_s: z.number(),
+  /** The percentages are of these. With `idle`, they are those in the application's code. */
+  samples: z.int(),
+  /** `self_percent` includes the libraries that it calls, and `total_percent` its own callees too. `line` is its hottest. */
+  functions: z.array(
+    z.object({
+      function: z.string(),
+      file: z.string(),
+      line: z.int(),
+      self_percent: z.number(),
+      total_percent: z.number(),
+    }),
+  ),
+  /** `inside` is the library's function that most of the line's time is in. */
+  lines: z.array(
+    z.object({
+      file: z.string(),
+      line: z.int(),
+      percent: z.number(),
+      source: z.string().optional(),
+      inside: z.string().optional(),
+    }),
+  ),
+  /** The samples with none of the application's frames: the server and the framework. */
+  elsewhere_percent: z.number(),
+  /** `busy_percent` is of one CPU, or with `idle` of one thread's time. */
+  workers: z.array(z.object({ instance: z.string(), pid: z.int(), busy_percent: z.number() })),
+  file: z.string().optional(),
+});
+export type Profile = z.infer<typeof Profile>;
+
+type Stack = WorkerSamples["stacks"][number];
+
+const functionKey = ({ name, file }: ProfileFrame) => `${name} ${file}`;
+const lineKey = ({ file, line }: ProfileFrame) => `${file}:${line}`;
+const ownFrame = ({ frames }: Stack) => frames.find(({ isOwn }) => isOwn);
+const total = (stacks: readonly Stack[]) => stacks.reduce((sum, { count }) => sum + count, 0);
+const percent = (part: number, whole: number) => (whole > 0 ? Math.round((1000 * part) / whole) / 10 : 0);
+
+/** The stacks by a key of their innermost own frame, the largest group first. */
+function ranked(stacks: readonly Stack[], keyOf: (frame: ProfileFrame, stack: Stack) => string) {
+  const groups = new Map<string, { frame: ProfileFrame; key: string; stacks: Stack[] }>();
+  for (const stack of stacks) {
+    const frame = ownFrame(stack);
+    if (!frame) continue;
+    const key = keyOf(frame, stack);
+    const group = groups.get(key) ?? { frame, key, stacks: [] };
+    groups.set(key, group);
+    group.stacks.push(stack);
+  }
+  return [...groups.values()]
+    .map((group) => ({ ...group, count: total(group.stacks) }))
+    .sort((a, b) => b.count - a.count);
+}
+
+export function summarise(workers: readonly WorkerSamples[], seconds: number, idle: boolean, hasAll: boolean): Profile {
+  const counted = ({ stacks }: WorkerSamples) => (idle ? stacks.filter(ownFrame) : stacks);
+  const stacks = workers.flatMap(counted);
+  const samples = total(stacks);
+  const functions = ranked(stacks, functionKey)
+    .slice(0, SHOWN_FUNCTIONS)
+    .map(({ frame, key, stacks: own, count }) => ({
+      function: frame.name,
+      file: frame.file,
+      line: ranked(own, lineKey)[0]?.frame.line ?? frame.line,
+      self_percent: percent(count, samples),
+      total_percent: percent(
+        total(stacks.filter(({ frames }) => frames.some((each) => each.isOwn && functionKey(each) === key))),
+        samples,
+      ),
+    }));
+  const lines = ranked(stacks, lineKey)
+    .slice(0, SHOWN_LINES)
+    .map(({ frame: { file, line, source }, stacks: own, count }) => {
+      const inside = ranked(own, (_, stack) => calleeOf(stack))[0]?.key;
+      return { file, line, percent: percent(count, samples), ...(source && { source }), ...(inside && { inside }) };
+    });
+  const peaks = workers.flatMap((worker) =>
+    ranked(worker.stacks, functionKey)
+      .slice(0, 1)
+      .map((top) => ({ ...top, share: top.count / worker.looks })),
+  );
+  const [peak] = peaks.sort((a, b) => b.share - a.share);
+  const hot = peak && peak.share >= STANDS_OUT ? peak : undefined;
+  const busy = percent(
+    samples,
+    workers.reduce((sum, { looks }) => sum + looks, 0),
+  );
+  const calm = `no function of yours took a quarter of a worker's time, and the workers were ${idle ? "in your code" : "on a CPU"} for ${busy}% of theirs.`;
+  const line = hot && ranked(hot.stacks, lineKey)[0]?.frame.line;
+  return {
+    healthy: !hot && hasAll,
+    summary: hot
+      ? `${hot.frame.name} took ${percent(hot.share, 1)}% of a worker's time, most of it at ${basename(hot.frame.file)}:${line}.`
+      : `${hasAll ? "Healthy:" : "Where it could be sampled,"} ${calm}`,
+    duration_s: seconds,
+    samples,
+    functions,
+    lines,
+    elsewhere_percent: percent(total(stacks.filter((each) => !ownFrame(each))), samples),
+    workers: workers.map((each) => ({
+      instance: each.instance,
+      pid: each.pid,
+      busy_percent: percent(total(counted(each)), each.looks),
+    })),
+  };
+}
+
+/** Such as `django: execute`. Empty if the application's line is the innermost. */
+function calleeOf({ frames: [top] }: Stack): string {
+  if (!top || top.isOwn) return "";
+  return `${installedPackage(top.file) ?? basename(top.file.replace(/\/__init__\.py$/, ""), ".py")}: ${top.name}`;
+}

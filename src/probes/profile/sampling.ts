@@ -1,0 +1,134 @@
+/** Samples every worker from outside, and puts the stacks in the checkout's terms. */
+import { messageOf } from "../../errors.js";
+import { mapInspected } from "../../inspect/mapping.js";
+import type { SourceMap } from "../../inspect/source/source-map.js";
+import { prepareSpy } from "../../outside/py-spy/run.js";
+import { type SampledStack, type Sampling, sampleStacks } from "../../outside/py-spy/sample.js";
+import { plural } from "../../spelling.js";
+import { nameOf } from "../../workers/debuggee.js";
+import { TargetWorkers, type TargetWorkersOptions } from "../../workers/target-workers.js";
+import type { Worker } from "../../workers/worker.js";
+import { isAgentFrame, ownFrames, sourceLine } from "../own-frames.js";
+import type { Place } from "../shapes.js";
+
+/** Samples a second. py-spy shares the container's CPU, and for native frames it stops the worker each time. */
+export const [RATE, NATIVE_RATE] = [49, 9];
+/** py-spy is started anew after so long, which bounds its memory. */
+const WINDOW_S = 10;
+const PROGRESS_MS = 2000;
+/** Before this, py-spy cannot tell a waiting thread from a running one without stopping the worker. */
+const FIRST_WITH_THREAD_IDS = 11;
+
+export interface ProfileOptions extends TargetWorkersOptions {
+  seconds: number;
+  idle: boolean;
+  native: boolean;
+  note(text: string): void;
+  progress(text: string): void;
+}
+
+export interface ProfileFrame extends Place {
+  isOwn: boolean;
+  source?: string;
+}
+
+export interface WorkerSamples {
+  instance: string;
+  pid: number;
+  /** How many times it was looked at. */
+  looks: number;
+  /** Innermost frame first. */
+  stacks: { frames: ProfileFrame[]; count: number }[];
+}
+
+/** `hasAll` is false if a worker was left out. */
+export async function sampleWorkers(
+  options: ProfileOptions,
+  signal: AbortSignal,
+): Promise<{ workers: WorkerSamples[]; hasAll: boolean }> {
+  const { seconds, note, progress } = options;
+  const source = new TargetWorkers({ ...options, needs: "hello" });
+  let ticking: NodeJS.Timeout | undefined;
+  try {
+    const ready = await source.visit(note, signal, (each) => prepareSpy(each, options.native, signal).then(() => each));
+    const began = performance.now();
+    progress(`Armed. Sampling ${plural(ready.length, "worker")} for ${seconds} s`);
+    const elapsed = () => Math.min(seconds, Math.round((performance.now() - began) / 1000));
+    ticking = setInterval(() => progress(`Sampled ${elapsed()} of ${seconds} s`), Math.max(PROGRESS_MS, seconds * 100));
+    const outcomes = await Promise.allSettled(ready.map((each) => sampleWorker(each, options, signal)));
+    signal.throwIfAborted();
+    const workers = outcomes.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
+    for (const [index, each] of outcomes.entries()) {
+      if (each.status === "fulfilled") continue;
+      if (workers.length === 0) throw each.reason;
+      note(`Left out ${nameOf(ready[index] as Worker)}: ${messageOf(each.reason)}`);
+    }
+    return { workers, hasAll: workers.length === ready.length && source.failures.length === 0 };
+  } finally {
+    clearInterval(ticking);
+    await source.close();
+  }
+}
+
+async function sampleWorker(worker: Worker, options: ProfileOptions, signal: AbortSignal): Promise<WorkerSamples> {
+  const { instance, pid, inspection } = worker;
+  const sampling = {
+    rate: options.native ? NATIVE_RATE : RATE,
+    isNative: options.native,
+    threads: threadsOf(worker, options),
+  };
+  const sampled: SampledStack[] = [];
+  let done = 0;
+  while (done < options.seconds) {
+    const seconds = Math.min(WINDOW_S, options.seconds - done);
+    try {
+      sampled.push(...(await sampleStacks(worker, { ...sampling, seconds }, signal)));
+    } catch (error) {
+      if (done === 0 || signal.aborted) throw error;
+      options.note(`Only the first ${done} s of ${nameOf(worker)} were sampled. ${messageOf(error)}`);
+      break;
+    }
+    done += seconds;
+  }
+  const runningFiles = [
+    ...new Set(sampled.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),
+  ];
+  const sources = await mapInspected(inspection, options.checkout, { runningFiles });
+  return { instance, pid, looks: done * sampling.rate, stacks: await localStacks(sampled, sources) };
+}
+
+function threadsOf({ inspection }: Worker, { idle, native, note }: ProfileOptions): Sampling["threads"] {
+  if (idle) return "all";
+  if (native || !(Number(inspection.pythonVersion?.split(".")[1]) < FIRST_WITH_THREAD_IDS)) return "running";
+  note("Before Python 3.11 only the thread that holds the GIL is counted, so C code that releases it is missed.");
+  return "gil";
+}
+
+async function localStacks(sampled: SampledStack[], sources: SourceMap): Promise<WorkerSamples["stacks"]> {
+  const known = new Map<string, Promise<ProfileFrame>>();
+  async function local({ name, file, line }: Place, isOwn: boolean): Promise<ProfileFrame> {
+    if (!isOwn) return { name, file, line, isOwn };
+    const place = await sources.toLocal(file, line);
+    return {
+      name,
+      file: place.file,
+      line: place.line,
+      isOwn,
+      source: await sourceLine(sources, place.file, place.line),
+    };
+  }
+  const theirs = sampled.filter(({ frames }) => !frames.slice(-1).some(isAgentFrame));
+  return Promise.all(
+    theirs.map(async ({ count, frames: all }) => {
+      const frames = all.filter((frame) => !isAgentFrame(frame));
+      const own = ownFrames(frames, sources);
+      const found = frames.map((frame, index) => {
+        const key = `${own[index]} ${frame.name} ${frame.file}:${frame.line}`;
+        const result = known.get(key) ?? local(frame, own[index] === true);
+        known.set(key, result);
+        return result;
+      });
+      return { count, frames: await Promise.all(found) };
+    }),
+  );
+}

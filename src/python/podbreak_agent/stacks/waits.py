@@ -1,0 +1,94 @@
+"""Who waits for whom: for a lock and its holders, or for the end of a thread or a task."""
+
+from __future__ import annotations
+
+import _thread
+import re
+
+from .. import frame_locals
+from ..values import contents
+from ..values.completion import attribute
+from ..values.view import base_named, is_library_class
+from .lock_uses import LockUses
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ..protocol import WaitKind
+    from .strands import Strand
+
+MAX_HOLDERS = 3
+INNERMOST = 6  # a library's lock is this few calls away from the place where it blocks
+KINDS: dict[str, WaitKind] = {
+    **dict.fromkeys(("lock", "Lock", "LockType", "RLock"), "lock"),
+    **dict.fromkeys(("Semaphore", "CapacityLimiter"), "semaphore"),
+}
+
+
+class _Wait:
+    def __init__(self, kind: WaitKind, name: str, lock: object = None, holders: list[Strand] | None = None) -> None:
+        self.kind, self.name, self.lock, self.holders = kind, name, id(lock), holders or []
+
+
+def explain_waits(strands: list[Strand]) -> None:
+    """Sets each one's `wait` and `blocks`."""
+    uses = LockUses()
+    by_owner = {id(owner): each for each in strands if (owner := each.owner()) is not None}
+    by_ident = {each.ident: each for each in strands if each.ident}
+    waits = {each: wait for each in strands if each.is_still and (wait := _wait_of(each, uses, by_owner, by_ident))}
+    unheld = [wait for wait in waits.values() if not wait.holders]
+    holders: dict[int, list[Strand]] = {wait.lock: [] for wait in unheld}
+    for strand in strands if holders else ():
+        for lock in {id(lock) for frame in strand.frames() for _, lock in uses.held(frame)} & holders.keys():
+            holders[lock].append(strand)
+    for wait in unheld:
+        wait.holders = holders[wait.lock]
+    in_cycles = _in_cycles({strand: wait.holders for strand, wait in waits.items()})
+    for strand, wait in waits.items():
+        names = [f"{each.kind} {each.name}" for each in wait.holders[:MAX_HOLDERS]]
+        strand.wait = {"kind": wait.kind, "name": wait.name, "holders": names, "in_cycle": strand in in_cycles}
+        for holder in wait.holders if wait.kind in KINDS.values() else ():
+            holder.blocks += 1
+
+
+def _wait_of(strand: Strand, uses: LockUses, by_owner: dict[int, Strand], by_ident: dict[int, Strand]) -> _Wait | None:
+    if strand.kind == "task" and (awaited := by_owner.get(id(getattr(strand.owner(), "_fut_waiter", None)))):
+        return _Wait("task", awaited.name, holders=[awaited])
+    frames = strand.frames()[:INNERMOST]
+    for index, frame in reversed(list(enumerate(frames))):
+        own = _self_in(frame, ("acquire", "join"))
+        if kind := _kind_of(own):
+            taken = (uses.taking(each) for each in frames[index + 1 :])
+            name = next((each[0] for each in taken if each and each[1] is own), contents.class_name(type(own)))
+            return _Wait(kind, name, own)
+        ident = attribute(own, "_ident") if base_named(own, "threading", "Thread") else None
+        if type(ident) is int and ident in by_ident:
+            return _Wait("thread", by_ident[ident].name, holders=[by_ident[ident]])
+    # Events, conditions and queues wait on a lock of their own, which nobody holds.
+    named = uses.taking(frames[0]) if frames and not frames[0].f_code.co_filename.endswith("threading.py") else None
+    if not named or not (kind := _kind_of(named[1])):
+        return None
+    owner = re.search(r"owner=(\d+)", repr(named[1])) if type(named[1]) is _thread.RLock else None
+    holder = owner and by_ident.get(int(owner[1]))
+    return _Wait(kind, named[0], named[1], [holder] if holder else None)
+
+
+def _self_in(frame: FrameType, methods: tuple[str, ...]) -> object:
+    return frame_locals.variables(frame, ["self"]).get("self") if frame.f_code.co_name in methods else None
+
+
+def _kind_of(lock: object) -> WaitKind | None:
+    names = (contents.class_name(cls) for cls in contents.ancestry(type(lock)) if is_library_class(cls))
+    return next((KINDS[name] for name in names if name in KINDS), None)
+
+
+def _in_cycles(waits_for: dict[Strand, list[Strand]]) -> set[Strand]:
+    """Those that wait for themselves in the end. One holder of a semaphore that can go on frees the rest."""
+    stuck = {strand for strand, holders in waits_for.items() if holders}
+    while free := {strand for strand in stuck if not stuck.issuperset(waits_for[strand])}:
+        stuck -= free
+    # The others only queue behind a cycle, and so nothing that is stuck waits for the last of them.
+    while behind := stuck - {holder for strand in stuck for holder in waits_for[strand]}:
+        stuck -= behind
+    return stuck
