@@ -33,6 +33,12 @@ export function isAgentFrame({ file }: RemoteFrame): boolean {
   return file.startsWith("<podbreak>");
 }
 
+/** The thread that is injected has no frame until it gets the GIL. */
+export function isAgentThread(frames: readonly RemoteFrame[]): boolean {
+  const outermost = frames.findLast(({ native }) => !native) ?? frames.at(-1);
+  return outermost === undefined || isAgentFrame(outermost);
+}
+
 /** The text of a line, as `toLocal` names it. Undefined if the file cannot be read. */
 export async function sourceLine(sources: SourceMap, file: string, line: number): Promise<string | undefined> {
   const text = await sources.text(file).catch(() => undefined);

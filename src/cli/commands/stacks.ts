@@ -22,6 +22,8 @@ const TITLES: Record<State, string> = {
   idle: "Idle",
 };
 
+const LIBRARY_FOLDER = /^.*\/(?:(?:site|dist)-packages|lib\/python[\d.]+)\//;
+
 type Named = Group & { noun: string };
 
 export const command = defineCommand({
@@ -70,7 +72,9 @@ function groupText({ names, count, state, requests, waits_for, frames, noun }: N
 function framesText(frames: StackFrame[]): string {
   const rows = frames.map((frame) => [
     frame.native ? dim(frame.name) : frame.name,
-    frame.native ? dim(`${basename(frame.file)}${frame.line ? `:${frame.line}` : ""}`) : placeText(frame),
+    frame.native
+      ? dim(`${basename(frame.file)}${frame.line ? `:${frame.line}` : ""}`)
+      : placeText({ ...frame, file: frame.file.replace(LIBRARY_FOLDER, "") }),
     frame.folded ? dim(`+${plural(frame.folded, "frame")}`) : "",
   ]);
   return table(rows)

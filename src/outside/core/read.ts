@@ -31,7 +31,7 @@ export interface Core {
   threads: OutsideThread[];
   crashed?: OutsideThread;
   signalName?: string;
-  /** The libraries on a stack that are not in the image's folder as they were in the process. */
+  /** The libraries that are not in the image's folder as they were in the process. */
   unmatched: string[];
 }
 

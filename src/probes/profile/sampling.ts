@@ -1,5 +1,6 @@
 /** Samples every worker from outside, and puts the stacks in the checkout's terms. */
 import { messageOf } from "../../errors.js";
+import { mention } from "../../hints.js";
 import { mapInspected } from "../../inspect/mapping.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import { prepareSpy } from "../../outside/py-spy/run.js";
@@ -8,8 +9,9 @@ import { plural } from "../../spelling.js";
 import { nameOf } from "../../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../../workers/target-workers.js";
 import type { Worker } from "../../workers/worker.js";
-import { isAgentFrame, ownFrames, sourceLine } from "../own-frames.js";
+import { isAgentFrame, isAgentThread, ownFrames, sourceLine } from "../own-frames.js";
 import type { Place } from "../shapes.js";
+import { waitOf } from "../stacks/waits.js";
 
 /** Samples a second. py-spy shares the container's CPU, and for native frames it stops the worker each time. */
 export const [RATE, NATIVE_RATE] = [49, 9];
@@ -18,6 +20,10 @@ const WINDOW_S = 10;
 const PROGRESS_MS = 2000;
 /** Before this, py-spy cannot tell a waiting thread from a running one without stopping the worker. */
 const FIRST_WITH_THREAD_IDS = 11;
+
+const AWAITS =
+  "A coroutine or a greenlet that waits is on no thread, so its time is not counted. " +
+  `${mention.operation("record")} shows where one request waits.`;
 
 export interface ProfileOptions extends TargetWorkersOptions {
   seconds: number;
@@ -94,7 +100,23 @@ async function sampleWorker(worker: Worker, options: ProfileOptions, signal: Abo
     ...new Set(sampled.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),
   ];
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
-  return { instance, pid, looks: done * sampling.rate, stacks: await localStacks(sampled, sources) };
+  const stacks = await localStacks(sampled, sources);
+  if (options.idle && runningFiles.some((file) => /\/(asyncio|uvloop|gevent)\//.test(file))) options.note(AWAITS);
+  return {
+    instance,
+    pid,
+    looks: done * sampling.rate,
+    stacks: options.idle || options.native ? stacks.filter((each) => !isResting(each.frames)) : stacks,
+  };
+}
+
+/** Whether it is a thread that the application started itself, and that waits for its next piece of work. */
+function isResting(frames: ProfileFrame[]): boolean {
+  const [innermost, outermost] = [frames.findIndex(({ isOwn }) => isOwn), frames.findLastIndex(({ isOwn }) => isOwn)];
+  const isOwnThread = frames.slice(outermost + 1).every(({ file }) => file.endsWith("/threading.py"));
+  return (
+    innermost >= 0 && isOwnThread && waitOf(frames.slice(0, innermost), frames[innermost]?.source)?.kind === "rest"
+  );
 }
 
 function threadsOf({ inspection }: Worker, { idle, native, note }: ProfileOptions): Sampling["threads"] {
@@ -117,7 +139,7 @@ async function localStacks(sampled: SampledStack[], sources: SourceMap): Promise
       source: await sourceLine(sources, place.file, place.line),
     };
   }
-  const theirs = sampled.filter(({ frames }) => !frames.slice(-1).some(isAgentFrame));
+  const theirs = sampled.filter(({ frames }) => !isAgentThread(frames));
   return Promise.all(
     theirs.map(async ({ count, frames: all }) => {
       const frames = all.filter((frame) => !isAgentFrame(frame));

@@ -3,6 +3,7 @@ import type { CheckoutOptions } from "../../inspect/mapping.js";
 import { SourceMap } from "../../inspect/source/source-map.js";
 import { filesUnder } from "../../outside/core/image-files.js";
 import { readCore } from "../../outside/core/read.js";
+import { cut } from "../cut.js";
 import type { Mask } from "../requests/captured.js";
 import type { SecretSources } from "../waiting-probe.js";
 import { fromOutside } from "./observed.js";
@@ -25,7 +26,7 @@ export async function readCoreStacks(options: CoreOptions, signal: AbortSignal):
   const { pid, threads, crashed, signalName, unmatched } = await readCore(options.file, options.root, signal);
   if (unmatched.length > 0)
     options.note(
-      `Native frames may be missing or wrong, as these files are missing or differ: ${unmatched.join(", ")}.`,
+      `Native frames may be missing or wrong, as these files are missing or differ: ${cut(unmatched.join(", "), 300)}.`,
     );
   const groups = fromOutside(threads, threads, (thread) => (thread === crashed ? "crashed" : undefined));
   const runningFiles = [

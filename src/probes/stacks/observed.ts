@@ -1,7 +1,7 @@
 import type { RawGroup } from "../../agent/protocol.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import type { OutsideThread } from "../../outside/shapes.js";
-import { isAgentFrame } from "../own-frames.js";
+import { isAgentFrame, isAgentThread } from "../own-frames.js";
 import type { StackFrame } from "./shapes.js";
 
 /** What the agent, py-spy or a core file has shown of some threads or tasks. Files and lines are the container's. */
@@ -33,7 +33,7 @@ export function fromOutside(
   fateOf: (thread: OutsideThread, before: OutsideThread | undefined) => ObservedGroup["fate"],
 ): ObservedGroup[] {
   const groups = new Map<string, ObservedGroup>();
-  for (const thread of later.filter(({ frames }) => !frames.slice(-1).some(isAgentFrame))) {
+  for (const thread of later.filter(({ frames }) => !isAgentThread(frames))) {
     const before = earlier.find(({ ident, name }) => ident === thread.ident && name === thread.name);
     const isSame = before !== undefined && placesOf(before) === placesOf(thread);
     const [fate, isBusy] = [fateOf(thread, isSame ? before : undefined), thread.isOnCpu && before?.isOnCpu];

@@ -41,7 +41,7 @@ export async function present(
   const [first] = entries;
   const isAlarmed = first !== undefined && isAlarming(first.group);
   const read = `${plural(judged.length, "worker")}${unread.length > 0 ? " that could be read" : ""}`;
-  const calm = `${unread.length > 0 ? "" : "Healthy: "}nothing was stuck or spinning in the ${read}.`;
+  const calm = `${unread.length > 0 ? "" : "Healthy: "}nothing was stuck or spinning in ${read}.`;
   const summary = isAlarmed ? causeText(first, entries) : calm.replace(/^n/, "N");
   return { healthy: !isAlarmed && unread.length === 0, summary, workers: [...workers, ...unread] };
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 import os
+import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,26 +19,27 @@ from pystack.types import NativeFrame, frame_type
 
 VALUE_CHARS = 200
 MAX_FRAMES = 200
+PAGE_BYTES, SEGMENT_BYTES = 4096, 56
+HEADER_BYTES = 64  # not compared, since a copy with debugging symbols has another
 
 
 def read(core: Path, root: str) -> dict[str, Any]:
-    mapped = list(dict.fromkeys(str(each.path) for each in CoreFileAnalyzer(core).extract_maps() if each.path))
-    here = {path: os.path.join(root, path.lstrip("/")) for path in mapped}
-    interpreter = [mapped[0], *(path for path in mapped if os.path.basename(path).startswith("libpython"))]
-    for path in interpreter:
+    maps = [each for each in CoreFileAnalyzer(core).extract_maps() if str(each.path).startswith("/")]
+    starts = {str(each.path): each.start for each in reversed(maps)}
+    here = {str(each.path): os.path.join(root, str(each.path).lstrip("/")) for each in maps}
+    pages = _first_pages(core, set(starts.values()))
+    unmatched = [path for path in here if starts[path] in pages and _first_page(here[path]) != pages[starts[path]]]
+    program = next(iter(here), "")
+    for path in (program, *(path for path in here if os.path.basename(path).startswith("libpython"))):
         if not os.path.isfile(here[path]):
             return {"mismatch": f"The process ran {path}, and there is no {here[path]}."}
-    executable, folders = Path(here[mapped[0]]), ":".join(dict.fromkeys(map(os.path.dirname, here.values())))
-    differing = _differing(core, executable, folders)
-    for path in interpreter:
-        if os.path.basename(path) in differing:
+        if path in unmatched:
             return {"mismatch": f"{here[path]} is not the build that the process ran."}
+    executable, folders = Path(here[program]), ":".join(dict.fromkeys(map(os.path.dirname, here.values())))
     threads = get_process_threads_for_core(core, executable, folders, NativeReportingMode.ALL, locals=True)
-    used = {os.path.basename(frame.library) for thread in threads for frame in thread.native_frames}
-    missing = {os.path.basename(path) for path in mapped if ".so" in path and not os.path.isfile(here[path])}
     return {
         "pid": CoreFileAnalyzer(core).extract_pid(),
-        "unmatched": sorted(missing | (differing & used)),
+        "unmatched": sorted(map(os.path.basename, unmatched)),
         "threads": [
             {"id": each.tid, "holdsGil": each.holds_the_gil > 0, "frames": list(_frames_of(each))[::-1][:MAX_FRAMES]}
             for each in threads
@@ -45,9 +47,22 @@ def read(core: Path, root: str) -> dict[str, Any]:
     }
 
 
-def _differing(core: Path, executable: Path, folders: str) -> set[str]:
-    found = CoreFileAnalyzer(core, executable, folders).extract_build_ids()
-    return {os.path.basename(file) for file, one, other in found if one and other and one != other}
+def _first_pages(core: Path, addresses: set[int]) -> dict[int, bytes]:
+    """A core file has the first page of each program and library. That tells builds apart, with a build id or not."""
+    with core.open("rb") as file:
+        table, count = struct.unpack("<32xQ16xH", file.read(58))
+        segments = struct.iter_unpack("<8xQQ8xQ16x", os.pread(file.fileno(), count * SEGMENT_BYTES, table))
+        pages = {
+            at: os.pread(file.fileno(), PAGE_BYTES, offset) for offset, at, size in segments if size and at in addresses
+        }
+    return {at: page[HEADER_BYTES:] for at, page in pages.items() if page.startswith(b"\x7fELF")}
+
+
+def _first_page(path: str) -> bytes | None:
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return file.read(PAGE_BYTES)[HEADER_BYTES:].ljust(PAGE_BYTES - HEADER_BYTES, b"\0")
 
 
 def _frames_of(thread: Any) -> Iterator[dict[str, Any]]:

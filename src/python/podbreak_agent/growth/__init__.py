@@ -12,6 +12,7 @@ from .. import tasks
 from ..library import Application
 from ..values import contents
 from ..values.render import type_name
+from ..values.view import base_named
 from . import holders
 from .walk import MAX_OBJECTS, Ended, Walk
 
@@ -80,6 +81,8 @@ class Growth:
             trail = walk.trail(number)
             nodes = holders.follow(by_address[trail[0]], trail)
             if nodes:
+                # A loop's timers grow with the tasks that sleep, and those say more.
+                is_in_loop = any(base_named(node, "asyncio", "AbstractEventLoop") for node in nodes)
                 each = holders.item_bytes(nodes[-1])
                 yield {
                     "held_by": holders.path_of(nodes),
@@ -88,7 +91,7 @@ class Growth:
                     "added": latest - first,
                     "bytes": None if each is None else each * (latest - first),
                     "limit": holders.limit_of(nodes[-1]),
-                    "is_own": number < own_count,
+                    "is_own": number < own_count and not is_in_loop,
                 }
 
     def _count_tasks(self) -> None:
