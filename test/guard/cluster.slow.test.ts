@@ -1,12 +1,13 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { machine, tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, it, onTestFinished } from "vitest";
-import { writeCopy } from "../../src/agent/debugpy/copies.js";
 import { findDebugpy } from "../../src/agent/debugpy/find.js";
+import { findPySpy } from "../../src/outside/py-spy/find.js";
+import { writeCopy } from "../../src/package-files.js";
 import { run } from "../support/command.js";
 import { docker, image } from "../support/docker.js";
 import { clusterLack, manifest, type Namespace, onNode } from "../support/kubernetes.js";
@@ -40,7 +41,8 @@ async function podbreakImage(): Promise<string> {
     cpSync(join(REPOSITORY, path), join(context, path), { recursive: true });
   }
   cpSync(dirname(await executable()), join(context, "dist"), { recursive: true });
-  await writeCopy((await findDebugpy()).copy, join(context, "dist/vendor"));
+  for (const { copy } of [await findDebugpy(), await findPySpy(machine())])
+    await writeCopy(copy, join(context, "dist/vendor"));
   const flags = ["--build-arg", `BASE_IMAGE=${base}`, "--file", join(context, "images/podbreak/Dockerfile")];
   const shipped = await taggedByContent(await docker("build", "--quiet", "--force-rm", ...flags, context));
   return build(`FROM ${shipped}\nCOPY . /source`, APPS.shop.folder);

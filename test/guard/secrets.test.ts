@@ -39,7 +39,7 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
       expect(annotations).toMatchObject({ readOnlyHint: true, destructiveHint: false });
     }
     expect(worked).toEqual(expect.arrayContaining(["debugpy_status", "debugpy_context", "debugpy_breakpoint_plan"]));
-    for (const name of ["attach", "session_start", "snapshot", "record", "stacks", "patch"]) {
+    for (const name of ["attach", "session_start", "snapshot", "record", "stacks", "profile", "heap", "patch"]) {
       expect((await mcp.attempt(name, { container: service.target })).error.code).toBe("POLICY_DENIED");
     }
     const { capabilities } = await mcp.call("status", { container: service.target });
@@ -73,7 +73,9 @@ describeUnless(dockerLack, "a service that is careless with secrets", () => {
     expect(recording.exceptions[0].message).toContain("no access with [redacted] for postgres://ann:[redacted]@db");
     for (let step = 1; step <= recording.steps; step++)
       expect((await call("recording", { recording_id: recording.id, step })).ok).toBe(true);
-    for (const tool of ["status", "stacks", "attach"]) expect((await call(tool, { container })).ok).toBe(true);
+    for (const tool of ["profile", "heap"]) expect((await call(tool, { container, duration_s: 1 })).ok).toBe(true);
+    expect((await call("stacks", { container, locals: true, all: true })).ok).toBe(true);
+    for (const tool of ["status", "attach"]) expect((await call(tool, { container })).ok).toBe(true);
     expect(await isInjected()).toBe(true);
 
     const { line } = at("login");

@@ -82,6 +82,10 @@ describeUnless(composeLack(), "a fresh clone", () => {
     for (const wanted of [
       /^skills\/.*SKILL\.md$/,
       /debugpy.*LICENSE$/,
+      /py-spy.*LICENSE$/,
+      /py-spy.*x86_64$/,
+      /py-spy.*aarch64$/,
+      /^src\/python\/core_reader\/requirements\.txt$/,
       /^dist\/THIRD-PARTY/,
       /^src\/python\/loader\.py$/,
     ]) {

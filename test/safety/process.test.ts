@@ -36,7 +36,7 @@ describeUnless(any.lack, "a process", () => {
     const threads = () => readdirSync(`/proc/${service.pid}/task`).length;
     const release = await holdGil(service);
 
-    const { error } = await podbreakJson(["stacks", ...about(service)]);
+    const { error } = await podbreakJson(["heap", ...about(service)]);
     expect(error).toMatchObject({
       code: "INJECTION_FAILED",
       message: expect.stringContaining("native code is holding the GIL"),

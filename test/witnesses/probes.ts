@@ -104,8 +104,27 @@ export const PROBES: Probe[] = [
     name: "stacks",
     needsNoTracing: true,
     async run({ mcp, program }) {
-      for (let round = 0; round < 3; round++)
-        expect(JSON.stringify(await mcp.call("stacks", { container: program.target }))).toContain("witness.py");
+      for (const more of [{}, { locals: true }, { native: true }]) {
+        const result = await mcp.call("stacks", { container: program.target, all: true, ...more });
+        expect(JSON.stringify(result)).toContain("witness.py");
+        expect(result.notes).toEqual([]);
+      }
+    },
+  },
+  ...[false, true].map((native) => ({
+    name: native ? "a profile with native frames" : "a profile",
+    needsNoTracing: true,
+    async run({ mcp, program }: Trial) {
+      const { samples } = await mcp.call("profile", { container: program.target, duration_s: 1, idle: true, native });
+      expect(samples).toBeGreaterThan(0);
+    },
+  })),
+  {
+    name: "walks of the heap",
+    needsNoTracing: true,
+    async run({ mcp, program }) {
+      const { workers } = await mcp.call("heap", { container: program.target, pid: program.pid, duration_s: 1 });
+      expect(workers[0].rss_bytes).toBeGreaterThan(0);
     },
   },
   {

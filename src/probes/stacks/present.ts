@@ -11,8 +11,15 @@ const ALL_HINT = `Pass ${mention.argument("all")} to see them.`;
 const SHOWN_NAMES = 3;
 const SHOWN_OWN_FRAMES = 6;
 const SHOWN_NATIVE_FRAMES = 8;
-/** In each worker, of the groups that are not idle, and of the idle ones in the application's code. */
-const [SHOWN_ACTIVE, SHOWN_IDLE] = [5, 4];
+const SHOWN_WAITS = 5;
+/** How many groups each worker shows: of those that are not idle, and of the idle ones in the application's code. */
+export const MOST_SHOWN = { active: 5, idle: 4 };
+/** Fewer are shown until the workers take no more than this, besides their locals. */
+const FEWER = [
+  { active: 3, idle: 1 },
+  { active: 1, idle: 0 },
+];
+const WORKERS_BYTES = 3200;
 
 interface Entry {
   group: JudgedGroup;
@@ -20,6 +27,7 @@ interface Entry {
 }
 
 export const rankOf = ({ state }: Pick<Group, "state">) => STATES.indexOf(state);
+const isActive = ({ group }: Entry) => group.state !== "idle";
 const isAlarming = (group: Group) => rankOf(group) < STATES.indexOf("working");
 
 /** With `all`, nothing is folded or left out. */
@@ -32,11 +40,16 @@ export async function present(
   const judged = await Promise.all(observed.map(async (worker) => ({ ...worker, entries: await entriesOf(worker) })));
   const firstRank = ({ entries: [first] }: (typeof judged)[number]) => (first ? rankOf(first.group) : STATES.length);
   judged.sort((a, b) => firstRank(a) - firstRank(b) || a.instance.localeCompare(b.instance) || a.pid - b.pid);
-  const workers = judged.map(({ instance, pid, entries }) => {
-    const shown = all ? entries.map(({ kind, group }) => ({ kind, group: whole(group) })) : folded(entries, note);
-    const groupsOf = (kind: Entry["kind"]) => shown.filter((each) => each.kind === kind).map(({ group }) => group);
-    return { instance, pid, threads: groupsOf("thread"), tasks: groupsOf("task") };
-  });
+  const workersWith = (most: typeof MOST_SHOWN) =>
+    judged.map(({ instance, pid, entries }) => {
+      const shown = all ? entries.map(({ kind, group }) => ({ kind, group: whole(group) })) : folded(entries, most);
+      const groupsOf = (kind: Entry["kind"]) => shown.filter((each) => each.kind === kind).map(({ group }) => group);
+      return { instance, pid, threads: groupsOf("thread"), tasks: groupsOf("task") };
+    });
+  const most = FEWER.reduce((best, fewer) => (bytesOf(workersWith(best)) > WORKERS_BYTES ? fewer : best), MOST_SHOWN);
+  const workers = workersWith(most);
+  if (!all && judged.some(({ entries }) => entries.filter(isActive).length > most.active))
+    note(`Threads and tasks that are less likely to be the cause are left out. ${ALL_HINT}`);
   const entries = judged[0]?.entries ?? [];
   const [first] = entries;
   const isAlarmed = first !== undefined && isAlarming(first.group);
@@ -62,13 +75,13 @@ function whole({ own, observed, ...group }: JudgedGroup): Group {
   return group;
 }
 
-function folded(entries: Entry[], note: (text: string) => void): { kind: Entry["kind"]; group: Group }[] {
-  const [active, idle] = [true, false].map((wanted) =>
-    entries.filter(({ group }) => (group.state !== "idle") === wanted),
-  ) as [Entry[], Entry[]];
-  const left = active.slice(SHOWN_ACTIVE).reduce((sum, { group }) => sum + group.count, 0);
-  if (left > 0) note(`Threads and tasks that are less likely to be the cause are left out. ${ALL_HINT}`);
-  const named = idle.filter(({ group }) => group.own.includes(true)).slice(0, SHOWN_IDLE);
+function bytesOf(workers: WorkerStacks[]): number {
+  return JSON.stringify(workers, (key, value) => (key === "locals" || value?.native ? undefined : value)).length;
+}
+
+function folded(entries: Entry[], most: typeof MOST_SHOWN): { kind: Entry["kind"]; group: Group }[] {
+  const [active, idle] = [entries.filter(isActive), entries.filter((each) => !isActive(each))];
+  const named = idle.filter(({ group }) => group.own.includes(true)).slice(0, most.idle);
   const rest = (["thread", "task"] as const).flatMap((kind) => {
     const groups = idle.filter((each) => each.kind === kind && !named.includes(each)).map(({ group }) => group);
     const [names, count] = [groups.flatMap(({ names }) => names), groups.reduce((sum, { count }) => sum + count, 0)];
@@ -76,7 +89,7 @@ function folded(entries: Entry[], note: (text: string) => void): { kind: Entry["
   });
   return [
     ...active
-      .slice(0, SHOWN_ACTIVE)
+      .slice(0, most.active)
       .map(({ kind, group }) => ({ kind, group: { ...whole(group), frames: foldedFrames(group) } })),
     ...named.map(({ kind, group }) => ({ kind, group: { ...whole(group), frames: placeOnly(group) } })),
     ...rest,
@@ -128,6 +141,6 @@ function cycleText(entries: Entry[]): string {
         .filter(({ in_cycle }) => in_cycle)
         .map((wait) => `${kind} ${wait.waiter} waits for ${waitText(wait)}`),
     )
-    .slice(0, SHOWN_ACTIVE)
+    .slice(0, SHOWN_WAITS)
     .join("; ");
 }
