@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import build from "../test/support/build.js";
 import { attaching } from "./measures/attaching.js";
 import { deadlines } from "./measures/deadlines.js";
+import { incidents } from "./measures/incidents.js";
 import { memory } from "./measures/memory.js";
 import { orm } from "./measures/orm.js";
 import { overhead } from "./measures/overhead.js";
@@ -24,6 +25,7 @@ const MEASURES = {
   recording,
   patching,
   probes,
+  incidents,
   values,
   deadlines,
 };

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 HEAP_BYTES = int(os.environ.get("HEAP_MB", "0")) << 20
 heap: list[object] = []
+leaked: list[int] = []
 waits = [0.0]
 
 
@@ -41,10 +42,22 @@ def longest_wait(_: int) -> float:
     return longest * 1000
 
 
+def peak_mib(_: int) -> float:
+    with open("/proc/self/status") as status:
+        return next(int(row.split()[1]) for row in status if row.startswith("VmHWM")) / 1024
+
+
+def leak(count: int) -> float:
+    leaked.extend(range(count))
+    return resident_bytes() / 2**20
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         name, _, count = self.path[1:].partition("/")
-        body = b"%f" % {"passes": passes, "wait": longest_wait}.get(name, float)(int(count or 0))
+        body = b"%f" % {"passes": passes, "wait": longest_wait, "peak": peak_mib, "leak": leak}.get(name, float)(
+            int(count or 0)
+        )
         self.send_response(200)
         self.send_header("X-Worker-Pid", str(os.getpid()))
         self.send_header("Content-Length", str(len(body)))

@@ -90,8 +90,19 @@ def serve(route: str, debug: str) -> float:
     return spent * 1000
 
 
+def served_in(seconds: float) -> int:
+    count, end = 0, time.monotonic() + seconds
+    while time.monotonic() < end:
+        serve("/stock", "other")
+        count += 1
+    return count
+
+
 class Control(BaseHTTPRequestHandler):
-    """`/bare?me` and `/stock?other` time a request. `/hold` begins one that lasts until `/release`."""
+    """`/bare?me` and `/stock?other` time a request. `/hold` begins one that lasts until `/release`.
+
+    `/count?8` serves requests for that many seconds, and counts them.
+    """
 
     def do_GET(self) -> None:
         if self.path == "/hold":
@@ -102,7 +113,7 @@ class Control(BaseHTTPRequestHandler):
         elif self.path == "/release":
             released.set()
         route, _, debug = self.path.partition("?")
-        body = str(serve(route, debug)) if debug else ""
+        body = str(served_in(float(debug)) if route == "/count" else serve(route, debug)) if debug else ""
         self.send_response(200)
         self.send_header("X-Worker-Pid", str(os.getpid()))
         self.send_header("Content-Length", str(len(body)))

@@ -37,7 +37,7 @@ describeUnless(python.lack, "stacks", () => {
     const { stdout } = await podbreak(["stacks", ...about(scene.service)]);
     expect(stdout).toMatch(/Holds up others: .*> time.sleep\(3600\).*Blocked: .*Waiting: .*\n {2}Idle: [^\n]*\n$/s);
     expect((await podbreak(["stacks", ...about(scene.service), "--all"])).stdout).toMatch(
-      /Idle: 50 tasks.*_bootstrap/s,
+      /_bootstrap.*Idle: 50 tasks/s,
     );
   });
 

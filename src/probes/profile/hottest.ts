@@ -105,7 +105,7 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
   return {
     healthy: !hot && hasAll,
     summary: hot
-      ? `${hot.frame.name} took ${percent(hot.share, 1)}% of a worker's time, most of it at ${basename(hot.frame.file)}:${line}.`
+      ? `${hot.frame.name} took ${shareText(hot.share)}, most of it at ${basename(hot.frame.file)}:${line}.`
       : `${hasAll ? "Healthy:" : "Where it could be sampled,"} ${calm}`,
     duration_s: seconds,
     samples,
@@ -124,4 +124,10 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
 function calleeOf({ frames: [top] }: Stack): string {
   if (!top || top.isOwn) return "";
   return `${installedPackage(top.file) ?? basename(top.file.replace(/\/__init__\.py$/, ""), ".py")}: ${top.name}`;
+}
+
+function shareText(share: number): string {
+  return share > 1.05
+    ? `the time of ${share.toFixed(1)} threads of a worker`
+    : `${percent(Math.min(share, 1), 1)}% of a worker's time`;
 }

@@ -58,7 +58,7 @@ const IN_SOURCE: readonly Sign[] = [
 
 /** `below` are the frames that the application's line has called, innermost first. */
 export function waitOf(below: readonly Place[], source = ""): Wait | undefined {
-  const names = below.map(({ file, name }) => `${file}:${name}`).reverse();
+  const names = below.map(({ file, name }) => `${file}:${name.replace(/.*\./, "")}`).reverse();
   const signs = names.flatMap((name) => IN_LIBRARIES.filter(([pattern]) => pattern.test(name)));
   const [sign] = below.length > 0 ? signs : IN_SOURCE.filter(([pattern]) => pattern.test(source));
   return sign && { kind: sign[1], text: sign[2] };
