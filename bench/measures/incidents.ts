@@ -5,7 +5,7 @@ import { mounted } from "../../test/support/libraries.js";
 import { Mcp } from "../../test/support/mcp.js";
 import { about, start } from "../../test/support/podbreak.js";
 import { type App, type Service, startContainer } from "../../test/support/service.js";
-import { median, ms, ROUNDS, type Row } from "../report.js";
+import { median, ms, ROUNDS, type Row, Samples } from "../report.js";
 import { ALIKE } from "../twins.js";
 
 const appOf = (script: string): App => ({
@@ -22,27 +22,33 @@ export async function incidents(): Promise<Row[]> {
 }
 
 /**
- * Django serves flat out beside a twin on one core, so that the machine's mood hits both alike. py-spy's time comes out
- * of the service's half of that core.
+ * Django serves flat out on one core, which py-spy has to share. The machine's speed drifts by more than is being
+ * measured, so the speed is a product: the share of the core that the service keeps, and what it gets done in a second
+ * of CPU time beside a twin on the same core.
  */
 async function underProfile(): Promise<Row> {
   const options = await mounted("orders3.12", "3.12", { app: appOf("recorded.py"), ...ALIKE });
   await using service = await startContainer(options);
   await using twin = await startContainer(options);
-  async function speed(): Promise<number> {
-    const [ours = 0, theirs = 0] = await Promise.all([service, twin].map((each) => figure(each, `/count?${WINDOW_S}`)));
-    return ours / theirs;
+  const served = async (each: Service): Promise<[count: number, cpu: number]> =>
+    JSON.parse((await each.get(`/count?${WINDOW_S}`)).body);
+  async function speed(): Promise<[share: number, speed: number]> {
+    const share = (await served(service))[1] / WINDOW_S;
+    const [[count, cpu], [twinCount, twinCpu]] = await Promise.all([served(service), served(twin)]);
+    return [share, (share * count * twinCpu) / (cpu * twinCount)];
   }
-  const [ratios, untouched] = [[] as number[], await speed()];
+  const [samples, [, untouched]] = [new Samples(), await speed()];
   for (let round = 0; round < ROUNDS; round++) {
-    await using running = await start(["profile", ...about(service), "--duration", `${WINDOW_S}`, "-o", "json"]);
+    await using running = await start(["profile", ...about(service), "--duration", `${2 * WINDOW_S}`, "-o", "json"]);
     await running.until(/Armed/, "stderr");
-    ratios.push((await speed()) / untouched);
+    const [share, profiled] = await speed();
+    samples.add("share", share);
+    samples.add("speed", profiled / untouched);
     await running.exited;
     if (!(JSON.parse(running.stdout).samples > 100)) throw new Error(`Too little was sampled: ${running.stdout}`);
   }
-  const detail = `at worst ${Math.min(...ratios).toFixed(2)}`;
-  return { measure: "speed under profile, with half a core", detail, value: median(ratios), goal: { atLeast: 0.95 } };
+  const detail = `it keeps ${samples.median("share").toFixed(3)} of the core`;
+  return { measure: "speed under profile", detail, value: samples.median("speed"), goal: { atLeast: 0.95 } };
 }
 
 /** A thread that wakes each millisecond sees how long it waits, beside 1 GB of small objects. */

@@ -90,18 +90,18 @@ def serve(route: str, debug: str) -> float:
     return spent * 1000
 
 
-def served_in(seconds: float) -> int:
-    count, end = 0, time.monotonic() + seconds
+def served_in(seconds: float) -> list[float]:
+    count, end, began = 0, time.monotonic() + seconds, time.thread_time()
     while time.monotonic() < end:
         serve("/stock", "other")
         count += 1
-    return count
+    return [count, time.thread_time() - began]
 
 
 class Control(BaseHTTPRequestHandler):
     """`/bare?me` and `/stock?other` time a request. `/hold` begins one that lasts until `/release`.
 
-    `/count?8` serves requests for that many seconds, and counts them.
+    `/count?8` serves requests for that many seconds, and gives their count and the CPU time that it got.
     """
 
     def do_GET(self) -> None:

@@ -114,8 +114,11 @@ const SPY_METHODS = {
   check_spy: { params: { pid: Int, is_native: Bool }, result: Text },
   /** One piece of the program, deflated and in base64. */
   load_spy: { params: { offset: Int, piece: Text }, result: None },
-  /** What it has written to stdout for `dump`, or to its output file for `record`; deflated and in base64. */
-  run_spy: { params: { pid: Int, arguments: Paths, is_native: Bool, timeout: Float }, result: Text },
+  /** `output` is deflated and in base64, and `remarks` are the end of whatever else it has written. */
+  run_spy: {
+    params: { pid: Int, arguments: Paths, is_native: Bool, timeout: Int },
+    result: z.object({ output: Text, remarks: Text }),
+  },
 } satisfies MethodTable;
 
 const LAUNCH_METHODS = {

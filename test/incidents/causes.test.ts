@@ -63,7 +63,7 @@ describeUnless(python.lack, "profile", () => {
     onTestFinished(() => rmSync(folder, { recursive: true }));
     await using scene = await local();
     const sampled = (name: string, idle: boolean) =>
-      scene.under(Array(4).fill("/fetch"), "profile", { duration_s: 1, idle, save: join(folder, name) });
+      scene.under(Array(4).fill("/fetch"), "profile", { duration_s: 2, idle, save: join(folder, name) });
 
     const waiting = await sampled("waiting.svg", true);
     expect(waiting.functions[0]).toMatchObject({ function: "fetch", ...placeOf("fetch") });

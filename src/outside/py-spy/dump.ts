@@ -30,7 +30,7 @@ export async function dumpThreads(
   signal: AbortSignal,
 ): Promise<OutsideThread[]> {
   const run = { arguments: ["dump", "--json", ...(locals ? ["--locals"] : [])], isNative: native };
-  return parseJson(await runSpy(worker, run, signal), Dump)
+  return parseJson((await runSpy(worker, run, signal)).output, Dump)
     .reverse()
     .map((thread) => ({
       name: thread.thread_name ?? "native",

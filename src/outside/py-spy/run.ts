@@ -25,19 +25,20 @@ export function prepareSpy(worker: Worker, isNative: boolean, signal: AbortSigna
   return worker.asTracer((relay) => prepare(relay, worker.pid, isNative, signal), signal);
 }
 
-/** Gives py-spy's output. */
+/** Gives py-spy's output, and the end of what else it has said. */
 export function runSpy(
   worker: Worker,
   { isNative, seconds = 0, ...run }: SpyRun,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<{ output: string; remarks: string }> {
   const { pid } = worker;
   const words = [...run.arguments, `--pid=${pid}`, "--full-filenames", isNative ? "--native" : "--nonblocking"];
   return worker.asTracer(async (relay) => {
     await prepare(relay, pid, isNative, signal);
     const call = { pid, arguments: words, is_native: isNative, timeout: seconds + STARTING_S };
-    const packed = Buffer.from(await relay.call("run_spy", call, signal), "base64");
-    return (await promisify(inflate)(packed, { maxOutputLength: MAX_OUTPUT_BYTES })).toString();
+    const { output, remarks } = await relay.call("run_spy", call, signal);
+    const unpacked = await promisify(inflate)(Buffer.from(output, "base64"), { maxOutputLength: MAX_OUTPUT_BYTES });
+    return { output: unpacked.toString(), remarks };
   }, signal);
 }
 

@@ -20,13 +20,15 @@ export interface Sampling {
 
 const THREADS = { all: ["--idle"], running: [], gil: ["--gil"] };
 
+/** A sample is `lost` if a stack changes while it is being read. */
 export async function sampleStacks(
   worker: Worker,
   { seconds, rate, threads, isNative }: Sampling,
   signal: AbortSignal,
-): Promise<SampledStack[]> {
+): Promise<{ stacks: SampledStack[]; lost: number }> {
   const words = ["record", "--format=raw", `--duration=${seconds}`, `--rate=${rate}`, ...THREADS[threads]];
-  return parseFolded(await runSpy(worker, { arguments: words, isNative, seconds }, signal), isNative);
+  const { output, remarks } = await runSpy(worker, { arguments: words, isNative, seconds }, signal);
+  return { stacks: parseFolded(output, isNative), lost: Number(/Errors: (\d+)/.exec(remarks)?.[1] ?? 0) };
 }
 
 /** Each line is `outer (file:line);inner (file:line) count`. A native frame may have no line. */

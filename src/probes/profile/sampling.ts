@@ -14,13 +14,17 @@ import type { Place } from "../shapes.js";
 import { waitOf } from "../stacks/waits.js";
 
 /** Samples a second. py-spy shares the container's CPU, and for native frames it stops the worker each time. */
-export const [RATE, NATIVE_RATE] = [49, 9];
+export const [RATE, NATIVE_RATE] = [19, 9];
 /** py-spy is started anew after so long, which bounds its memory. */
 const WINDOW_S = 10;
 const PROGRESS_MS = 2000;
 /** Before this, py-spy cannot tell a waiting thread from a running one without stopping the worker. */
 const FIRST_WITH_THREAD_IDS = 11;
 
+const NOTED_LOSS = 0.2;
+const LOSS =
+  "Over a fifth of a worker's samples were lost, as its stack changed while it was read. Code that makes many short " +
+  `calls counts for too little. ${mention.argument("native")} loses none, since it stops the worker for each.`;
 const AWAITS =
   "A coroutine or a greenlet that waits is on no thread, so its time is not counted. " +
   `${mention.operation("record")} shows where one request waits.`;
@@ -41,7 +45,7 @@ export interface ProfileFrame extends Place {
 export interface WorkerSamples {
   instance: string;
   pid: number;
-  /** How many times it was looked at. */
+  /** How many looks at it the stacks stand for. */
   looks: number;
   /** Innermost frame first. */
   stacks: { frames: ProfileFrame[]; count: number }[];
@@ -84,11 +88,13 @@ async function sampleWorker(worker: Worker, options: ProfileOptions, signal: Abo
     threads: threadsOf(worker, options),
   };
   const sampled: SampledStack[] = [];
-  let done = 0;
+  let [done, lost] = [0, 0];
   while (done < options.seconds) {
     const seconds = Math.min(WINDOW_S, options.seconds - done);
     try {
-      sampled.push(...(await sampleStacks(worker, { ...sampling, seconds }, signal)));
+      const window = await sampleStacks(worker, { ...sampling, seconds }, signal);
+      sampled.push(...window.stacks);
+      lost += window.lost;
     } catch (error) {
       if (done === 0 || signal.aborted) throw error;
       options.note(`Only the first ${done} s of ${nameOf(worker)} were sampled. ${messageOf(error)}`);
@@ -100,12 +106,16 @@ async function sampleWorker(worker: Worker, options: ProfileOptions, signal: Abo
     ...new Set(sampled.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),
   ];
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
+  const [taken, kept] = [done * sampling.rate, sampled.reduce((sum, { count }) => sum + count, 0)];
+  // Only a running thread's stack changes, so without `idle` the lost samples were all busy ones.
+  const looks = options.idle ? taken - lost : kept > 0 ? (taken * kept) / (kept + lost) : taken;
+  if (lost > NOTED_LOSS * taken) options.note(LOSS);
   const stacks = await localStacks(sampled, sources);
   if (options.idle && runningFiles.some((file) => /\/(asyncio|uvloop|gevent)\//.test(file))) options.note(AWAITS);
   return {
     instance,
     pid,
-    looks: done * sampling.rate,
+    looks: Math.max(1, looks),
     stacks: options.idle || options.native ? stacks.filter((each) => !isResting(each.frames)) : stacks,
   };
 }

@@ -10,7 +10,7 @@ from .link import Link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .protocol import FileMethods, InjectionMethods, NetworkMethods, ProcessMethods, SpyMethods
+    from .protocol import FileMethods, InjectionMethods, NetworkMethods, ProcessMethods, RunSpyResult, SpyMethods
 
 
 def main(declared_limits: list[str]) -> None:
@@ -79,7 +79,7 @@ def _spy_methods() -> SpyMethods:
 
         spy.load(offset, piece)
 
-    def run(pid: int, arguments: list[str], is_native: bool, timeout: float) -> str:
+    def run(pid: int, arguments: list[str], is_native: bool, timeout: int) -> RunSpyResult:
         from . import spy
 
         return spy.run(pid, arguments, is_native, timeout)

@@ -49,16 +49,20 @@ def require_headroom(pid: int, reserve: bool, with_helper: bool = False, size: i
             _reservations[pid] = _size(pid) + WORKER_BYTES, now + LOADING_S
 
 
-def set_aside(pid: int, size: int) -> None:
-    """As `require_headroom`, for a program of our own that reads the process. Call `give_back` when that has ended."""
-    with _lock:
-        require_headroom(pid, reserve=False, size=size)
-        _set_aside.append(size)
+class SetAside:
+    """As `require_headroom`, for as long as a program of our own reads the process."""
 
+    def __init__(self, pid: int, size: int) -> None:
+        self._pid, self._size = pid, size
 
-def give_back(size: int) -> None:
-    with _lock:
-        _set_aside.remove(size)
+    def __enter__(self) -> None:
+        with _lock:
+            require_headroom(self._pid, reserve=False, size=self._size)
+            _set_aside.append(self._size)
+
+    def __exit__(self, *_: object) -> None:
+        with _lock:
+            _set_aside.remove(self._size)
 
 
 def _size(pid: int) -> int:

@@ -162,8 +162,12 @@ class CheckSpyMethod(Protocol):
 class LoadSpyMethod(Protocol):
     def __call__(self, *, offset: int, piece: str) -> None: ...
 
+class RunSpyResult(TypedDict):
+    output: str
+    remarks: str
+
 class RunSpyMethod(Protocol):
-    def __call__(self, *, pid: int, arguments: list[str], is_native: bool, timeout: float) -> str: ...
+    def __call__(self, *, pid: int, arguments: list[str], is_native: bool, timeout: int) -> RunSpyResult: ...
 
 class SpyMethods(TypedDict):
     check_spy: CheckSpyMethod

@@ -12,6 +12,10 @@ import podbreak_injector
 from .. import memory, ptrace, threads
 from . import process
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..protocol import RunSpyResult
+
 PROGRAM_BYTES = 8 * memory.MIB
 # What one py-spy may allocate. With native frames it loads the symbols of each library on a stack.
 DATA_BYTES, NATIVE_DATA_BYTES = 16 * memory.MIB, 96 * memory.MIB
@@ -36,17 +40,18 @@ def load(offset: int, piece: str) -> None:
     os.pwrite(_program[0], zlib.decompress(a2b_base64(piece)), offset)
 
 
-def run(pid: int, arguments: list[str], is_native: bool, timeout: float) -> str:
+def run(pid: int, arguments: list[str], is_native: bool, timeout: int) -> RunSpyResult:
     size = _data_bytes(is_native)
     threads.require_headroom(pid, reserve=False)
-    memory.set_aside(pid, size)
+    running = process.Run(ptrace.user_for(pid), size, timeout)
     try:
-        with open(process.run(_program[0], arguments, ptrace.user_for(pid), size, timeout), "rb") as output:
-            packer = zlib.compressobj(1)
-            pieces = [packer.compress(piece) for piece in iter(lambda: output.read(PIECE_BYTES), b"")]
+        with memory.SetAside(pid, size):
+            remarks = running.finish(_program[0], arguments)
+        packer = zlib.compressobj(1)
+        pieces = [packer.compress(piece) for piece in iter(lambda: os.read(running.output, PIECE_BYTES), b"")]
     finally:
-        memory.give_back(size)
-    return b2a_base64(b"".join([*pieces, packer.flush()]), newline=False).decode()
+        running.close()
+    return {"output": b2a_base64(b"".join([*pieces, packer.flush()]), newline=False).decode(), "remarks": remarks}
 
 
 def _data_bytes(is_native: bool) -> int:

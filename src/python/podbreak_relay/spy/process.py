@@ -6,7 +6,6 @@ import _thread
 import ctypes
 import errno
 import os
-import time
 
 from .. import child, link
 from ..errors import RelayError
@@ -20,8 +19,8 @@ MFD_CLOEXEC, MFD_EXEC = 0x1, 0x10
 PR_SET_PDEATHSIG = 1
 RLIMIT_FSIZE, RLIMIT_DATA, RLIMIT_CORE = 1, 2, 4
 MAX_OUTPUT_BYTES = 8 << 20
-COMPLAINT_BYTES = 2000
-POLL_S = 0.02
+REMARK_BYTES = 2000
+SIGALRM = 14
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _lock = _thread.allocate_lock()
@@ -46,95 +45,81 @@ def new_file(is_program: bool = False) -> int:
     return file
 
 
-def run(program: int, arguments: list[str], user: tuple[int, int] | None, data_bytes: int, timeout: float) -> int:
-    """Returns a file with its output, to be read and closed."""
-    output, complaints, relay = new_file(), new_file(), os.getpid()
-    try:
-        is_record = arguments[0] == "record"  # which talks on stdout
-        argv = ["py-spy", *arguments, *(["--output", f"/proc/self/fd/{output}"] if is_record else [])]
+class Run:
+    """One run, within `data_bytes` and `timeout`. Its `output` file is open until it is closed."""
+
+    def __init__(self, user: tuple[int, int] | None, data_bytes: int, timeout: int) -> None:
+        self._user, self._data_bytes, self._timeout = user, data_bytes, timeout
+        self.output, self._remarks, self._relay = new_file(), new_file(), os.getpid()
+
+    def finish(self, program: int, arguments: list[str]) -> str:
+        """Returns the end of what it has said besides its output."""
         with _lock:
             pid = os.fork()
             if pid == 0:
-                streams = complaints if is_record else output, complaints
-                _execute(program, argv, user, data_bytes, relay, streams, output)
+                self._execute(program, arguments)
             _running.add(pid)
-        status = _wait(pid, time.monotonic() + timeout)
-        if status != 0:
-            raise _failure(status, os.pread(complaints, COMPLAINT_BYTES, 0).decode(errors="replace"), data_bytes)
-        os.lseek(output, 0, os.SEEK_SET)
-        return os.dup(output)
-    finally:
-        os.close(output)
-        os.close(complaints)
-
-
-def _execute(
-    program: int,
-    argv: list[str],
-    user: tuple[int, int] | None,
-    data_bytes: int,
-    relay: int,
-    streams: tuple[int, int],
-    output: int,
-) -> NoReturn:
-    try:
-        os.close(0)
-        os.dup2(streams[0], 1)
-        os.dup2(streams[1], 2)
-        os.set_inheritable(output, True)
-        for resource, most in ((RLIMIT_DATA, data_bytes), (RLIMIT_FSIZE, MAX_OUTPUT_BYTES), (RLIMIT_CORE, 0)):
-            _libc.setrlimit(resource, (ctypes.c_ulong * 2)(most, most))
-        if user:
-            child.become(*user)
-        _libc.prctl(PR_SET_PDEATHSIG, child.SIGKILL, 0, 0, 0)  # last, since a change of user clears it
-        if os.getppid() == relay:
-            os.execve(f"/proc/self/fd/{program}", argv, {})
-    except Exception as error:
-        os.write(2, f"Error: {error}".encode())
-    finally:
-        os._exit(1)
-
-
-def _wait(pid: int, deadline: float) -> int | None:
-    """Its wait status, or None if it had to be killed."""
-    while True:
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # its id stays its own until `_end_all` cannot use that
         with _lock:
-            if time.monotonic() > deadline:
-                _end(pid)
-                return None
-            ended, status = os.waitpid(pid, os.WNOHANG)
-            if ended:
-                _running.remove(pid)
-                return status
-        time.sleep(POLL_S)
+            _running.remove(pid)
+            _, status = os.waitpid(pid, 0)
+        start = max(0, os.fstat(self._remarks).st_size - REMARK_BYTES)
+        remarks = os.pread(self._remarks, REMARK_BYTES, start).decode(errors="replace")
+        if status != 0:
+            raise _failure(status, remarks, self._data_bytes)
+        os.lseek(self.output, 0, os.SEEK_SET)
+        return remarks
 
+    def close(self) -> None:
+        os.close(self.output)
+        os.close(self._remarks)
 
-def _end(pid: int) -> None:
-    """The kernel lets every thread that it had stopped run on."""
-    os.kill(pid, child.SIGKILL)
-    os.waitpid(pid, 0)
-    _running.remove(pid)
+    def _execute(self, program: int, arguments: list[str]) -> NoReturn:
+        try:
+            is_record = arguments[0] == "record"  # which talks on stdout
+            os.close(0)
+            os.dup2(self._remarks if is_record else self.output, 1)
+            os.dup2(self._remarks, 2)
+            os.set_inheritable(self.output, True)
+            limits = {RLIMIT_DATA: self._data_bytes, RLIMIT_FSIZE: MAX_OUTPUT_BYTES, RLIMIT_CORE: 0}
+            for resource, most in limits.items():
+                _libc.setrlimit(resource, (ctypes.c_ulong * 2)(most, most))
+            _libc.alarm(self._timeout)
+            if self._user:
+                child.become(*self._user)
+            _libc.prctl(PR_SET_PDEATHSIG, child.SIGKILL, 0, 0, 0)  # last, since a change of user clears it
+            if os.getppid() == self._relay:
+                output = ["--output", f"/proc/self/fd/{self.output}"] if is_record else []
+                os.execve(f"/proc/self/fd/{program}", ["py-spy", *arguments, *output], {})
+        except Exception as error:
+            os.write(2, f"Error: {error}".encode())
+        finally:
+            os._exit(1)
 
 
 def _end_all() -> None:
-    """An orphan would go to PID 1, and gunicorn takes a killed child for a worker. The lock is kept until the exit."""
+    """An orphan would go to PID 1, and gunicorn takes a killed child for a worker. The lock is kept until the exit.
+
+    The kernel lets every thread that py-spy had stopped run on.
+    """
     _lock.acquire()
-    for pid in list(_running):
-        _end(pid)
+    for pid in _running:
+        os.kill(pid, child.SIGKILL)
+        os.waitpid(pid, 0)
 
 
-def _failure(status: int | None, complaints: str, data_bytes: int) -> RelayError:
-    if status is None:
+def _failure(status: int, remarks: str, data_bytes: int) -> RelayError:
+    if os.WIFSIGNALED(status) and os.WTERMSIG(status) == SIGALRM:
         return RelayError("READER_UNAVAILABLE", "py-spy did not finish in time.", "The container may be overloaded.")
-    if "Permission Denied" in complaints or "Operation not permitted" in complaints:
+    if "Permission Denied" in remarks or "Operation not permitted" in remarks:
         hint = "Allow process_vm_readv and ptrace in the container's seccomp profile."
         return RelayError("PTRACE_DENIED", "The kernel did not let py-spy read the process.", hint, "seccomp")
-    if "memory allocation" in complaints:
+    if "memory allocation" in remarks:
         reason = f"it needs more than the {data_bytes >> 20} MiB that it is allowed"
     elif os.WIFSIGNALED(status):
         reason = f"it died of signal {os.WTERMSIG(status)}"
     else:
-        reason = " ".join(complaints.rpartition("Error: ")[2].split())[:300].rstrip(".")
+        reason = " ".join(remarks.rpartition("Error: ")[2].split())[:300].rstrip(".")
     return RelayError("READER_UNAVAILABLE", f"py-spy could not read the process: {reason}.", "")
 
 
