@@ -117,7 +117,7 @@ const SPY_METHODS = {
   /** `output` is deflated and in base64, and `remarks` are the end of whatever else it has written. */
   run_spy: {
     params: { pid: Int, arguments: Paths, is_native: Bool, timeout: Int },
-    result: z.object({ output: Text, remarks: Text }),
+    result: z.object({ output: Text, remarks: Text, cpu_seconds: Float }),
   },
 } satisfies MethodTable;
 

@@ -1,5 +1,6 @@
 import { promisify } from "node:util";
 import { deflate, inflate } from "node:zlib";
+import type { RelayResult } from "../../link/protocol.js";
 import type { Relay } from "../../link/relay.js";
 import type { Worker } from "../../workers/worker.js";
 import { findPySpy } from "./find.js";
@@ -25,20 +26,20 @@ export function prepareSpy(worker: Worker, isNative: boolean, signal: AbortSigna
   return worker.asTracer((relay) => prepare(relay, worker.pid, isNative, signal), signal);
 }
 
-/** Gives py-spy's output, and the end of what else it has said. */
+/** The `output` is unpacked. */
 export function runSpy(
   worker: Worker,
   { isNative, seconds = 0, ...run }: SpyRun,
   signal: AbortSignal,
-): Promise<{ output: string; remarks: string }> {
+): Promise<RelayResult<"run_spy">> {
   const { pid } = worker;
   const words = [...run.arguments, `--pid=${pid}`, "--full-filenames", isNative ? "--native" : "--nonblocking"];
   return worker.asTracer(async (relay) => {
     await prepare(relay, pid, isNative, signal);
     const call = { pid, arguments: words, is_native: isNative, timeout: seconds + STARTING_S };
-    const { output, remarks } = await relay.call("run_spy", call, signal);
+    const { output, ...rest } = await relay.call("run_spy", call, signal);
     const unpacked = await promisify(inflate)(Buffer.from(output, "base64"), { maxOutputLength: MAX_OUTPUT_BYTES });
-    return { output: unpacked.toString(), remarks };
+    return { output: unpacked.toString(), ...rest };
   }, signal);
 }
 

@@ -25,10 +25,14 @@ export async function sampleStacks(
   worker: Worker,
   { seconds, rate, threads, isNative }: Sampling,
   signal: AbortSignal,
-): Promise<{ stacks: SampledStack[]; lost: number }> {
+): Promise<{ stacks: SampledStack[]; lost: number; cpuSeconds: number }> {
   const words = ["record", "--format=raw", `--duration=${seconds}`, `--rate=${rate}`, ...THREADS[threads]];
-  const { output, remarks } = await runSpy(worker, { arguments: words, isNative, seconds }, signal);
-  return { stacks: parseFolded(output, isNative), lost: Number(/Errors: (\d+)/.exec(remarks)?.[1] ?? 0) };
+  const {
+    output,
+    remarks,
+    cpu_seconds: cpuSeconds,
+  } = await runSpy(worker, { arguments: words, isNative, seconds }, signal);
+  return { cpuSeconds, stacks: parseFolded(output, isNative), lost: Number(/Errors: (\d+)/.exec(remarks)?.[1] ?? 0) };
 }
 
 /** Each line is `outer (file:line);inner (file:line) count`. A native frame may have no line. */

@@ -25,7 +25,7 @@ export const Profile = z.object({
       total_percent: z.number(),
     }),
   ),
-  /** `inside` is the library's function that most of the line's time is in. */
+  /** `inside` is the library, or its function, that half or more of the line's time is in. */
   lines: z.array(
     z.object({
       file: z.string(),
@@ -86,7 +86,9 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
   const lines = ranked(stacks, lineKey)
     .slice(0, SHOWN_LINES)
     .map(({ frame: { file, line, source }, stacks: own, count }) => {
-      const inside = ranked(own, (_, stack) => calleeOf(stack))[0]?.key;
+      const inside = [calleeOf, libraryOf]
+        .flatMap((nameOf) => ranked(own, (_, stack) => nameOf(stack)))
+        .find((each) => each.count >= count / 2)?.key;
       return { file, line, percent: percent(count, samples), ...(source && { source }), ...(inside && { inside }) };
     });
   const peaks = workers.flatMap((worker) =>
@@ -120,10 +122,14 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
   };
 }
 
-/** Such as `django: execute`. Empty if the application's line is the innermost. */
-function calleeOf({ frames: [top] }: Stack): string {
+/** Such as `django`. Empty if the application's line is the innermost. */
+function libraryOf({ frames: [top] }: Stack): string {
   if (!top || top.isOwn) return "";
-  return `${installedPackage(top.file) ?? basename(top.file.replace(/\/__init__\.py$/, ""), ".py")}: ${top.name}`;
+  return installedPackage(top.file) ?? basename(top.file.replace(/\/__init__\.py$/, ""), ".py");
+}
+
+function calleeOf(stack: Stack): string {
+  return libraryOf(stack) && `${libraryOf(stack)}: ${stack.frames[0]?.name}`;
 }
 
 function shareText(share: number): string {

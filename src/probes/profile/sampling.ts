@@ -4,7 +4,7 @@ import { mention } from "../../hints.js";
 import { mapInspected } from "../../inspect/mapping.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import { prepareSpy } from "../../outside/py-spy/run.js";
-import { type SampledStack, type Sampling, sampleStacks } from "../../outside/py-spy/sample.js";
+import type { SampledStack, Sampling } from "../../outside/py-spy/sample.js";
 import { plural } from "../../spelling.js";
 import { nameOf } from "../../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../../workers/target-workers.js";
@@ -12,11 +12,8 @@ import type { Worker } from "../../workers/worker.js";
 import { isAgentFrame, isAgentThread, ownFrames, sourceLine } from "../own-frames.js";
 import type { Place } from "../shapes.js";
 import { waitOf } from "../stacks/waits.js";
+import { sampleInWindows } from "./windows.js";
 
-/** Samples a second. py-spy shares the container's CPU, and for native frames it stops the worker each time. */
-export const [RATE, NATIVE_RATE] = [19, 9];
-/** py-spy is started anew after so long, which bounds its memory. */
-const WINDOW_S = 10;
 const PROGRESS_MS = 2000;
 /** Before this, py-spy cannot tell a waiting thread from a running one without stopping the worker. */
 const FIRST_WITH_THREAD_IDS = 11;
@@ -82,31 +79,13 @@ export async function sampleWorkers(
 
 async function sampleWorker(worker: Worker, options: ProfileOptions, signal: AbortSignal): Promise<WorkerSamples> {
   const { instance, pid, inspection } = worker;
-  const sampling = {
-    rate: options.native ? NATIVE_RATE : RATE,
-    isNative: options.native,
-    threads: threadsOf(worker, options),
-  };
-  const sampled: SampledStack[] = [];
-  let [done, lost] = [0, 0];
-  while (done < options.seconds) {
-    const seconds = Math.min(WINDOW_S, options.seconds - done);
-    try {
-      const window = await sampleStacks(worker, { ...sampling, seconds }, signal);
-      sampled.push(...window.stacks);
-      lost += window.lost;
-    } catch (error) {
-      if (done === 0 || signal.aborted) throw error;
-      options.note(`Only the first ${done} s of ${nameOf(worker)} were sampled. ${messageOf(error)}`);
-      break;
-    }
-    done += seconds;
-  }
+  const wanted = { seconds: options.seconds, isNative: options.native, threads: threadsOf(worker, options) };
+  const { sampled, taken, lost } = await sampleInWindows(worker, wanted, options.note, signal);
   const runningFiles = [
     ...new Set(sampled.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),
   ];
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
-  const [taken, kept] = [done * sampling.rate, sampled.reduce((sum, { count }) => sum + count, 0)];
+  const kept = sampled.reduce((sum, { count }) => sum + count, 0);
   // Only a running thread's stack changes, so without `idle` the lost samples were all busy ones.
   const looks = options.idle ? taken - lost : kept > 0 ? (taken * kept) / (kept + lost) : taken;
   if (lost > NOTED_LOSS * taken) options.note(LOSS);

@@ -165,6 +165,7 @@ class LoadSpyMethod(Protocol):
 class RunSpyResult(TypedDict):
     output: str
     remarks: str
+    cpu_seconds: float
 
 class RunSpyMethod(Protocol):
     def __call__(self, *, pid: int, arguments: list[str], is_native: bool, timeout: int) -> RunSpyResult: ...

@@ -46,12 +46,13 @@ def run(pid: int, arguments: list[str], is_native: bool, timeout: int) -> RunSpy
     running = process.Run(ptrace.user_for(pid), size, timeout)
     try:
         with memory.SetAside(pid, size):
-            remarks = running.finish(_program[0], arguments)
+            remarks, seconds = running.finish(_program[0], arguments)
         packer = zlib.compressobj(1)
         pieces = [packer.compress(piece) for piece in iter(lambda: os.read(running.output, PIECE_BYTES), b"")]
     finally:
         running.close()
-    return {"output": b2a_base64(b"".join([*pieces, packer.flush()]), newline=False).decode(), "remarks": remarks}
+    output = b2a_base64(b"".join([*pieces, packer.flush()]), newline=False).decode()
+    return {"output": output, "remarks": remarks, "cpu_seconds": seconds}
 
 
 def _data_bytes(is_native: bool) -> int:

@@ -52,8 +52,8 @@ class Run:
         self._user, self._data_bytes, self._timeout = user, data_bytes, timeout
         self.output, self._remarks, self._relay = new_file(), new_file(), os.getpid()
 
-    def finish(self, program: int, arguments: list[str]) -> str:
-        """Returns the end of what it has said besides its output."""
+    def finish(self, program: int, arguments: list[str]) -> tuple[str, float]:
+        """Returns the end of what it has said besides its output, and the CPU time that it took."""
         with _lock:
             pid = os.fork()
             if pid == 0:
@@ -62,13 +62,13 @@ class Run:
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # its id stays its own until `_end_all` cannot use that
         with _lock:
             _running.remove(pid)
-            _, status = os.waitpid(pid, 0)
+            before, status, after = os.times(), os.waitpid(pid, 0)[1], os.times()
         start = max(0, os.fstat(self._remarks).st_size - REMARK_BYTES)
         remarks = os.pread(self._remarks, REMARK_BYTES, start).decode(errors="replace")
         if status != 0:
             raise _failure(status, remarks, self._data_bytes)
         os.lseek(self.output, 0, os.SEEK_SET)
-        return remarks
+        return remarks, after.children_user + after.children_system - before.children_user - before.children_system
 
     def close(self) -> None:
         os.close(self.output)

@@ -1,0 +1,37 @@
+/** Runs py-spy in windows. That bounds its memory, and lets its rate follow what a sample costs in this container. */
+import { messageOf } from "../../errors.js";
+import { type SampledStack, type Sampling, sampleStacks } from "../../outside/py-spy/sample.js";
+import { nameOf } from "../../workers/debuggee.js";
+import type { Worker } from "../../workers/worker.js";
+
+/** Of a CPU, for each worker. It comes out of the container's own limit. */
+export const SAMPLER_SHARE = 0.03;
+/** Samples a second. Neither is round, so as not to keep in step with a timer. */
+export const [FIRST_RATE, HIGHEST_RATE] = [13, 29];
+const [FIRST_WINDOW_S, WINDOW_S] = [2, 10];
+
+/** `taken` counts the looks at the worker, of which `lost` gave nothing. */
+export async function sampleInWindows(
+  worker: Worker,
+  wanted: Omit<Sampling, "rate">,
+  note: (text: string) => void,
+  signal: AbortSignal,
+): Promise<{ sampled: SampledStack[]; taken: number; lost: number }> {
+  const result = { sampled: [] as SampledStack[], taken: 0, lost: 0 };
+  for (let [done, rate] = [0, FIRST_RATE]; done < wanted.seconds; ) {
+    const seconds = Math.min(done === 0 ? FIRST_WINDOW_S : WINDOW_S, wanted.seconds - done);
+    try {
+      const { stacks, lost, cpuSeconds } = await sampleStacks(worker, { ...wanted, seconds, rate }, signal);
+      result.sampled.push(...stacks);
+      result.taken += seconds * rate;
+      result.lost += lost;
+      rate = Math.max(1, Math.min(HIGHEST_RATE, Math.round((rate * seconds * SAMPLER_SHARE) / cpuSeconds)));
+    } catch (error) {
+      if (done === 0 || signal.aborted) throw error;
+      note(`Only the first ${done} s of ${nameOf(worker)} were sampled. ${messageOf(error)}`);
+      break;
+    }
+    done += seconds;
+  }
+  return result;
+}
