@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { hasCode, messageOf } from "../errors.js";
 import { withInspection } from "../inspect/inspection.js";
-import { mergedLogs } from "../inspect/logs.js";
 import { mapConfigured, mapInspected } from "../inspect/mapping.js";
-import type { LogSummary } from "../plan/log/log-reader.js";
-import type { Instance, LogOptions } from "../runtime/instance.js";
-import { logReader, PlanResult, planned, planner } from "../toolkit/fields/plan.js";
+import type { Instance } from "../runtime/instance.js";
+import { endpointField, endpointFrom } from "../toolkit/fields/endpoint.js";
+import { PlanResult, planned, planner } from "../toolkit/fields/plan.js";
 import {
   checkoutOf,
   instancesOf,
@@ -16,9 +15,8 @@ import {
   targetFields,
 } from "../toolkit/fields/target.js";
 import { type Call, operation } from "../toolkit/operation.js";
+import { DEFAULT_TAIL, readEnough } from "../toolkit/plan-logs.js";
 
-const DEFAULT_TAIL = 250;
-const LONG_TAIL = 20_000;
 const MAX_TAIL = 10_000_000;
 
 export const breakpointPlan = operation({
@@ -33,6 +31,7 @@ export const breakpointPlan = operation({
       default: DEFAULT_TAIL,
       description: "Lines per replica. Left out, more are read if these explain nothing",
     }),
+    ...endpointField,
     ...pythonField,
     ...mappingsField,
   }),
@@ -40,14 +39,21 @@ export const breakpointPlan = operation({
   command: {
     usage: "plan [target]",
     summary: "Name the failing line from the logs; injects nothing",
-    examples: ["plan compose/api", "plan --logs crash.log"],
-    options: { tail: ["--tail <lines>", "how many lines of each replica to read"] },
+    examples: ["plan compose/api", "plan --logs crash.log", "plan compose/api --only 'GET /orders/*'"],
+    options: {
+      tail: ["--tail <lines>", "how many lines of each replica to read"],
+      only: ["--only <match>", "plan for one endpoint, such as 'GET /orders/*', failing or not"],
+    },
   },
 
   async run(input, call) {
+    const only = endpointFrom(input.only);
     const checkout = checkoutOf(input, call);
     const instances = await instancesOf(input, call);
-    const [log, { filesInLog }] = await Promise.all([readEnough(instances, input.tail, call), planner()]);
+    const [log, { filesInLog }] = await Promise.all([
+      readEnough(instances, { tail: input.tail, isWanted: only?.matches }, call),
+      planner(),
+    ]);
     const { container } = input;
     // Replicas can differ during a rollout, so the one that failed is asked first.
     const rank = ({ state, name }: Instance) =>
@@ -66,7 +72,7 @@ export const breakpointPlan = operation({
             ...inspection.processes.filter(({ isPython }) => isPython).map(({ argv }) => argv),
             command,
           ];
-          return planned(container, { log, source, commands, buildContext }, call);
+          return planned(container, { log, source, commands, buildContext, only }, call);
         });
       }
     } catch (error) {
@@ -91,7 +97,7 @@ export const breakpointPlan = operation({
     );
     // The planner weighs the log's files itself, by the source lines that the log quotes.
     const source = await mapConfigured(instance, checkout);
-    return planned(container, { log, source, commands: [command], buildContext }, call);
+    return planned(container, { log, source, commands: [command], buildContext, only }, call);
   },
 });
 
@@ -118,37 +124,4 @@ export async function planFor(input: TargetInput, call: Call): Promise<PlanSumma
     raises: first?.breakpoint_kind === "exception",
     endpoint: inferred_endpoint ?? undefined,
   };
-}
-
-/** Health checks soon push a failure out of a short tail, and a restart starts a pod's log afresh. */
-async function readEnough(instances: readonly Instance[], tail: number | undefined, call: Call): Promise<LogSummary> {
-  const report = ({ name }: Instance, error: unknown) =>
-    call.note(`The log of ${name} is left out: ${messageOf(error)}`);
-  let log = await read(instances, { tail: tail ?? DEFAULT_TAIL }, report, call.signal);
-  if (tail === undefined && log.lines >= DEFAULT_TAIL && !log.failures[0]?.requests.length) {
-    log = await read(instances, { tail: LONG_TAIL }, () => {}, call.signal);
-  }
-  const restartable = instances.filter(({ restartsLog }) => restartsLog);
-  if (log.failures.length > 0 || restartable.length === 0) return log;
-  // A container that has not restarted has no previous log, and the cluster answers with an error.
-  const previous = await read(restartable, { tail: tail ?? LONG_TAIL, previous: true }, () => {}, call.signal).catch(
-    () => undefined,
-  );
-  call.signal.throwIfAborted();
-  if (!previous?.failures.length) return log;
-  call.note("The failure is from the run before the last restart.");
-  return previous;
-}
-
-async function read(
-  instances: readonly Instance[],
-  options: LogOptions,
-  report: (instance: Instance, error: unknown) => void,
-  signal: AbortSignal,
-): Promise<LogSummary> {
-  const { LogReader } = await logReader();
-  const reader = new LogReader();
-  for await (const { text, instance, time } of mergedLogs(instances, options, report, signal))
-    reader.push(text, instance, time);
-  return reader.end();
 }

@@ -3,6 +3,7 @@ import { addAbortSignal } from "node:stream";
 import * as z from "zod";
 import { messageOf, PodbreakError } from "../errors.js";
 import { SourceMap } from "../inspect/source/source-map.js";
+import { endpointField, endpointFrom } from "../toolkit/fields/endpoint.js";
 import { logReader, PlanResult, planned } from "../toolkit/fields/plan.js";
 import { checkoutOf } from "../toolkit/fields/target.js";
 import { operation } from "../toolkit/operation.js";
@@ -13,18 +14,19 @@ export const planFromLog = operation({
   name: "plan_from_log",
   description: "Plans from a saved log, or from standard input for `-`.",
   effect: "read",
-  input: z.strictObject({ file: string("local_path").min(1) }),
+  input: z.strictObject({ file: string("local_path").min(1), ...endpointField }),
   output: PlanResult,
 
-  async run({ file }, call) {
+  async run({ file, only: patterns }, call) {
+    const only = endpointFrom(patterns);
     const checkout = checkoutOf({}, call);
     const { readLog } = await logReader();
-    const log = await readLog(bytesOf(file, call.signal));
+    const log = await readLog(bytesOf(file, call.signal), only?.matches);
     const source = await SourceMap.derive({
       ...checkout,
       hints: { importPath: [], workingDirs: [], runningFiles: [], mounts: [] },
     });
-    return planned(file, { log, source }, call);
+    return planned(file, { log, source, only }, call);
   },
 });
 

@@ -1,13 +1,20 @@
+import { below } from "../inspect/source/paths.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { functionAt } from "../syntax/functions.js";
 import type { CodePlace } from "./code/handlers.js";
 import type { Project } from "./code/project.js";
 import { dependenciesOf, findTask, roleOf } from "./code/roles.js";
-import type { RouteIndex, RouteMatch } from "./code/routes.js";
+import { ROUTE_DOUBTS, type RouteIndex, type RouteMatch } from "./code/routes.js";
 import { type LoggedFailure, serviceOf } from "./failures.js";
-import { type FrameLocation, locateFrames } from "./locator.js";
+import { confidenceAfter, type Doubt, doubtsOfPlace, doubtsOfTraceback } from "./frames/doubts.js";
+import { type FrameLocation, locateFrames, locateInContainer, ownFrameBelow } from "./frames/locator.js";
 import type { LoggedRequest } from "./log/requests.js";
-import { type LoggedException, rootCauseFirst, type TracebackFrame } from "./log/tracebacks/logged-exception.js";
+import {
+  type LoggedException,
+  rootCauseFirst,
+  type TracebackFrame,
+  UNREAD_FRAME,
+} from "./log/tracebacks/logged-exception.js";
 import type { PlanTarget } from "./plan.js";
 
 /** A place worth a breakpoint, and why. */
@@ -15,6 +22,8 @@ export interface Suggestion extends FrameLocation, Pick<PlanTarget, "rationale" 
   kind: PlanTarget["breakpoint_kind"];
   name: string;
   frame?: TracebackFrame;
+  /** What lowered its confidence, or moved it. */
+  doubts?: Doubt[];
 }
 
 export interface Codebase {
@@ -42,10 +51,13 @@ export interface Diagnosis {
 export async function diagnose(failure: LoggedFailure, code: Codebase): Promise<Diagnosis> {
   const isInService = serviceFileTest(failure.origin, code);
   const links = failure.raised ? rootCauseFirst(failure.raised) : [];
-  const located = await locateFrames(
-    links.flatMap((link) => link.frames),
-    { ...code, isInService },
-  );
+  const frames = links.flatMap((link) => link.frames);
+  let located = await locateFrames(frames, { ...code, isInService });
+  // If the checkout has the handler and none of the frames, then those are libraries', wherever they are installed.
+  const known =
+    located.size > 0 || frames.length === 0 ? undefined : chooseRequest(failure, [], code, isInService).handler;
+  const isInCheckout = known !== undefined && !known.doubt && below(code.source.root, known.file) !== undefined;
+  if (located.size === 0 && !isInCheckout) located = await locateInContainer(frames, { ...code, isInService });
   const root = links.find((link) => link.frames.some((frame) => located.has(frame)));
   const suggestions: Suggestion[] = [];
   for (const link of links) {
@@ -55,7 +67,12 @@ export async function diagnose(failure: LoggedFailure, code: Codebase): Promise<
     });
     for (const [index, place] of own.entries()) {
       if (suggestions.some(({ file, line }) => file === place.file && line === place.line)) continue;
-      suggestions.push(await suggestFrame(place, link, own[index - 1]?.frame, link === root, failure, code));
+      const suggestion = await suggestFrame(place, link, own[index - 1]?.frame, link === root, failure, code);
+      const doubts = [
+        ...doubtsOfPlace(place, place.frame, below(code.source.root, place.file) ?? place.file),
+        ...(failure.raised && suggestions.length === 0 ? doubtsOfTraceback(failure.raised, link, place.frame) : []),
+      ];
+      suggestions.push({ ...suggestion, doubts, confidence: confidenceAfter(doubts, suggestion.confidence) });
     }
   }
 
@@ -92,7 +109,10 @@ async function suggestFrame(
   const { frame, file, line } = place;
   const { functions } = project.module(file, project.texts.get(file) ?? (await source.text(file)));
   const enclosing = frame.name === "<module>" ? undefined : functionAt(functions, line)?.name;
-  const name = (place.changed ? undefined : enclosing) ?? frame.name ?? "<module>";
+  const name =
+    (place.verdict === "deployed" ? undefined : enclosing) ??
+    frame.name?.replace("<unknown>", "<module>") ??
+    "<module>";
   const role = roleOf(project, file, name === "<module>" ? undefined : name);
   const quote = `File "${frame.file}", line ${frame.line}${frame.name ? `, in ${frame.name}` : ""}`;
   if (callee) {
@@ -120,7 +140,7 @@ async function suggestFrame(
     kind: "exception",
     rationale: reasonFor(link, frame, isInnermost, failure),
     evidence,
-    confidence: link.type && !place.changed ? "high" : "medium",
+    confidence: "high",
   };
 }
 
@@ -135,9 +155,10 @@ function reasonFor(
   if (link.type.startsWith("Fatal") || link.type === "Stack dump")
     return "The thread was here when its stack was dumped.";
   if (frame.name === undefined) return "This line does not parse, so it cannot be stopped at: fix it.";
+  const isOwnBelow = link.frames.includes(UNREAD_FRAME) || ownFrameBelow(link.frames, frame) !== undefined;
   const where = isInnermost
     ? `${shortName(link)} is raised here`
-    : `${shortName(link)} comes from a library that is called here`;
+    : `${shortName(link)} comes from ${isOwnBelow ? "code" : "a library"} that is called here`;
   return raised && raised.type !== link.type && raised.type !== ""
     ? `${where}: the root cause of the ${shortName(raised)}.`
     : `${where}.`;
@@ -180,11 +201,11 @@ function suggestHandler(
   { project }: Codebase,
 ): Suggestion[] {
   const outcome = failure.kind === "timeout" ? "timed out" : request.status ? `answered ${request.status}` : "failed";
-  const rationale = `Handles ${endpointOf(request)}, which ${outcome}${failure.raised ? "" : " with no traceback in the log"}.`;
+  const rationale = `Handles ${endpointOf(request)}, which ${outcome}.`;
   const { lines: evidence } = failure;
   const dependencies = isOnly ? dependenciesOf(project, handler) : [];
   return [
-    { ...handler, kind: "route", rationale, evidence, confidence: handler.isExact && isOnly ? "medium" : "low" },
+    routeSuggestion(handler, rationale, evidence, isOnly ? "medium" : "low"),
     ...dependencies.map(
       (place): Suggestion => ({
         ...place,
@@ -195,6 +216,18 @@ function suggestHandler(
       }),
     ),
   ];
+}
+
+/** A route's handler. If the route is in doubt, the rationale says why and the confidence is low. */
+export function routeSuggestion(
+  { doubt, ...place }: RouteMatch,
+  rationale: string,
+  evidence: string[],
+  confidence: Suggestion["confidence"],
+): Suggestion {
+  if (doubt === undefined) return { ...place, kind: "route", rationale, evidence, confidence };
+  const hedged = `${rationale.replace(/^Handles/, "May handle")} ${ROUTE_DOUBTS[doubt]}`;
+  return { ...place, kind: "route", rationale: hedged, evidence, confidence: "low" };
 }
 
 /** Tests whether a file of a monorepo is the service's: in its build context, or else in a folder of its name. */

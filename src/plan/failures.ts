@@ -1,6 +1,6 @@
 import { isLibrary } from "../inspect/source/libraries.js";
 import type { Incident } from "./log/incidents.js";
-import { isHealthCheck, shapeOf } from "./log/requests.js";
+import { isHealthCheck, type RequestTest, shapeOf } from "./log/requests.js";
 import { rootCauseFirst } from "./log/tracebacks/logged-exception.js";
 
 /** The incidents that share a cause, described by the latest of them. */
@@ -15,14 +15,19 @@ const MAX_GROUPS = 200;
 export class FailureGroups {
   private readonly groups = new Map<string, LoggedFailure>();
 
+  constructor(private readonly isWanted?: RequestTest) {}
+
   add(incident: Incident, origin: string): void {
     if (isHarmless(incident)) return;
-    const key = groupKeyOf(incident, origin);
+    const wanted = this.isWanted && incident.requests.map(this.isWanted);
+    if (wanted?.length && !wanted.includes(true)) return;
+    // One cause can fail several endpoints, and the latest of them must not hide the one that is asked for.
+    const key = groupKeyOf(incident, origin) + (wanted ? wanted[0] : "");
     const known = this.groups.get(key);
     const count = (known?.count ?? 0) + (known && incident.isDuplicate ? 0 : 1);
     // Spelt out, because spreading incidents of many shapes took a tenth of the time to read a log.
-    const { kind, at, raised, requests, task, lines } = incident;
-    const next: LoggedFailure = { kind, at, raised, requests, task, lines, origin, count };
+    const { kind, at, raised, requests, task, lines, isAtTop } = incident;
+    const next: LoggedFailure = { kind, at, raised, requests, task, lines, isAtTop, origin, count };
     const [latest, other] = known && byRecency(known, next) < 0 ? [known, next] : [next, known];
     if (other && latest.requests.length === 0) latest.requests = other.requests;
     latest.count = count;

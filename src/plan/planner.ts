@@ -4,19 +4,14 @@ import type { SourceMap } from "../inspect/source/source-map.js";
 import { entryPointOf, guessEntryPoint, locateEntryPoint } from "./code/entry-point.js";
 import { modulePath, Project } from "./code/project.js";
 import { RouteIndex } from "./code/routes.js";
-import {
-  type Codebase,
-  type Diagnosis,
-  diagnose,
-  endpointOf,
-  headline,
-  type Suggestion,
-  serviceFileTest,
-} from "./diagnosis.js";
+import { sourceTextsOf } from "./code/source-texts.js";
+import { type Codebase, type Diagnosis, diagnose, endpointOf, type Suggestion } from "./diagnosis.js";
+import { distinctFailures } from "./duplicates.js";
+import { busiestRoutes, type Endpoint, handlersOf, isOfEndpoint } from "./endpoints.js";
 import type { LogSummary } from "./log/log-reader.js";
-import { isSameRequest } from "./log/requests.js";
-import { rootCauseFirst } from "./log/tracebacks/logged-exception.js";
-import type { Plan, PlanFailure, PlanTarget } from "./plan.js";
+import { rootCauseFirst, UNREAD_FRAME } from "./log/tracebacks/logged-exception.js";
+import type { Plan, PlanTarget } from "./plan.js";
+import { describe, gapsIn } from "./summaries.js";
 import { targetOf } from "./targets.js";
 
 export interface PlanInputs {
@@ -25,24 +20,24 @@ export interface PlanInputs {
   /** Command lines that may name the entry point, the likeliest first. */
   commands?: readonly (readonly string[])[];
   buildContext?: string | undefined;
+  /** Plans for this endpoint alone. The log should have been read with its `matches`. */
+  only?: Endpoint | undefined;
 }
 
 const MAX_TARGETS = 6;
 const MAX_FAILURES = 10;
 const MAX_FRAMES_SUGGESTED = 4;
-const BUSY_ROUTES = 3;
 
 /** The files that the log's tracebacks name, which show the copy of the code that runs. */
 export function filesInLog({ failures }: LogSummary): string[] {
   const links = failures.slice(0, MAX_FAILURES).flatMap(({ raised }) => (raised ? rootCauseFirst(raised) : []));
-  return [...new Set(links.flatMap((link) => link.frames.map((frame) => frame.file)))];
+  return [
+    ...new Set(links.flatMap((link) => link.frames.flatMap((frame) => (frame === UNREAD_FRAME ? [] : frame.file)))),
+  ];
 }
 
-export async function makePlan({ log, source, commands = [], buildContext }: PlanInputs): Promise<Plan> {
-  const texts = await Promise.all(
-    (await source.files()).map(async (file) => [file, (await source.text(file)) ?? ""] as const),
-  );
-  const project = new Project(new Map(texts));
+export async function makePlan({ log, source, commands = [], buildContext, only }: PlanInputs): Promise<Plan> {
+  const project = new Project(await sourceTextsOf(source), source.root);
   const entry = commands.map(entryPointOf).find(Boolean);
   const code: Codebase = {
     source,
@@ -51,20 +46,32 @@ export async function makePlan({ log, source, commands = [], buildContext }: Pla
     buildContext,
     ownPackage: entry?.module.split(".")[0],
   };
-  const diagnoses = await diagnoseAll(log, code);
+  const all: Diagnosis[] = [];
+  for (const failure of log.failures.slice(0, 3 * MAX_FAILURES)) all.push(await diagnose(failure, code));
+  const handlers = only ? handlersOf(only, log, code) : [];
+  const diagnoses = distinctFailures(all.filter((each) => !only || isOfEndpoint(each, only, handlers))).slice(
+    0,
+    MAX_FAILURES,
+  );
+  const failures = diagnoses.map((diagnosis) => describe(diagnosis, log));
   const notes = new Set([...log.notes, ...source.notes]);
 
   const [latest] = diagnoses;
   const isBoot = latest?.failure.kind === "boot";
   const first = isBoot ? latest : diagnoses.find(({ suggestions }) => suggestions.length > 0);
   const suggestions = [
-    ...shortlist(first?.suggestions ?? []),
-    ...diagnoses.flatMap((other) => (other === first ? [] : suggestEarlierFailure(other))),
+    ...(first === latest ? shortlist(first?.suggestions ?? []) : shortlist(first?.suggestions ?? []).map(asEarlier)),
+    ...diagnoses.flatMap((other) => (other === first ? [] : other.suggestions.slice(0, 1).map(asEarlier))),
   ];
-  if (latest === undefined) notes.add(log.lines === 0 ? "The log is empty." : "The log shows no failure.");
+  if (log.isEmpty) notes.add("The log is empty.");
+  else if (latest === undefined) notes.add(`The log shows no failure${only ? ` of ${only.text}` : ""}.`);
   else if (latest.suggestions.length === 0)
-    notes.add(`The latest failure (${describe(latest).summary}) leads to no line of the application.`);
-  if (!first?.suggestions.length) {
+    notes.add(`The latest failure (${failures[0]?.summary}) leads to no line of the application.`);
+  for (const note of latest ? gapsIn(latest, log) : []) notes.add(note);
+  if (only && !first?.suggestions.length) {
+    suggestions.unshift(...handlers);
+    if (handlers.length === 0) notes.add(`No route in the source fits ${only.text}.`);
+  } else if (!first?.suggestions.length) {
     const start =
       (entry && locateEntryPoint(project, entry, join(buildContext ?? source.root, "-"))) ?? guessEntryPoint(project);
     const rationale = "The service's entry point. It runs only at start-up.";
@@ -86,30 +93,11 @@ export async function makePlan({ log, source, commands = [], buildContext }: Pla
   return {
     inferred_endpoint: request ? endpointOf(request) : null,
     inferred_modules: [...new Set(targets.map(({ file }) => moduleName(file, code)))],
-    failures: diagnoses.map(describe),
+    failures,
     targets,
     path_mappings: mappingsOf(targets, source),
     notes: [...notes],
   };
-}
-
-async function diagnoseAll({ failures }: LogSummary, code: Codebase): Promise<Diagnosis[]> {
-  const all: Diagnosis[] = [];
-  for (const failure of failures.slice(0, 3 * MAX_FAILURES)) all.push(await diagnose(failure, code));
-  const kept: Diagnosis[] = [];
-  for (const diagnosis of all) {
-    // A buffered access line can be logged far from its traceback. It is the same failure, so the two are merged.
-    const shown = all.find((other) => isSameFailure(diagnosis, other)) ?? diagnosis;
-    if (shown !== diagnosis && !kept.includes(shown) && !shown.request?.status) shown.request = diagnosis.request;
-    if (!kept.includes(shown)) kept.push(shown);
-  }
-  return kept.slice(0, MAX_FAILURES);
-}
-
-function isSameFailure({ failure, handler, request }: Diagnosis, other: Diagnosis): boolean {
-  if (failure.kind !== "request" || !other.root || other.suggestions.length === 0 || !request) return false;
-  if (other.request) return isSameRequest(other.request, request);
-  return other.suggestions.some(({ file, name }) => file === handler?.file && name === handler.name);
 }
 
 /** Keeps the deepest frames, and the handler or task however far up the stack it is. */
@@ -118,60 +106,9 @@ function shortlist(suggestions: readonly Suggestion[]): Suggestion[] {
   return suggestions.filter((suggestion, index) => index < MAX_FRAMES_SUGGESTED || suggestion === top);
 }
 
-function suggestEarlierFailure({ suggestions: [suggestion] }: Diagnosis): Suggestion[] {
-  return suggestion
-    ? [
-        {
-          ...suggestion,
-          rationale: `An earlier failure. ${suggestion.rationale}`,
-          confidence: suggestion.confidence === "high" ? "medium" : "low",
-        },
-      ]
-    : [];
-}
-
-function busiestRoutes({ traffic }: LogSummary, code: Codebase): Suggestion[] {
-  const routes = new Map<string, { suggestion: Suggestion; count: number; example: string }>();
-  for (const { request, count } of traffic.slice(0, 20)) {
-    const handler = code.routes.find(request, serviceFileTest("", code));
-    if (handler === undefined) continue;
-    const key = `${handler.file}:${handler.line}`;
-    const known = routes.get(key) ?? {
-      suggestion: { ...handler, kind: "route", rationale: "", evidence: [], confidence: "low" },
-      count: 0,
-      example: endpointOf(request),
-    };
-    routes.set(key, { ...known, count: known.count + count });
-  }
-  return [...routes.values()]
-    .sort((a, b) => b.count - a.count)
-    .slice(0, BUSY_ROUTES)
-    .map(({ suggestion, count, example }) => ({
-      ...suggestion,
-      rationale: `A busy route: ${count} of the log's requests, such as ${example}.`,
-    }));
-}
-
-function describe({ failure, request, root }: Diagnosis): PlanFailure {
-  const { kind, count, at, origin, task, lines } = failure;
-  const logged = root
-    ? headline(root) || "A traceback that is cut off"
-    : (lines[0] ?? "").replace(/^(?:\[[^\]]*\] *)+/, "");
-  const summary =
-    kind === "request"
-      ? `${request?.status ? `HTTP ${request.status}` : "A failed request"} with no traceback`
-      : kind === "timeout" && root
-        ? `Timed out (${logged})`
-        : logged;
-  return {
-    kind,
-    summary,
-    count,
-    last_seen: at.time ?? null,
-    instance: origin || null,
-    endpoint: request ? endpointOf(request) : null,
-    task: task ?? null,
-  };
+function asEarlier(suggestion: Suggestion): Suggestion {
+  const confidence = suggestion.confidence === "high" ? "medium" : "low";
+  return { ...suggestion, rationale: `An earlier failure. ${suggestion.rationale}`, confidence };
 }
 
 /** The dotted name, from the topmost folder that is a package. */

@@ -8,24 +8,16 @@ import type { PlanTarget } from "./plan.js";
 const MAX_SKIP = 30;
 
 /**
- * Turns a suggestion into a breakpoint that can be set. Adds to `notes` if the checkout differs from the code that ran.
+ * Turns a suggestion into a breakpoint that can be set. Adds the doubts about it to `notes`.
  */
 export async function targetOf(suggestion: Suggestion, source: SourceMap, notes: Set<string>): Promise<PlanTarget> {
   const { frame } = suggestion;
   const hint = below(source.root, suggestion.file) ?? suggestion.file;
   let { file, line } = suggestion;
   let remote = frame?.file;
-  if (frame && suggestion.changed && source.isProved) {
+  for (const { note } of suggestion.doubts ?? []) notes.add(note);
+  if (frame && suggestion.verdict === "deployed") {
     [file, line] = [frame.file, frame.line];
-    notes.add(
-      `${frame.file}:${frame.line} was changed in the checkout (near ${hint}:${suggestion.line}), so the plan names the container's line.`,
-    );
-  } else if (frame && suggestion.changed) {
-    notes.add(
-      `${hint} no longer has the line that the log quotes from ${frame.file}:${frame.line}. Line ${line} is a guess.`,
-    );
-  } else if (frame && suggestion.moved) {
-    notes.add(`${hint} differs from the code that ran: its line ${line} is line ${frame.line} there.`);
   } else if (!frame) {
     for (let skip = 0; skip < MAX_SKIP && remote === undefined; skip++) {
       remote = (await source.toRemote(file, suggestion.line + skip).catch(() => undefined))?.file;

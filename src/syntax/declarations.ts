@@ -13,8 +13,16 @@ export interface Definition {
   bodyLine: number;
   decorators: Expression[];
   bases: Expression[];
+  parameters: Parameter[];
   /** What a function's last `return` gives. */
   returns?: Expression;
+}
+
+export interface Parameter {
+  name: string;
+  /** 1 for `*args`, and 2 for `**kwargs`. */
+  stars: number;
+  fallback?: Expression;
 }
 
 /** `module` starts with dots where the import is relative. */
@@ -28,6 +36,8 @@ export interface Statement {
   scope: string;
   target?: string | undefined;
   value: Expression;
+  /** The innermost `for` that it is in. */
+  loop?: { names: string[]; over: Expression } | undefined;
 }
 
 export interface Declarations {
@@ -45,7 +55,7 @@ export function scoped(scope: string, name: string): string {
 /** Collects a module's definitions, imports, assignments and calls, from every branch, without running it. */
 export function declarationsOf(file: PythonFile): Declarations {
   const found: Declarations = { bindings: new Map(), definitions: [], statements: [], starImports: [] };
-  const visit = (node: SyntaxNode, owner: Definition | undefined): void => {
+  const visit = (node: SyntaxNode, owner: Definition | undefined, loop?: Statement["loop"]): void => {
     const scope = owner?.name ?? "";
     const children = childrenOf(node);
     if (node.name === "FunctionDefinition" || node.name === "ClassDefinition") {
@@ -69,9 +79,19 @@ export function declarationsOf(file: PythonFile): Declarations {
         found.bindings.set(target, { kind: "value", value, scope });
       }
       if (owner && node.name === "ReturnStatement") owner.returns = value;
-      found.statements.push({ scope, target, value });
-    } else if (/^(Script|Body|StatementGroup|(Decorated|If|Try|With|For)Statement)$/.test(node.name)) {
-      for (const child of children) visit(child, owner);
+      found.statements.push({ scope, target, value, loop });
+    } else if (node.name === "ForStatement") {
+      const keyword = children.findIndex((child) => child.name === "in");
+      const names: string[] =
+        children
+          .slice(0, keyword)
+          .map((child) => file.textOf(child))
+          .join(" ")
+          .match(/\w+/g) ?? [];
+      const own = { names: names.slice(names.indexOf("for") + 1), over: expressionOf(file, children[keyword + 1]) };
+      for (const body of node.getChildren("Body")) visit(body, owner, own);
+    } else if (/^(Script|Body|StatementGroup|(Decorated|If|Try|With)Statement)$/.test(node.name)) {
+      for (const child of children) visit(child, owner, loop);
     }
   };
   visit(file.top, undefined);
@@ -88,7 +108,21 @@ function definitionOf(file: PythonFile, node: SyntaxNode, scope: string): Defini
     bodyLine: bodyLine(file, node),
     decorators: (node.parent?.getChildren("Decorator") ?? []).map((decorator) => decoratorOf(file, decorator)),
     bases: bases ? callOf(file, { kind: "other" }, bases).args : [],
+    parameters: parametersOf(file, node.getChild("ParamList")),
   };
+}
+
+function parametersOf(file: PythonFile, list: SyntaxNode | null): Parameter[] {
+  const parameters: Parameter[] = [];
+  let before = "";
+  for (const child of list ? childrenOf(list) : []) {
+    const last = parameters.at(-1);
+    if (before === "=" && last) last.fallback = expressionOf(file, child);
+    else if (child.name === "VariableName")
+      parameters.push({ name: file.textOf(child), stars: ["*", "**"].indexOf(before) + 1 });
+    before = file.textOf(child);
+  }
+  return parameters;
 }
 
 function decoratorOf(file: PythonFile, decorator: SyntaxNode): Expression {

@@ -13,7 +13,10 @@ export interface CallExpression {
 export type Expression =
   | CallExpression
   | { kind: "text"; text: string }
-  | { kind: "name"; name: string }
+  | { kind: "boolean"; value: boolean }
+  // `site` is set on a name that was moved out of the file and scope in which it is looked up.
+  | { kind: "name"; name: string; site?: { file: string; scope: string } }
+  | { kind: "subscript"; of: Expression }
   | { kind: "attribute"; of: Expression; name: string }
   | { kind: "list" | "sum"; items: Expression[] }
   | { kind: "dict"; entries: [Expression, Expression][] }
@@ -30,6 +33,8 @@ export function expressionOf(file: PythonFile, node: SyntaxNode | null | undefin
   switch (node.name) {
     case "VariableName":
       return { kind: "name", name: file.textOf(node) };
+    case "Boolean":
+      return { kind: "boolean", value: file.textOf(node) === "True" };
     case "String":
       return { kind: "text", text: unquoted(file.textOf(node)) };
     case "FormatString": {
@@ -49,11 +54,16 @@ export function expressionOf(file: PythonFile, node: SyntaxNode | null | undefin
       return { kind: "sum", items: childrenOf(node).map(inner) };
     case "BinaryExpression": {
       const operator = node.getChild("ArithOp");
-      return operator && file.textOf(operator) === "+" ? { kind: "sum", items: operands().map(inner) } : OTHER;
+      const sign = operator && file.textOf(operator);
+      if (sign !== "+" && sign !== "%") return OTHER;
+      const items = operands().map(inner);
+      return sign === "+" ? { kind: "sum", items } : interpolated(items[0], items[1]);
     }
     case "MemberExpression": {
       const property = node.getChild("PropertyName");
-      return property ? { kind: "attribute", of: inner(node.firstChild), name: file.textOf(property) } : OTHER;
+      return property
+        ? { kind: "attribute", of: inner(node.firstChild), name: file.textOf(property) }
+        : { kind: "subscript", of: inner(node.firstChild) };
     }
     case "CallExpression":
       return callOf(file, inner(node.firstChild), node.getChild("ArgList") ?? node, depth);
@@ -73,6 +83,19 @@ export function expressionOf(file: PythonFile, node: SyntaxNode | null | undefin
     default:
       return OTHER;
   }
+}
+
+/** `"/%s/items" % prefix` */
+function interpolated(template: Expression | undefined, given: Expression = OTHER): Expression {
+  if (template?.kind !== "text") return OTHER;
+  const values = given.kind === "list" ? given.items : [given];
+  const items = template.text
+    .split(/%(?:\(\w+\))?[sd]/)
+    .flatMap((text, index): Expression[] => [
+      ...(index === 0 ? [] : [values[index - 1] ?? OTHER]),
+      { kind: "text", text },
+    ]);
+  return { kind: "sum", items };
 }
 
 export function callOf(file: PythonFile, callee: Expression, argList: SyntaxNode, depth = 0): CallExpression {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { answerOf, casesOf } from "./planning.js";
 
-describe.each(["corpus", "formats"])("the plan for real logs (%s)", (folder) => {
+describe.each(["corpus", "formats", "pasted"])("the plan for real logs (%s)", (folder) => {
   it.each(casesOf(folder))(
     "names the line and the endpoint: $name",
     async ({ root, text, expect: right, endpoint }) => {

@@ -20,6 +20,8 @@ export const command = defineCommand({
         hint: "Plan a target, or a whole saved log.",
       });
     }
-    await shell.show<typeof planFromLog>(await shell.call(planFromLog, { file }), (plan) => planText(plan, wide));
+    await shell.show<typeof planFromLog>(await shell.call(planFromLog, { file, only: input.only }), (plan) =>
+      planText(plan, wide),
+    );
   },
 });

@@ -9,9 +9,10 @@ const { bold, dim, green, red } = colours;
 const SUMMARY_CHARS = 160;
 
 /** The latest failure, the targets, then the other failures. `wide` adds the log's lines that point at each target. */
-export function planText({ failures: [latest, ...earlier], targets }: PlanResult, wide: boolean): string {
+export function planText({ failures: [latest, ...earlier], targets, log_lines }: PlanResult, wide: boolean): string {
+  const nothing = log_lines === 0 ? bold("The log is empty") : bold(green("No failure found"));
   return [
-    latest ? `${bold(red(summaryOf(latest)))}\n${indent(circumstancesOf(latest))}` : bold(green("No failure found")),
+    latest ? `${bold(red(summaryOf(latest)))}\n${indent(circumstancesOf(latest))}` : nothing,
     ...targets.map((target, index) => targetText(target, index + 1, wide)),
     ...(earlier.length > 0 ? [`Earlier failures\n${indent(earlier.map(earlierText).join("\n"))}`] : []),
   ].join("\n\n");

@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import { closeSync, constants, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { isStandardLibrary } from "./libraries.js";
 import { listPythonFiles } from "./listing.js";
@@ -21,6 +21,7 @@ export class Checkout {
   private readonly listed: ReadonlySet<string>;
   private readonly byName = new Map<string, string[]>();
   private readonly roots: readonly { given: string; real: string }[];
+  private scratch: Buffer | undefined;
 
   constructor(roots: readonly string[]) {
     this.roots = roots.map((given) => ({ given, real: realPath(given) ?? given }));
@@ -63,6 +64,26 @@ export class Checkout {
       return path !== undefined && this.version(path) !== undefined ? readFileSync(path) : undefined;
     } catch {
       return undefined;
+    }
+  }
+
+  /**
+   * Lends the bytes of a listed file to `use`, which must not keep them. It makes fewer system calls than `read`, which counts
+   * when a whole checkout is searched.
+   */
+  withBytes<T>(file: string, use: (bytes: Buffer) => T): T | undefined {
+    if (!this.listed.has(file)) return undefined;
+    this.scratch ??= Buffer.allocUnsafe(MAX_FILE_BYTES + 1);
+    let descriptor: number | undefined;
+    try {
+      // The file may have been replaced by a link or a pipe since it was listed.
+      descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+      const size = readSync(descriptor, this.scratch, 0, this.scratch.length, 0);
+      return size > MAX_FILE_BYTES ? undefined : use(this.scratch.subarray(0, size));
+    } catch {
+      return undefined;
+    } finally {
+      if (descriptor !== undefined) closeSync(descriptor);
     }
   }
 

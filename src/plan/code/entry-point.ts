@@ -1,6 +1,8 @@
-import { posix } from "node:path";
+import { basename, posix } from "node:path";
+import { lastName } from "../../syntax/expressions.js";
 import { functionAt } from "../../syntax/functions.js";
 import { nearestCodeLine, splitLines } from "../../syntax/lines.js";
+import { isTest, sideFolderOf } from "./folders.js";
 import type { CodePlace } from "./handlers.js";
 import type { Project } from "./project.js";
 
@@ -52,7 +54,13 @@ export function locateEntryPoint(
 ): CodePlace | undefined {
   // A script's absolute path starts with folders that the checkout does not have.
   const tails = module.split(".").map((_, index, parts) => parts.slice(index).join("."));
-  const file = [`${module}.__main__`, ...tails].map((name) => project.fileOf(name, near)).find(Boolean);
+  const file = [`${module}.__main__`, ...tails]
+    .flatMap((name) => project.fileOf(name, near) ?? [])
+    // A command's `main:app` is not `examples/main.py`, unless it names that folder or runs in it.
+    .find((each) => {
+      const folder = sideFolderOf(project.root, each);
+      return folder === undefined || near.startsWith(folder) || module.split(".").includes(basename(folder));
+    });
   if (file === undefined) return undefined;
   const app =
     attribute === undefined ? undefined : project.resolve({ kind: "name", name: attribute }, { file, scope: "" });
@@ -69,15 +77,20 @@ export function locateEntryPoint(
   return { file, line, name: "<module>" };
 }
 
-/** Finds the first place outside the tests that creates an app, for when no command line names the entry point. */
+const APPS = "FastAPI|Starlette|Flask|Quart|Litestar|Application|get_[aw]sgi_application";
+
+/** The first place outside examples, docs and tests that creates an app, for when no command names the entry point. */
 export function guessEntryPoint(project: Project): CodePlace | undefined {
-  const createsApp =
-    /^[ \t]*\w+(?: *:[^=\n]*)? *= *(?:[\w.]+\.)?(?:FastAPI|Starlette|Flask|Quart|Application|get_[aw]sgi_application)\(/m;
-  for (const [file, text] of project.texts) {
-    const at = /test/.test(posix.basename(file)) ? -1 : text.search(createsApp);
-    if (at < 0) continue;
-    const line = text.slice(0, at).split("\n").length;
-    return { file, line, name: functionAt(project.module(file).functions, line)?.name ?? "<module>" };
+  const [mayCreate, isApp] = [new RegExp(String.raw`(?:=|return) *[\w.]*(?:${APPS})\(`), new RegExp(`^(?:${APPS})$`)];
+  for (const file of project.texts.keys()) {
+    const isAside =
+      isTest(file) || /^(?:example|demo|sample)/.test(basename(file)) || sideFolderOf(project.root, file) !== undefined;
+    if (isAside || !mayCreate.test(project.texts.get(file) ?? "")) continue;
+    // The text may be in a docstring, so only a statement counts.
+    const { statements, functions } = project.module(file);
+    const call = statements.find(({ value }) => value.kind === "call" && isApp.test(lastName(value)))?.value;
+    if (call?.kind === "call")
+      return { file, line: call.line, name: functionAt(functions, call.line)?.name ?? "<module>" };
   }
   return undefined;
 }

@@ -1,7 +1,12 @@
+import { dirname, join } from "node:path";
 import { type Declarations, type Definition, declarationsOf, scoped } from "../../syntax/declarations.js";
-import type { Expression } from "../../syntax/expressions.js";
+import { type CallExpression, type Expression, lastName } from "../../syntax/expressions.js";
 import { type FunctionSpan, functionsOf } from "../../syntax/functions.js";
 import { PythonFile } from "../../syntax/python-file.js";
+import { sideFolderOf } from "./folders.js";
+import type { SourceTexts } from "./source-texts.js";
+import { builtString, UNKNOWN } from "./strings.js";
+import { substituted, tiedTo, valuesOf } from "./substitution.js";
 
 /** The file and scope of an expression, in which its names are looked up. */
 export interface CodeSite {
@@ -15,9 +20,9 @@ export type Referent =
   | { kind: "definition"; file: string; definition: Definition }
   | { kind: "variable"; file: string; name: string };
 
-/** The placeholder for a part of a string that is known only at run time. */
-export const UNKNOWN = "\u{fffc}";
+export type Defined = Extract<Referent, { kind: "definition" }>;
 
+const MAX_ANCESTORS = 60;
 const MAX_HOPS = 24;
 /** A module of this size is generated, and declares nothing of interest. */
 const MAX_PARSED = 1 << 20;
@@ -27,7 +32,13 @@ export class Project {
   private readonly parsed = new Map<string, Declarations & { functions: FunctionSpan[] }>();
   private readonly byLastName = new Map<string, { file: string; path: string }[]>();
 
-  constructor(readonly texts: ReadonlyMap<string, string>) {
+  private readonly ancestries = new Map<Definition, Defined[]>();
+
+  /** `root` is the checkout's folder. */
+  constructor(
+    readonly texts: SourceTexts,
+    readonly root = "",
+  ) {
     for (const file of texts.keys()) {
       const path = modulePath(file);
       const last = path.slice(path.lastIndexOf("/") + 1);
@@ -37,10 +48,31 @@ export class Project {
     }
   }
 
-  module(file: string, text = this.texts.get(file)): Declarations & { functions: FunctionSpan[] } {
+  isParsed(text: string): boolean {
+    return text.length <= MAX_PARSED;
+  }
+
+  /** The files that hold any of the words, with their texts. */
+  *containing(...words: string[]): Generator<[file: string, text: string]> {
+    for (const file of this.texts.keys()) {
+      const text = this.texts.get(file) ?? "";
+      if (words.some((word) => text.includes(word))) yield [file, text];
+    }
+  }
+
+  /** Whether a file is in a folder of examples, docs or tests. A package's own `docs` or `samples` may be a feature. */
+  isExample(file: string): boolean {
+    const folder = sideFolderOf(this.root, file);
+    if (folder === undefined) return false;
+    const isPackage = (path: string) => this.texts.has(join(path, "__init__.py"));
+    return /(?:test|example)[^\\/]*$/i.test(folder) || !(isPackage(folder) || isPackage(dirname(folder)));
+  }
+
+  module(file: string, text?: string): Declarations & { functions: FunctionSpan[] } {
     const known = this.parsed.get(file);
     if (known) return known;
-    const source = new PythonFile(text !== undefined && text.length <= MAX_PARSED ? text : "");
+    text ??= this.texts.get(file);
+    const source = new PythonFile(text !== undefined && this.isParsed(text) ? text : "");
     const module = { ...declarationsOf(source), functions: functionsOf(source) };
     this.parsed.set(file, module);
     return module;
@@ -64,7 +96,7 @@ export class Project {
 
   resolve(expression: Expression | undefined, site: CodeSite, hops = 0): Referent | undefined {
     if (expression === undefined || hops > MAX_HOPS) return undefined;
-    if (expression.kind === "name") return this.lookUp(expression.name, site, hops + 1);
+    if (expression.kind === "name") return this.lookUp(expression.name, expression.site ?? site, hops + 1);
     if (expression.kind === "attribute") {
       const owner = this.resolve(expression.of, site, hops + 1);
       return owner && this.member(owner, expression.name, hops + 1);
@@ -86,13 +118,11 @@ export class Project {
       return instance?.kind === "definition" ? this.member(instance, name, hops + 1) : undefined;
     }
     if (owner.kind === "definition") {
-      const { file, definition } = owner;
-      let found = this.resolveBinding(scoped(definition.name, name), file, hops + 1);
-      for (const base of definition.bases) {
-        const parent = found ? undefined : this.resolve(base, { file, scope: definition.scope }, hops + 8);
-        found ??= parent && this.member(parent, name, hops + 8);
+      for (const { file, definition } of this.ancestryOf(owner)) {
+        const found = this.resolveBinding(scoped(definition.name, name), file, hops + 1);
+        if (found) return found;
       }
-      return found;
+      return undefined;
     }
     const submodule: Referent = {
       ...owner,
@@ -107,6 +137,49 @@ export class Project {
     const isSelf = file === owner.file && this.fileOf(submodule.name, owner.file) !== undefined;
     const mayDefine = file !== undefined && !isSelf && (text.includes(name) || text.includes("import *"));
     return (mayDefine ? this.lookUp(name, { file, scope: "" }, hops + 1) : undefined) ?? submodule;
+  }
+
+  /** A class and its bases in the checkout, in the order in which Python looks for a method. */
+  ancestryOf(owner: Defined): Defined[] {
+    const { file, definition } = owner;
+    const known = this.ancestries.get(definition);
+    if (known) return known;
+    // This also ends a circle of bases.
+    this.ancestries.set(definition, [owner]);
+    const inherited = definition.bases.flatMap((base) => {
+      const parent = this.resolve(base.kind === "subscript" ? base.of : base, { file, scope: definition.scope });
+      return parent?.kind === "definition" ? this.ancestryOf(parent) : [];
+    });
+    // A base that several others share comes after all of them.
+    const last = inherited.filter(
+      (each, index) => inherited.findLastIndex((other) => other.definition === each.definition) === index,
+    );
+    const ancestry = [owner, ...last].slice(0, MAX_ANCESTORS);
+    this.ancestries.set(definition, ancestry);
+    return ancestry;
+  }
+
+  /** The methods of a class and of its bases, an overriding one before the one that it overrides. */
+  methodsOf(owner: Defined): Defined[] {
+    return this.ancestryOf(owner).flatMap(({ file, definition: { name } }) =>
+      this.module(file)
+        .definitions.filter(({ scope, kind }) => scope === name && kind === "function")
+        .map((definition): Defined => ({ kind: "definition", file, definition })),
+    );
+  }
+
+  /** Sees through `View.as_view()`, `login_required(view)` and variables that hold either, to the view's definition. */
+  definitionBehind(view: Referent | Expression | undefined, site: CodeSite, hops = 0): Defined | undefined {
+    if (view === undefined || view.kind === "module" || hops > 8) return undefined;
+    if (view.kind === "definition") return view;
+    const behind = (inner: Referent | Expression | undefined, at = site) => this.definitionBehind(inner, at, hops + 1);
+    if (view.kind === "variable") {
+      const assigned = this.assigned(view);
+      return assigned && behind(assigned.value, assigned.site);
+    }
+    if (view.kind !== "call") return behind(this.resolve(view, site));
+    if (lastName(view) === "as_view" && view.callee.kind === "attribute") return behind(view.callee.of);
+    return behind(view.args[0]) ?? behind(this.resolve(view, site));
   }
 
   assigned(referent: Referent | undefined): { value: Expression; site: CodeSite } | undefined {
@@ -125,8 +198,32 @@ export class Project {
         .map((item) => this.text(item, site, hops + 1))
         .join("")
         .slice(0, 1000);
+    if (expression.kind === "call") return this.returnedText(expression, site, hops + 1);
     const assigned = this.assigned(this.resolve(expression, site));
     return assigned ? this.text(assigned.value, assigned.site, hops + 2) : UNKNOWN;
+  }
+
+  /** Whether an expression is a string of which something is known. */
+  isText(expression: Expression, site: CodeSite): boolean {
+    return (
+      /^(?:text|sum)$/.test(expression.kind) ||
+      (/^[A-Z_\d]+$/.test(lastName(expression)) && this.text(expression, site) !== UNKNOWN)
+    );
+  }
+
+  private returnedText(call: CallExpression, site: CodeSite, hops: number): string {
+    const built = builtString(call, (each) => this.text(each, site, hops));
+    const callee = built === undefined ? this.resolve(call.callee, site) : undefined;
+    const tied = tiedTo(call, site);
+    if (callee?.kind !== "definition" || !callee.definition.returns || tied.kind !== "call") return built ?? UNKNOWN;
+    const { file, definition } = callee;
+    const receiver =
+      definition.parameters[0]?.name === "self" && tied.callee.kind === "attribute" ? tied.callee.of : undefined;
+    return this.text(
+      substituted(callee.definition.returns, valuesOf(definition, tied, receiver)),
+      { file, scope: definition.name },
+      hops,
+    );
   }
 
   private lookUp(name: string, { file, scope }: CodeSite, hops: number): Referent | undefined {
@@ -164,8 +261,4 @@ function commonFolderLength(a: string, b: string): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length++;
   return a.lastIndexOf("/", length - 1);
-}
-
-export function isTest(file: string): boolean {
-  return /[\\/](?:test_[^\\/]*|[^\\/]*_test|tests|conftest)\.py$/.test(file);
 }

@@ -1,8 +1,9 @@
 import type { Definition } from "../../syntax/declarations.js";
 import { lastName } from "../../syntax/expressions.js";
+import { isTest } from "./folders.js";
 import { ROUTE_DECORATOR } from "./frameworks/decorators.js";
 import type { CodePlace } from "./handlers.js";
-import { isTest, modulePath, type Project } from "./project.js";
+import { modulePath, type Project } from "./project.js";
 
 export type FunctionRole = "route" | "dependency" | "middleware" | "startup" | "worker" | "service";
 
@@ -30,7 +31,7 @@ export function roleOf(project: Project, file: string, name: string | undefined)
     outer?.kind === "class" || outer?.kind === "function" ? [outer.name, ...outer.bases.map(lastName)].join(" ") : "";
   if (/middleware/i.test(enclosingNames)) return "middleware";
   if (
-    /View|Resource\b|Endpoint\b/.test(enclosingNames) &&
+    /View|Handler\b|Resource\b|Endpoint\b/.test(enclosingNames) &&
     /^(?:get|post|put|patch|delete|list|retrieve|create|update|destroy)$/.test(own)
   )
     return "route";
@@ -41,8 +42,15 @@ export function roleOf(project: Project, file: string, name: string | undefined)
   )
     return "startup";
   const injected = new RegExp(`\\b(?:Depends|Security)\\(\\s*(?:[\\w.]+\\.)?${own}\\s*[,)]`);
-  for (const text of project.texts.values()) if (text.includes(own) && injected.test(text)) return "dependency";
-  return "service";
+  return injectingTexts(project).some((text) => text.includes(own) && injected.test(text)) ? "dependency" : "service";
+}
+
+const injecting = new WeakMap<Project, string[]>();
+
+function injectingTexts(project: Project): string[] {
+  const texts = injecting.get(project) ?? [...project.containing("Depends(", "Security(")].map(([, text]) => text);
+  injecting.set(project, texts);
+  return texts;
 }
 
 /** The functions that FastAPI calls before a handler, as its parameters and decorators name them. */
@@ -69,8 +77,8 @@ export function dependenciesOf(project: Project, { file, name }: CodePlace): Cod
 /** The function behind a Celery task's name: its `name=`, else its module and its own name. */
 export function findTask(project: Project, task: string): CodePlace | undefined {
   const last = task.slice(task.lastIndexOf(".") + 1);
-  const found = [...project.texts]
-    .filter(([file, text]) => !isTest(file) && text.includes(last) && /@[\w.]*task\b/.test(text))
+  const found = [...project.containing(last)]
+    .filter(([file, text]) => !isTest(file) && /@[\w.]*task\b/.test(text))
     .flatMap(([file]) => project.module(file).definitions.map((definition) => ({ file, definition })))
     .flatMap(({ file, definition }) => {
       const decorator = definition.decorators.find((each) => TASK_DECORATOR.test(lastName(each)));

@@ -1,6 +1,5 @@
-import type { Definition } from "../../syntax/declarations.js";
 import { argument, type CallExpression, type Expression } from "../../syntax/expressions.js";
-import type { CodeSite, Project, Referent } from "./project.js";
+import type { CodeSite, Defined, Project, Referent } from "./project.js";
 import { templatePattern } from "./url-patterns.js";
 
 /** An app, a router, a blueprint or a list of URL patterns. */
@@ -16,7 +15,8 @@ export interface Route {
   /** The method of a handler class for each HTTP method, where the two have different names. */
   actions?: Readonly<Record<string, string>>;
   site: CodeSite;
-  line: number;
+  /** Orders the routes of one list, such as by their lines. */
+  order: number;
   /** Flask takes the most specific rule. The others take the first that fits. */
   bySpecificity?: boolean;
 }
@@ -30,9 +30,15 @@ export interface Mount {
 
 /** How one framework declares routes. */
 export interface Framework {
+  /** A file with this word in it, and this pattern, may declare routes for any path. */
+  sign?: { word: string; pattern: RegExp };
+  /** Called for each function and class. */
+  definition?(defined: Defined, table: RouteTable): void;
+  /** Called for each statement's value. */
+  statement?(value: Expression, site: CodeSite, table: RouteTable): void;
   /** Called for each statement that is a call. `target` is the variable that its result is assigned to. */
   call?(call: CallExpression, site: CodeSite, table: RouteTable, target: Router | undefined): void;
-  decorator?(call: CallExpression, definition: Definition, site: CodeSite, table: RouteTable): void;
+  decorator?(call: CallExpression, handler: Defined, site: CodeSite, table: RouteTable): void;
   /** Called for each call that is an item in a list of routes. */
   item?(call: CallExpression, site: CodeSite, table: RouteTable, router: Router): void;
 }
@@ -41,6 +47,8 @@ export interface Framework {
 export class RouteTable {
   readonly routes: Route[] = [];
   private readonly mounts = new Map<string, Mount[]>();
+  private readonly prefixes = new Map<string, string>();
+  private readonly done = new Set<string>();
   private inlineRouters = 0;
 
   constructor(
@@ -49,21 +57,35 @@ export class RouteTable {
   ) {}
 
   read(file: string): void {
+    if (this.done.has(file)) return;
+    this.done.add(file);
     const { definitions, statements } = this.project.module(file);
     for (const definition of definitions) {
-      for (const decorator of definition.decorators.filter((each) => each.kind === "call")) {
-        for (const framework of this.frameworks)
-          framework.decorator?.(decorator, definition, { file, scope: definition.scope }, this);
-      }
+      const defined: Defined = { kind: "definition", file, definition };
+      for (const framework of this.frameworks) framework.definition?.(defined, this);
+      for (const decorator of definition.decorators)
+        if (decorator.kind === "call") this.readDecorator(decorator, defined, { file, scope: definition.scope });
     }
-    for (const { scope, target, value } of statements) {
-      const router: Router | undefined = target === undefined ? undefined : { kind: "variable", file, name: target };
-      if (value.kind === "call")
-        for (const framework of this.frameworks) framework.call?.(value, { file, scope }, this, router);
-      if (router && (value.kind === "list" || target === "urlpatterns" || /routes|urls|patterns/i.test(router.name))) {
-        this.addItems(value, { file, scope }, router);
-      }
+    for (const { scope, target, value } of statements)
+      this.readStatement(
+        value,
+        { file, scope },
+        target === undefined ? undefined : { kind: "variable", file, name: target },
+      );
+  }
+
+  readDecorator(decorator: CallExpression, handler: Defined, site: CodeSite): void {
+    for (const framework of this.frameworks) framework.decorator?.(decorator, handler, site, this);
+  }
+
+  /** `target` is the variable that the value is assigned to. `isList` says that it is known to hold routes. */
+  readStatement(value: Expression, site: CodeSite, target: Router | undefined, isList = false): void {
+    for (const framework of this.frameworks) {
+      framework.statement?.(value, site, this);
+      if (value.kind === "call") framework.call?.(value, site, this, target);
     }
+    if (target && (isList || value.kind === "list" || /routes|urls|patterns/i.test(target.name)))
+      this.addItems(value, site, target);
   }
 
   /** Adds a list of routes, which may be a sum of lists or name other lists. */
@@ -88,8 +110,23 @@ export class RouteTable {
     else this.mounts.set(keyOf(child), [mount]);
   }
 
-  mountsOf(router: Router): readonly Mount[] {
-    return this.mounts.get(keyOf(router)) ?? [];
+  /** The prefixes of every chain of mounts that leads from an app to the router. */
+  prefixesOf(router: Router, seen: readonly string[] = []): string[][] {
+    const own = this.prefixOf(router);
+    const path = [...seen, keyOf(router)];
+    const mounts = (this.mounts.get(keyOf(router)) ?? []).filter(({ parent }) => !path.includes(keyOf(parent)));
+    if (mounts.length === 0 || seen.length > 12) return [[own]];
+    return mounts
+      .slice(-8)
+      .flatMap(({ parent, pattern, replacesPrefix }) =>
+        this.prefixesOf(parent, path).map((above) => [...above, pattern, replacesPrefix ? "" : own]),
+      )
+      .slice(0, 32);
+  }
+
+  /** For a router whose own prefix is not its `prefix` or `url_prefix` argument. */
+  setPrefix(router: Router, pattern: string): void {
+    this.prefixes.set(keyOf(router), pattern);
   }
 
   /** A module stands for its `urlpatterns`. What cannot be followed, such as a parameter, is a router of its own. */
@@ -116,7 +153,9 @@ export class RouteTable {
   }
 
   /** The prefix that a router was made with. */
-  prefixOf(router: Router): string {
+  private prefixOf(router: Router): string {
+    const known = this.prefixes.get(keyOf(router));
+    if (known !== undefined) return known;
     const made = this.project.assigned(router);
     return made?.value.kind === "call"
       ? this.patternOf(argument(made.value, -1, "prefix", "url_prefix"), made.site)

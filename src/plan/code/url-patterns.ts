@@ -1,4 +1,4 @@
-import { UNKNOWN } from "./project.js";
+import { UNKNOWN } from "./strings.js";
 
 const CONVERTERS: Readonly<Record<string, string>> = {
   int: "\\d+",
@@ -29,9 +29,20 @@ export function templatePattern(template: string): string {
 export function regexPattern(regex: string, isLeaf: boolean): string {
   const body = regex
     .replace(/^\^|(?:\$|\\Z)$/g, "")
+    .replace(/^\//, "")
     .replace(/\(\?P<\w+>/g, "(?:")
     .replaceAll(UNKNOWN, ANYTHING);
   return `(?:${body})${isLeaf && !/(?:\$|\\Z)$/.test(regex) ? ".*" : ""}`;
+}
+
+/** How many letters and digits a pattern spells out, apart from those that it rules out or allows. */
+export function literalLength(pattern: string): number {
+  return pattern.replace(/\(\?!(?:[^()]|\([^()]*\))*\)|\[[^\]]*\]|\{[\d,]*\}|\\.|\W/g, "").length;
+}
+
+/** Whether a route's own pattern takes paths of any depth, whatever their words. */
+export function isCatchAll(pattern: string): boolean {
+  return !pattern.includes(ANYTHING) && matchesPath([pattern], "/zq/xj/wv/", false);
 }
 
 /** Frameworks differ in who supplies the slash between two parts, and at the end, so those are optional. */

@@ -20,6 +20,8 @@ export interface Incident {
   task?: string | undefined;
   /** The log's lines about it, apart from the traceback. */
   lines: string[];
+  /** Its traceback is the first thing in the log, so a cause may have come before. */
+  isAtTop?: boolean | undefined;
   /** Another traceback of the same request was counted already. */
   isDuplicate?: boolean;
 }
@@ -96,6 +98,7 @@ function incidentOfTraceback(trace: EventOf<"trace">, events: readonly LogEvent[
         : [],
     task: (task ?? related.find((event) => event.notice.task))?.notice.task,
     lines: [...new Set([...related, ...own].map((event) => event.text))],
+    isAtTop: trace.start.recordNumber === 0,
     isDuplicate: isDuplicate || isDumpedTwice,
   };
 }

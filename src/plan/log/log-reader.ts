@@ -1,13 +1,17 @@
 import { FailureGroups, type LoggedFailure } from "../failures.js";
 import { ProcessLogReader } from "./process-log-reader.js";
 import { celeryRecord } from "./records/celery.js";
-import { type LoggedRequest, shapeOf } from "./requests.js";
-import { SavedLogDecoder } from "./saved-log-decoder.js";
+import { type LoggedRequest, type RequestTest, shapeOf } from "./requests.js";
+import { readSavedLog } from "./saved/saved-log.js";
 import { Unwrapper } from "./wrappers/unwrapper.js";
 import type { WrappedLine } from "./wrappers/wrapper.js";
 
 export interface LogSummary {
   lines: number;
+  /** Whether it has no text at all. */
+  isEmpty: boolean;
+  /** Whether the log goes further back than what was read. */
+  isTail?: boolean;
   /** The latest first. */
   failures: LoggedFailure[];
   /** One example of each kind of request (see `shapeOf`), the most frequent first. */
@@ -26,9 +30,15 @@ export class LogReader {
    * For each origin, the Celery process that its last prefix named. Lines with no prefix are taken to be from it too.
    */
   private readonly processes = new Map<string, string>();
-  private readonly groups = new FailureGroups();
+  private readonly groups: FailureGroups;
   private readonly traffic = new Map<string, { request: LoggedRequest; count: number }>();
   private lines = 0;
+  private isEmpty = true;
+
+  /** With `isWanted`, what is known to belong to other requests is left out. */
+  constructor(private readonly isWanted?: RequestTest) {
+    this.groups = new FailureGroups(isWanted);
+  }
 
   push(text: string, origin = "", time?: string): void {
     this.unwrapper.push({ text, origin, time, stream: undefined, partial: false });
@@ -40,6 +50,7 @@ export class LogReader {
     const cut = this.unwrapper.cutLines;
     return {
       lines: this.lines,
+      isEmpty: this.isEmpty,
       failures: this.groups.latestFirst(),
       traffic: [...this.traffic.values()].sort((a, b) => b.count - a.count),
       notes: cut > 0 ? [`${cut} log ${cut === 1 ? "line was" : "lines were"} cut at 1 MiB.`] : [],
@@ -47,6 +58,7 @@ export class LogReader {
   }
 
   private dispatch({ text, origin, time }: WrappedLine): void {
+    this.isEmpty &&= text.trim() === "";
     const celery = celeryRecord(text);
     if (celery && this.processes.size < MAX_PROCESSES) this.processes.set(origin, celery.process);
     const reader = this.readerOf(origin, this.processes.get(origin));
@@ -72,6 +84,7 @@ export class LogReader {
   }
 
   private count(request: LoggedRequest): void {
+    if (this.isWanted?.(request) === false) return;
     const shape = shapeOf(request);
     const known = this.traffic.get(shape);
     if (known) known.count++;
@@ -82,10 +95,12 @@ export class LogReader {
 }
 
 /** Reads a saved log. */
-export async function readLog(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<LogSummary> {
-  const reader = new LogReader();
-  const decoder = new SavedLogDecoder((line) => reader.push(line));
-  for await (const chunk of chunks) decoder.write(chunk);
-  decoder.end();
-  return reader.end();
+export async function readLog(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  isWanted?: RequestTest,
+): Promise<LogSummary> {
+  const reader = new LogReader(isWanted);
+  const notes = await readSavedLog(chunks, (text, origin, time) => reader.push(text, origin, time));
+  const summary = reader.end();
+  return { ...summary, notes: [...notes, ...summary.notes] };
 }

@@ -1,12 +1,14 @@
 import { correlate, type Incident, type LogEvent } from "./incidents.js";
 import { parseNotice } from "./notices.js";
 import { IndentedJson, jsonFields } from "./records/json.js";
-import { logfmtFields, unescaped } from "./records/logfmt.js";
+import { logfmtFields } from "./records/logfmt.js";
 import { RichRecords } from "./records/rich.js";
-import { interpret, type StructuredRecord, tracebacksIn } from "./records/structured.js";
+import { interpret, messageLineOf, type StructuredRecord, tracebacksIn } from "./records/structured.js";
 import { isHealthCheck, type LoggedRequest, parseRequest } from "./requests.js";
+import { unflattened } from "./tracebacks/flattened.js";
 import type { Position } from "./tracebacks/logged-exception.js";
 import { TracebackReader } from "./tracebacks/traceback-reader.js";
+import { withoutAnsi } from "./wrappers/ansi.js";
 
 /** Receives what a reader finds. */
 export interface FindingsSink {
@@ -17,7 +19,9 @@ export interface FindingsSink {
 
 const MAX_EVENTS = 200;
 const FAILURE_WORDS =
-  /\b(?:ERROR|CRITICAL|FATAL|[Ff]ailed|[Uu]nhandled|HARAKIRI)\b|\[error|Exception on|Server Error:|Error handling/;
+  /\b(?:ERROR|CRITICAL|FATAL|[Ff]ailed|[Uu]nhandled|Uncaught|HARAKIRI)\b|\[error|Exception on|Server Error:|Error handling/;
+/** A traceback whose line ends or quotes are escaped, as in a `repr` or in a value of logfmt. */
+const ESCAPED_FRAME = /\\n[\s|]*File \\?"|="[^"]*File \\"/;
 const TIME =
   /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?|\d\d\/\w{2,3}\/\d{2,4}[: ]\d\d:\d\d:\d\d(?: [+-]\d{4})?/;
 
@@ -39,9 +43,15 @@ export class ProcessLogReader {
     this.lineNumber = lineNumber;
     this.hasRuntimeTime = time !== undefined;
     this.time = time ?? this.time;
-    const joined = this.indentedJson.read(text) ?? this.richRecords.read(text);
-    if (joined === undefined) this.readRecord(text);
-    else for (const line of joined) this.readRecord(line);
+    const lines = text.startsWith("{") ? undefined : unflattened(text);
+    if (lines === undefined || jsonFields(text) || ESCAPED_FRAME.test(text)) this.readLine(text);
+    else {
+      for (const [index, line] of lines.entries()) {
+        // The parts share their line's number, and a fraction keeps them in order.
+        this.lineNumber = lineNumber + index / lines.length;
+        this.readLine(withoutAnsi(line));
+      }
+    }
   }
 
   end(): void {
@@ -50,17 +60,25 @@ export class ProcessLogReader {
     this.correlateOldest(this.events.length);
   }
 
+  private readLine(text: string): void {
+    const joined = this.indentedJson.read(text) ?? this.richRecords.read(text);
+    if (joined === undefined) this.readRecord(text);
+    else for (const line of joined) this.readRecord(line);
+  }
+
   private readRecord(text: string): void {
     const at: Position = { lineNumber: this.lineNumber, recordNumber: this.recordNumber, time: this.time };
     const json = jsonFields(text);
-    if (!json && this.tracebacks.read(text, at)) return;
+    const isEscaped = !json && ESCAPED_FRAME.test(text);
+    const line = json ? messageLineOf(json) : isEscaped ? undefined : text;
+    if (line !== undefined && this.tracebacks.read(line, at) && (!json || line !== "")) return;
     at.recordNumber = ++this.recordNumber;
     const fields = json ?? logfmtFields(text);
     const record: StructuredRecord = fields ? interpret(fields, at) : { message: text, raised: [] };
     if (!json) {
       record.message = text;
       record.request = record.request?.status ? record.request : (parseRequest(text) ?? record.request);
-      if (record.raised.length === 0 && /\\n +File \\?"/.test(text)) record.raised = tracebacksIn(unescaped(text), at);
+      if (record.raised.length === 0 && isEscaped) record.raised = tracebacksIn(text, at);
     }
     if (!this.hasRuntimeTime) at.time = this.time = record.time ?? TIME.exec(text.slice(0, 120))?.[0] ?? this.time;
     this.collectEvents(record, at);

@@ -1,4 +1,5 @@
 import querystring from "node:querystring";
+import { statusIn } from "./status.js";
 
 export interface LoggedRequest {
   method?: string | undefined;
@@ -7,29 +8,39 @@ export interface LoggedRequest {
   status?: number | undefined;
 }
 
-const METHOD_AND_PATH = /\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)["']? +["']?(\/[^\s"']*)/;
-const STATUS_AFTER =
-  /^["']?(?: (?:HTTP\/)?[\d.]{1,3}"?)?[ :,|-]+(?:(?:[-=]>|→|returned|responded|completed|failed|with) )*[[(]?([1-5]\d\d)(?![\w.]| ?(?:ms|bytes))/;
-const STATUS_NAMED = /\(HTTP\/[\d.]+ ([1-5]\d\d)\)|\bstatus(?:[_ ]?code)?[=: ]+([1-5]\d\d)\b/i;
-const STATUS_BEFORE = /(?:^|[ [|])([1-5]\d\d)[\] |]+$/;
+export type RequestTest = (request: LoggedRequest) => boolean;
+
+const METHOD = /\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b/;
+const METHOD_AND_PATH = /\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)["']? +["']?(https?:\/\/[^\s/"']+)?(\/[^\s"']*)/;
+/** A path that is a field of its own, wherever the method is. */
+const PATH_FIELD = /(?<=^|[\s|;,"'[(]|(?:path|ur[il])[=:]|[A-Z]{3}:)\/(?!\/)(?:[^\s"'|;,\])]|[,;](?=[^\s,;]*=))*/i;
 /** The error messages of Flask, Django and older gunicorn, which name a path with no method before it. */
 const FAILED_PATH = /(?:Exception on|Internal Server Error:|Error handling request) (\/\S*)(?: \[([A-Z]+)\])?/;
 
 /** The request that a line is about: an access line of any server, or a message that names one. */
 export function parseRequest(line: string): LoggedRequest | undefined {
   const text = line.slice(0, 4000);
-  const match = METHOD_AND_PATH.exec(text);
-  if (!match?.[2]) {
+  const method = METHOD.exec(text);
+  const match = method && METHOD_AND_PATH.exec(text);
+  if (!match?.[3]) {
     const failed = FAILED_PATH.exec(text);
-    return failed?.[1] ? { method: failed[2], path: failed[1] } : undefined;
+    if (failed?.[1]) return { method: failed[2], path: failed[1].replace(/,$/, "") };
+    return method ? fromSeparateFields(text, method[0]) : undefined;
   }
   const before = text.slice(0, match.index);
-  // urllib3 logs the requests that the service makes in the format of an access line.
-  if (/https?:\/\/\S+ "$/.test(before)) return undefined;
-  const after = text.slice(match.index + match[0].length);
-  const found = STATUS_AFTER.exec(after) ?? STATUS_NAMED.exec(after) ?? STATUS_BEFORE.exec(before);
-  const status = found ? Number(found[1] ?? found[2]) : undefined;
-  return { method: match[1], path: match[2].replace(/[:,;]$/, ""), status };
+  // urllib3 and httpx log the requests that the service makes in the format of an access line, with the other's address.
+  if (/https?:\/\/\S+ "$/.test(before) || (match[2] && !/access/i.test(before))) return undefined;
+  const status = statusIn(before, text.slice(match.index + match[0].length));
+  return { method: match[1], path: match[3].replace(/[:,;]$/, ""), status };
+}
+
+/** Only with a status is such a line taken for a request, as prose can hold a method's name and a file's path. */
+function fromSeparateFields(text: string, method: string): LoggedRequest | undefined {
+  const path = PATH_FIELD.exec(text);
+  if (!path || path[0].endsWith(".py") || text.includes(`${method} http`)) return undefined;
+  const [before, after] = [text.slice(0, path.index), text.slice(path.index + path[0].length)];
+  const status = statusIn(before, after);
+  return status === undefined ? undefined : { method, path: path[0], status };
 }
 
 export function isHealthCheck({ path }: LoggedRequest, line = ""): boolean {

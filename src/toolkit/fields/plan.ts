@@ -12,6 +12,7 @@ export const PlanResult = z.object({
   targets: z.array(PlanTarget),
   failures: z.array(PlanFailure),
   path_mappings: z.array(Mapping),
+  log_lines: z.number().int().describe("How many were read; 0 if the log is empty."),
 });
 export type PlanResult = z.infer<typeof PlanResult>;
 
@@ -22,7 +23,11 @@ export const logReader = () => import("../../plan/log/log-reader.js");
 export async function planned(container: string, inputs: PlanInputs, call: Call): Promise<PlanResult> {
   const { notes, ...plan } = await (await planner()).makePlan(inputs);
   for (const note of notes) call.note(note);
-  if (plan.targets.length === 0)
+  const [latest] = plan.failures;
+  const hasLead = plan.targets.some(
+    ({ breakpoint_kind, evidence }) => evidence.length > 0 && breakpoint_kind !== "startup",
+  );
+  if (latest?.kind !== "boot" && !hasLead)
     call.note(`${mention.operation("snapshot", "status", "5xx")} catches the next failing request, with no log.`);
-  return { container, ...plan };
+  return { container, ...plan, log_lines: inputs.log.isEmpty ? 0 : inputs.log.lines };
 }

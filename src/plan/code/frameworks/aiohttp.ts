@@ -37,6 +37,6 @@ function addRoute(verb: string, call: CallExpression, site: CodeSite, table: Rou
     methods,
     handler,
     site,
-    line: call.line,
+    order: call.line,
   });
 }

@@ -1,16 +1,17 @@
 import { argument, lastName } from "../../../syntax/expressions.js";
-import { UNKNOWN } from "../project.js";
 import type { Framework } from "../route-table.js";
+import { UNKNOWN } from "../strings.js";
+import { isLitestars } from "./litestar.js";
 
 export const VERB = /^(?:get|post|put|patch|delete|head|options)$/;
 export const ROUTE_DECORATOR = /^(?:get|post|put|patch|delete|head|options|route|api_route|view|websocket)$/;
 
 /** `@app.get("/path")` and `@app.route("/path", methods=[...])`, which most frameworks share. */
 export const decorators: Framework = {
-  decorator(call, definition, site, table) {
+  decorator(call, handler, site, table) {
     const verb = lastName(call);
     const path = argument(call, 0, "path", "rule");
-    if (!ROUTE_DECORATOR.test(verb) || path === undefined) return;
+    if (!ROUTE_DECORATOR.test(verb) || path === undefined || isLitestars(call, site, table.project)) return;
     // `@mock.patch("shop.cart")` is not a route.
     if (!/^(?:\/|$)/.test(table.project.text(path, site).replace(UNKNOWN, "/")) && verb === "patch") return;
     const router = table.receiverOf(call, site);
@@ -20,10 +21,10 @@ export const decorators: Framework = {
       pattern: table.patternOf(path, site),
       methods: VERB.test(verb)
         ? [verb.toUpperCase()]
-        : (table.methodsOf(call, site) ?? (definition.kind === "class" ? undefined : ["GET"])),
-      handler: { kind: "definition", file: site.file, definition },
+        : (table.methodsOf(call, site) ?? (handler.definition.kind === "class" ? undefined : ["GET"])),
+      handler,
       site,
-      line: call.line,
+      order: call.line,
       bySpecificity: made ? /Flask|Quart|Blueprint/.test(lastName(made)) : verb === "route",
     });
   },

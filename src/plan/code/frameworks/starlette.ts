@@ -41,7 +41,7 @@ function addRoute(call: CallExpression, site: CodeSite, table: RouteTable, route
     methods,
     handler,
     site,
-    line: call.line,
+    order: call.line,
   });
 }
 

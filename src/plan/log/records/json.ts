@@ -19,6 +19,12 @@ export function jsonFields(text: string): Fields | undefined {
   return fields;
 }
 
+export function fieldsOf(value: object): Fields {
+  const fields: Fields = [];
+  flatten(value, "", fields, 0);
+  return fields;
+}
+
 function flatten(value: unknown, name: string, fields: Fields, depth: number): void {
   if (depth > 12) return;
   if (Array.isArray(value)) {
@@ -26,7 +32,7 @@ function flatten(value: unknown, name: string, fields: Fields, depth: number): v
     else if (isObject(value[0]) && "exc_type" in value[0]) fields.push([name, value]);
     else for (const item of value) flatten(item, name, fields, depth + 1);
   } else if (!isObject(value)) {
-    if (value !== null) fields.push([name, value]);
+    if (value !== null && value !== undefined) fields.push([name, value]);
   } else if (typeof value.key === "string" && isObject(value.value)) {
     // An attribute in OpenTelemetry's wire format: {"key": "url.path", "value": {"stringValue": "/"}}.
     fields.push([value.key, Object.values(value.value)[0]]);
@@ -51,7 +57,7 @@ export class IndentedJson {
    */
   read(text: string): readonly string[] | undefined {
     if (this.lines.length === 0 && text !== "{") return undefined;
-    if (this.lines.length > 0 && text !== "}" && (!text.startsWith(" ") || this.size > MAX_DOCUMENT))
+    if (this.lines.length > 0 && text !== "}" && (!/^[ "\]}{]/.test(text) || this.size > MAX_DOCUMENT))
       return [...this.flush(), text];
     this.lines.push(text);
     this.size += text.length;

@@ -1,9 +1,12 @@
 import { type LoggedRequest, parseRequest } from "../requests.js";
-import type { LoggedException, Position } from "../tracebacks/logged-exception.js";
+import { unflattened } from "../tracebacks/flattened.js";
+import { resemblesFrame } from "../tracebacks/frame-line.js";
+import { type LoggedException, type Position, UNREAD_FRAME } from "../tracebacks/logged-exception.js";
 import { parseDictTraceback } from "../tracebacks/structlog.js";
 import { TracebackReader } from "../tracebacks/traceback-reader.js";
 import { withoutAnsi } from "../wrappers/ansi.js";
 import type { Fields } from "./json.js";
+import { unescaped } from "./logfmt.js";
 
 /** What a structured record says, whichever library wrote it. */
 export interface StructuredRecord {
@@ -15,14 +18,15 @@ export interface StructuredRecord {
 }
 
 const MEANINGS = {
-  type: /(?:^|\.)(?:(?:error|exception)\.(?:type|kind)|exc_type)$/,
-  value: /(?:^|\.)(?:(?:error|exception)\.(?:message|value)|exc_value)$/,
+  type: /(?:^|\.)(?:(?:error|exception)\.(?:type|kind)|exc_type|errorType)$/,
+  value: /(?:^|\.)(?:(?:error|exception)\.(?:message|value)|exc_value|errorMessage)$/,
   message: /^(?:record\.)?(?:message|msg|event)$|(?:^|\.)(?:body(?:\.stringValue)?|request_line)$/,
   level: /(?:^|\.)(?:level(?:name|\.name)?|severity(?:_?text)?|lvl)$/i,
   time: /^(?:@?timestamp|asctime|time|ts|record\.time\.repr)$/,
-  method: /(?:^|[._])method$|requestMethod$/,
-  path: /(?:^|[._])(?:path|url|uri|target|endpoint|request)$|url\.(?:original|full)$|requestUrl$/,
-  status: /(?:^|[._])status(?:_?code)?$/i,
+  method: /(?:^|[._])(?:method|verb)$|(?:request|http)Method$/i,
+  path: /(?:^|[._])(?:path|url|uri|target|endpoint|request)$|url\.(?:original|full)$|request(?:Ur[il]|Path)$/i,
+  status: /(?:^|[._])(?:(?:http|response)?status(?:_?code)?|response_?code)$/i,
+  frameLine: /(?:frames|stack_?trace|traceback)\.line(?:_?no|_?number)?$/i,
 };
 type Meaning = keyof typeof MEANINGS;
 const meanings = new Map<string, Meaning | undefined>();
@@ -45,7 +49,7 @@ export function interpret(fields: Fields, at: Position): StructuredRecord {
   const raised: LoggedException[] = [];
   for (const [name, value] of fields) {
     if (Array.isArray(value)) raised.push(...[parseDictTraceback(value) ?? []].flat());
-    else if (typeof value === "string" && /File "[^"]+", line \d|─ Traceback/.test(value)) {
+    else if (typeof value === "string" && holdsFrames(value)) {
       if (!/stack_?info$|^stack$/.test(name) || value.includes("Traceback")) raised.push(...tracebacksIn(value, at));
     }
     const meaning = meaningOf(name);
@@ -54,11 +58,33 @@ export function interpret(fields: Fields, at: Position): StructuredRecord {
     if (meaning === "message") known.message = `${known.message ?? ""} ${withoutAnsi(text.split("\n", 1)[0] ?? "")}`;
     else if (meaning !== "path" || /^(?:[A-Z]+ )?(?:\/|https?:)/.test(text)) known[meaning] ??= text;
   }
+  if (known.frameLine !== undefined && raised.length === 0)
+    raised.push({ type: "", message: "", frames: [UNREAD_FRAME], members: [] });
   // Elastic Common Schema has the frames in one field, and the exception's type and message in others.
   for (const each of raised)
-    if (each.type === "") Object.assign(each, { type: known.type ?? "", message: known.value?.slice(0, 500) ?? "" });
+    if (each.type === "")
+      Object.assign(each, { type: known.type ?? "", message: known.value?.slice(0, 500) ?? "", lacksStart: false });
   const message = `${known.level?.toUpperCase() ?? ""}${known.message ?? ""}`;
   return { message, time: known.time, request: requestOf(known, message), raised };
+}
+
+function holdsFrames(text: string): boolean {
+  return /File \\?"[^"]+", line \d|─ Traceback/.test(text) || resemblesFrame(text, false);
+}
+
+/** Whether fields hold a traceback or a request's path, without reading either. */
+export function mayDescribeFailure(fields: Fields): boolean {
+  return fields.some(([name, value]) => {
+    if (typeof value !== "string") return Array.isArray(value);
+    return meaningOf(name) === "path" || meaningOf(name) === "message" || holdsFrames(value);
+  });
+}
+
+/** The message of a record, where it is one line and so may be a line of a traceback that is logged piece by piece. */
+export function messageLineOf(fields: Fields): string | undefined {
+  const message = fields.find(([name]) => meaningOf(name) === "message" || /^(?:log|line)$/.test(name))?.[1];
+  const line = typeof message === "string" ? message.trimEnd() : undefined;
+  return line === undefined || line.includes("\n") || line.includes("\\n") || unflattened(line) ? undefined : line;
 }
 
 function requestOf(known: Partial<Record<Meaning, string>>, message: string): LoggedRequest | undefined {
@@ -73,7 +99,12 @@ function requestOf(known: Partial<Record<Meaning, string>>, message: string): Lo
 export function tracebacksIn(text: string, { lineNumber }: Position): LoggedException[] {
   const found: LoggedException[] = [];
   const reader = new TracebackReader((trace) => found.push(trace.raised));
-  for (const [index, line] of withoutAnsi(text).split(/\r?\n/).entries())
+  // A traceback may have been escaped twice, or flattened, before it was put in the field.
+  const plain = withoutAnsi(/\\n\s*File \\?"/.test(text) ? unescaped(text) : text).replaceAll("\u00a0", " ");
+  for (const [index, line] of (plain.includes("\n")
+    ? plain.split(/\r?\n/)
+    : (unflattened(plain) ?? plain.split("\r"))
+  ).entries())
     reader.read(line, { lineNumber: lineNumber + index, recordNumber: 0 });
   reader.flush();
   return found;

@@ -1,5 +1,5 @@
 import { isApplicationModule } from "../../../inspect/source/libraries.js";
-import type { LoggedException, LoggedTraceback, Piece } from "./logged-exception.js";
+import { type LoggedException, type LoggedTraceback, type Piece, UNREAD_FRAME } from "./logged-exception.js";
 
 /** One traceback from its header to its exception line, before it is linked into a chain or a group. */
 interface Section extends LoggedTraceback {
@@ -14,6 +14,8 @@ interface Section extends LoggedTraceback {
   isCause?: boolean;
 }
 
+/** How many lines of a message may introduce frames that were pasted alone. */
+const MAX_LINES_ABOVE = 2;
 const MAX_LINKS = 50;
 /** How many tracebacks back a cause or a group may be. */
 const LOOK_BACK = 40;
@@ -63,7 +65,8 @@ export function buildTracebacks(pieces: readonly Piece[], owners: readonly numbe
       causes.find(({ raised }) => !owners || !startAlike(raised, section.raised)),
     );
   }
-  for (const { parent, raised, isCause, end } of sections.toReversed()) {
+  for (const { parent, raised, isCause, end, headless, chained } of sections.toReversed()) {
+    if (headless || (chained && !raised.cause && !owners)) raised.lacksStart = true;
     if (parent && !isCause) parent.raised.members.unshift(raised);
     if (parent && end.lineNumber > parent.end.lineNumber) parent.end = end;
   }
@@ -71,7 +74,9 @@ export function buildTracebacks(pieces: readonly Piece[], owners: readonly numbe
   const isFailure = ({ raised, headless, start }: Section) =>
     raised.type !== "" ||
     raised.cause !== undefined ||
-    (raised.frames.length > 0 && (!headless || start.recordNumber <= 2));
+    raised.frames.includes(UNREAD_FRAME) ||
+    !headless ||
+    start.recordNumber <= MAX_LINES_ABOVE;
   return sections
     .filter((section) => !section.parent && !section.isCause && isFailure(section))
     .sort((a, b) => a.end.lineNumber - b.end.lineNumber)
@@ -84,7 +89,7 @@ function sectionsOf(pieces: readonly Piece[], owners: readonly number[] | undefi
   for (const [index, piece] of pieces.entries()) {
     const { at, level } = piece;
     if (piece.kind === "start") {
-      const raised = { type: "", message: "", frames: [], members: [] };
+      const raised = { type: "", message: "", ...piece.title, frames: [], members: [] };
       latest[level] = {
         raised,
         start: at,

@@ -1,82 +1,97 @@
+import { startsRecord } from "../times.js";
 import type { TracebackAssembler } from "./assembler.js";
-import { type Position, parseExceptionLine, type TracebackFrame } from "./logged-exception.js";
+import { parseFrameLine } from "./frame-line.js";
+import { GroupMargin } from "./group-margin.js";
+import { LinePrefix } from "./line-prefix.js";
+import { isErrorName, type Position, parseExceptionLine, type TracebackFrame } from "./logged-exception.js";
 
-const FRAME = /^[ >\t]*File "([^"]+)", line (\d+)(?:, in (.+))?$/;
-const GROUP_MARGIN = /^( *)(?:[|+](?: |$)|(\+-[-+]))/;
 export const CHAIN = /^(?:The above exception was the|During handling of the above)/;
-const MAX_GROUP_DEPTH = 12;
+/** Carets, loguru's values, and the marks for lines that were left out. */
+const ANNOTATION = /^(?:[~^ ]+$|[│└]|\.\.\.|\[Previous line repeated)/;
+const FRAME_INDENT = 2;
 
-/** Reads CPython's tracebacks, and loguru's, which add blank lines and the values of variables. */
+/**
+ * Reads CPython's tracebacks, and loguru's, which add blank lines and the values of variables. Indentation counts
+ * relative to the last frame's. A line that is level with that frame has lost its own, and is judged by its text.
+ */
 export class CPythonReader {
-  /** The frame whose source line comes next. */
-  private frameAwaitingSource: TracebackFrame | undefined;
+  private readonly prefix = new LinePrefix();
+  private readonly groups = new GroupMargin();
+  private last: TracebackFrame | undefined;
+  private lastIndent = FRAME_INDENT;
+  private lastHadPrefix = false;
+  private awaitsSource = false;
   private expectsMember = false;
   private inPrintedStack = false;
-  /** Matches the prefix that a logger adds to each line when it is given a traceback line by line. */
-  private prefix: RegExp | undefined;
 
   constructor(private readonly assembler: TracebackAssembler) {}
+
+  /** Whether frames are being passed over, as those of a stack that was only printed. */
+  get isInPrintedStack(): boolean {
+    return this.inPrintedStack;
+  }
 
   /** Says whether the line was part of a traceback. */
   read(line: string, at: Position): boolean {
     const { assembler } = this;
     if (!assembler.hasPieces) {
-      this.prefix = undefined;
-      if (!line.includes('File "') && !line.includes("(most recent call last)")) return false;
+      this.prefix.forget();
+      this.groups.reset();
+      if (!line.includes('File "') && !line.includes("(most recent call last)") && line !== "Call stack:") return false;
     }
-    let text = this.withoutPrefix(line.slice(0, 4000).trimEnd());
-    const margin = GROUP_MARGIN.exec(text);
-    const level = Math.min(MAX_GROUP_DEPTH, Math.max(0, ((margin?.[1]?.length ?? 0) >> 1) - 1));
-    if (margin?.[2]) {
-      this.expectsMember = /\d/.test(text);
+    const whole = line.slice(0, 4000).trimEnd();
+    const unprefixed = this.prefix.strip(whole);
+    let text = unprefixed ?? whole;
+    // Where indentation is lost, a source line that starts with an operator looks like a group's margin.
+    const isOperator = this.awaitsSource && /^ ?\+ (?!Exception Group)/.test(text);
+    const margin = isOperator ? undefined : this.groups.read(text);
+    const level = margin?.level ?? 0;
+    if (margin?.rule) {
+      this.expectsMember = margin.rule === "member";
       return true;
     }
-    if (margin) text = text.slice(margin[0].length);
-    if (text === "") return true;
+    if (margin) text = text.slice(margin.width);
+    const body = text.trimStart();
+    if (body === "") return true;
 
-    if (text.endsWith("Traceback (most recent call last):")) {
-      this.inPrintedStack = this.expectsMember = false;
+    if (body.endsWith("Traceback (most recent call last):")) {
+      this.inPrintedStack = this.expectsMember = this.awaitsSource = false;
       assembler.start(at, level);
       // A message before the header, on the same line, may name the request.
-      return /^\s*(?:Exception Group )?Traceback/.test(text);
+      return /^(?:Exception Group )?Traceback/.test(body);
     }
-    if (/^(?:Stack \(most recent call last\)|Call stack):$/.test(text)) this.inPrintedStack = true;
-    const [, file, number, name] = FRAME.exec(text) ?? [];
-    if (file !== undefined) {
-      this.frameAwaitingSource = { file: file.replaceAll("\\", "/"), line: Number(number), name };
-      if (!this.inPrintedStack) assembler.frame(at, level, this.frameAwaitingSource);
+    if (/(?:^| )(?:Stack \(most recent call last\)|Call stack):$/.test(body)) this.inPrintedStack = true;
+    const indent = text.startsWith("\t") && body !== text.slice(1) ? 8 : text.length - body.length;
+    const hasPrefix = unprefixed !== undefined && margin === undefined;
+    const frame = parseFrameLine(text);
+    if (frame) {
+      [this.last, this.awaitsSource, this.lastHadPrefix] = [frame, true, hasPrefix];
+      this.lastIndent = body.startsWith(">") ? indent + FRAME_INDENT : indent;
+      if (!this.inPrintedStack) assembler.frame(at, level, frame);
       return true;
     }
-    if (text.startsWith("  ") || text.startsWith("\t")) {
-      if (this.frameAwaitingSource) this.frameAwaitingSource.source = text.trim();
-      this.frameAwaitingSource = undefined;
-      return assembler.awaitsEnd(level) || margin !== null;
-    }
-    if (CHAIN.test(text)) {
+    if (CHAIN.test(body)) {
       assembler.chain(at, level);
       return true;
     }
-    const exception = (assembler.awaitsEnd(level) || (margin && this.expectsMember)) && parseExceptionLine(text);
-    if (!exception) return margin !== null;
-    assembler.end(at, level, exception);
-    this.frameAwaitingSource = undefined;
-    this.expectsMember = false;
-    return true;
+    const depth = indent - (hasPrefix === this.lastHadPrefix ? this.lastIndent : FRAME_INDENT);
+    const isOpen = assembler.awaitsEnd(level);
+    const exception = depth <= 0 && (isOpen || (margin && this.expectsMember)) && parseExceptionLine(body);
+    if (exception && (depth < 0 || !isOpen || this.isException(exception))) {
+      assembler.end(at, level, exception);
+      this.awaitsSource = this.expectsMember = false;
+      return true;
+    }
+    const isAnnotation = depth === 0 && ANNOTATION.test(body);
+    const isSource = this.awaitsSource && (depth > 0 || (depth === 0 && !isAnnotation && !startsRecord(body)));
+    if (isSource && this.last) this.last.source = body;
+    if (isSource || isAnnotation) this.awaitsSource = false;
+    return margin !== undefined || (isOpen && (depth > 0 || isSource || isAnnotation || (depth === 0 && indent > 1)));
   }
 
-  private withoutPrefix(text: string): string {
-    if (text.startsWith("  ")) return text;
-    const known = this.prefix?.exec(text);
-    if (known) return text.slice(known[0].length);
-    const at = text.search(/ {2}(?:File "[^"]+", line \d+(?:, in \S+)?$|\+ Exception Group Traceback)/);
-    const prefix = text.slice(0, Math.max(0, at));
-    if (!/\w/.test(prefix) || prefix.length > 200) return text;
-    this.prefix = new RegExp(
-      `^${prefix
-        .replace(/[^\w ]/g, "\\$&")
-        .replace(/\d+/g, "\\d+")
-        .replace(/ $/, "(?: |$)")}`,
-    );
-    return text.slice(at);
+  /** Tells an exception from a line of source such as `self.total` or `Size: int = 0`, with no indentation to go by. */
+  private isException({ type, message }: { type: string; message: string }): boolean {
+    if (isErrorName(type) || this.last?.source?.startsWith("raise")) return true;
+    return message !== "" && !(this.awaitsSource && message.includes(" = "));
   }
 }

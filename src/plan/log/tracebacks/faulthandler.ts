@@ -1,7 +1,7 @@
 import type { LoggedException, LoggedTraceback, Position } from "./logged-exception.js";
 
 const THREAD = /^(Current thread|Thread|Stack)\b.*\(most recent call first\):$/;
-const FRAME = /^ +File "([^"]+)", line (\d+) in (.+)$/;
+const FRAME = /^File "([^"]+)", line (\d+) in (.+)$/;
 const MAX_THREADS = 200;
 
 /** Reads faulthandler's dumps: a stack for each thread, the innermost frame first. */
@@ -12,7 +12,8 @@ export class FaulthandlerReader {
   constructor(private readonly onTraceback: (trace: LoggedTraceback) => void) {}
 
   /** Says whether the line was part of a dump. */
-  read(text: string, at: Position): boolean {
+  read(line: string, at: Position): boolean {
+    const text = line.trimStart();
     if (this.dump === undefined && !"FTCS".includes(text[0] ?? " ")) return false;
     const title = /^(Fatal Python error|Timeout)(?:: (.*)| \(([\d:.]+)\)!)$/.exec(text);
     if (title?.[1] && (title[1] === "Timeout") === (title[3] !== undefined)) {
@@ -30,9 +31,9 @@ export class FaulthandlerReader {
       return true;
     }
     if (this.dump === undefined) return false;
-    const [, file, line, name] = FRAME.exec(text) ?? [];
+    const [, file, number, name] = FRAME.exec(text) ?? [];
     if (file !== undefined && this.thread && this.thread.frames.length < 200) {
-      this.thread.frames.unshift({ file, line: Number(line), name });
+      this.thread.frames.unshift({ file, line: Number(number), name });
       this.dump.end = at;
       return true;
     }

@@ -7,6 +7,9 @@ export interface TracebackFrame {
   source?: string;
 }
 
+/** Stands in for a frame that the log has, but that could not be read. */
+export const UNREAD_FRAME: TracebackFrame = Object.freeze({ file: "<unread>", line: 0 });
+
 /** An exception as a log shows it. `type` is empty where the log was cut before it. */
 export interface LoggedException {
   type: string;
@@ -17,6 +20,8 @@ export interface LoggedException {
   cause?: LoggedException;
   /** The exceptions of a group. */
   members: LoggedException[];
+  /** Its header, or the cause that the log says it has, is missing. */
+  lacksStart?: boolean;
 }
 
 /** A place in the log. */
@@ -30,10 +35,11 @@ export interface Position {
 
 /**
  * A traceback's header, one of its frames or its exception line, in any text format. `level` is the depth in exception
- * groups. A `headless` start is implied by a frame that came with no header.
+ * groups. A `headless` start is implied by a frame that came with no header. A `title` is an exception on the line
+ * above the header, which stands unless an exception line follows.
  */
 export type Piece = { at: Position; level: number } & (
-  | { kind: "start"; chained: boolean; headless?: boolean }
+  | { kind: "start"; chained: boolean; headless?: boolean; title?: { type: string; message: string } | undefined }
   | { kind: "frame"; frame: TracebackFrame }
   | { kind: "end"; type: string; message: string }
 );
@@ -57,4 +63,11 @@ export function parseExceptionLine(text: string): { type: string; message: strin
   if (type === undefined) return undefined;
   const isClassName = /^_*[A-Z].*[a-z]/.test(name) || (type !== name && /[a-z]/.test(name)) || name === "error";
   return isClassName ? { type, message } : undefined;
+}
+
+/** Whether a name is an exception's beyond doubt. Many exceptions have other names. */
+export function isErrorName(type: string): boolean {
+  return /(?:[a-zA-Z]Error|Exception(?:Group)?|\.(?:Error|error|timeout)|Exit|Interrupt|Timeout|DoesNotExist|NotFound|Denied|Exceeded|Iteration)$/.test(
+    type,
+  );
 }

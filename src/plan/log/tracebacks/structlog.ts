@@ -7,15 +7,15 @@ const Place = z.object({
   name: z.string().optional(),
   line: z.string().optional(),
 });
-const Stacks = z.array(
-  z.object({
-    exc_type: z.string(),
-    exc_value: z.string().default(""),
-    frames: z.array(Place),
-    syntax_error: Place.nullish(),
-    exceptions: z.array(z.unknown()).default([]),
-  }),
-);
+const Stack = z.object({
+  exc_type: z.string(),
+  exc_value: z.string().default(""),
+  frames: z.array(Place),
+  syntax_error: Place.nullish(),
+  exceptions: z.array(z.unknown()).default([]),
+});
+const Stacks = z.array(Stack);
+export type DictStack = z.input<typeof Stack>;
 
 /** Reads structlog's `dict_tracebacks`, which lists an exception before its causes. */
 export function parseDictTraceback(value: unknown, depth = 0): LoggedException | undefined {

@@ -1,13 +1,15 @@
-import { MAX_LINE_CHARS } from "../saved-log-decoder.js";
 import { ansi } from "./ansi.js";
+import { columns } from "./columns.js";
 import { compose } from "./compose.js";
 import { cri } from "./cri.js";
 import { jsonFile } from "./json-file.js";
 import { kubectl } from "./kubectl.js";
+import { syslog } from "./syslog.js";
 import { timestamp } from "./timestamp.js";
 import type { WrappedLine, Wrapper } from "./wrapper.js";
 
-const WRAPPERS: readonly Wrapper[] = [ansi, jsonFile, cri, timestamp, kubectl, compose];
+const WRAPPERS: readonly Wrapper[] = [ansi, jsonFile, cri, columns, timestamp, kubectl, syslog, compose];
+const MAX_LINE_CHARS = 1 << 20;
 const MAX_LAYERS = 8;
 const MAX_UNFINISHED = 64;
 
@@ -54,6 +56,12 @@ export class Unwrapper {
     line.stream = undefined;
     return true;
   }
+}
+
+/** Unwraps a line in place, without joining it to others. */
+export function unwrapped(line: WrappedLine): WrappedLine {
+  for (let layer = 0; layer < MAX_LAYERS && unwrapOnce(line); layer++);
+  return line;
 }
 
 function unwrapOnce(line: WrappedLine): boolean {

@@ -1,15 +1,14 @@
 import { TextDecoder } from "node:util";
-import { LineSplitter, MAX_BYTES_PER_CHAR } from "../../line-splitter.js";
+import { LineSplitter } from "../../../line-splitter.js";
+import { MAX_DOCUMENT_CHARS } from "./entry.js";
 
-export const MAX_LINE_CHARS = 1 << 20;
-/** One character over the limit is enough for the reader to see that a line was cut. */
-const KEPT_CHARS = MAX_LINE_CHARS + 1;
 const HEAD_BYTES = 4;
 const UTF8_BOM = Buffer.from("\ufeff");
 
 /** Turns a saved log's bytes into lines. UTF-8 and UTF-16 are told apart by their first bytes. */
 export class SavedLogDecoder {
-  private readonly splitter = new LineSplitter({ maxBytes: MAX_BYTES_PER_CHAR * KEPT_CHARS, endsAtReturn: true });
+  /** A whole JSON export may be one line. One byte over the limit is enough to see that it was cut. */
+  private readonly splitter = new LineSplitter({ maxBytes: MAX_DOCUMENT_CHARS + 1, endsAtReturn: true });
   /** The first bytes, until there are enough to tell the encoding. */
   private head: Buffer | undefined = Buffer.alloc(0);
   /** Set for UTF-16, which is converted to UTF-8 before it is split. */
@@ -25,7 +24,7 @@ export class SavedLogDecoder {
 
   end(): void {
     this.split(this.head ?? Buffer.from(this.utf16?.decode() ?? ""));
-    for (const line of this.splitter.end()) this.emit(line);
+    for (const line of this.splitter.end()) this.onLine(line);
   }
 
   private detectEncoding(head: Buffer): void {
@@ -37,11 +36,7 @@ export class SavedLogDecoder {
   }
 
   private split(utf8: Uint8Array): void {
-    for (const line of this.splitter.push(utf8)) this.emit(line);
-  }
-
-  private emit(line: string): void {
-    this.onLine(line.slice(0, KEPT_CHARS));
+    for (const line of this.splitter.push(utf8)) this.onLine(line);
   }
 }
 

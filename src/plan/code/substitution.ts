@@ -1,0 +1,69 @@
+import type { Definition } from "../../syntax/declarations.js";
+import type { CallExpression, Expression } from "../../syntax/expressions.js";
+
+/** What names stand for, in one call of a function or one turn of a loop. */
+export type Values = Map<string, Expression>;
+
+type Name = Extract<Expression, { kind: "name" }>;
+
+/** `*args` and `**kwargs` are bound to the part of the call that they collect, under this callee. */
+const COLLECTED: Expression = { kind: "other" };
+
+function mapNames(expression: Expression, replace: (name: Name) => Expression): Expression {
+  const inner = (each: Expression) => mapNames(each, replace);
+  switch (expression.kind) {
+    case "name":
+      return replace(expression);
+    case "attribute":
+    case "subscript":
+      return { ...expression, of: inner(expression.of) };
+    case "list":
+    case "sum":
+      return { ...expression, items: expression.items.map(inner).flatMap(spread) };
+    case "dict":
+      return { ...expression, entries: expression.entries.map(([key, value]) => [inner(key), inner(value)]) };
+    case "call": {
+      const args = expression.args.map(inner);
+      const own = [...expression.keywords].map(([name, value]) => [name, inner(value)] as const);
+      const keywords = new Map([...args.flatMap((arg) => (isCollected(arg) ? [...arg.keywords] : [])), ...own]);
+      return { ...expression, callee: inner(expression.callee), args: args.flatMap(spread), keywords };
+    }
+    default:
+      return expression;
+  }
+}
+
+function isCollected(expression: Expression): expression is CallExpression {
+  return expression.kind === "call" && expression.callee === COLLECTED;
+}
+
+export function spread(expression: Expression): Expression[] {
+  return isCollected(expression) ? expression.args : [expression];
+}
+
+/** The expression with its names tied to where it was written, so that it means the same anywhere else. */
+export function tiedTo(expression: Expression, site: NonNullable<Name["site"]>): Expression {
+  return mapNames(expression, (name) => (name.site ? name : { ...name, site }));
+}
+
+export function substituted(expression: Expression, values: Values): Expression {
+  return mapNames(expression, (name) => (name.site ? undefined : values.get(name.name)) ?? name);
+}
+
+/** Binds a function's parameters as Python would. `receiver` is the object that a method is called on. */
+export function valuesOf({ parameters }: Definition, call: CallExpression, receiver?: Expression): Values {
+  const [args, keywords] = [receiver ? [receiver, ...call.args] : [...call.args], new Map(call.keywords)];
+  const values: Values = new Map();
+  for (const { name, stars, fallback } of parameters) {
+    const collected = {
+      ...call,
+      callee: COLLECTED,
+      args: stars === 1 ? args.splice(0) : [],
+      keywords: stars === 2 ? keywords : new Map(),
+    };
+    const value = stars > 0 ? collected : (keywords.get(name) ?? args.shift() ?? fallback);
+    keywords.delete(name);
+    if (value) values.set(name, value);
+  }
+  return values;
+}
