@@ -83,10 +83,25 @@ function compare(folder: string): void {
     join(CORPUS, "apps/helpdesk"),
   );
 
+  const entries = sample("uvicorn_plain.log")
+    .split("\n")
+    .map((MESSAGE) => JSON.stringify({ __REALTIME_TIMESTAMP: "1798213971000000", MESSAGE }));
+  measure("25 MB, the journal's JSON", writeLog(log, `${entries.join("\n")}\n`, 25 * MB), shop);
+
   writeFileSync(log, '"GET /v1/things0/7 HTTP/1.1" 500\n');
   const small = measure("11 files", log, writeCheckout(join(folder, "small"), 1));
   const large = measure("5,001 files", log, writeCheckout(join(folder, "large"), 500));
   console.log(`  5,000 files add ${(large - small).toFixed(2)} s of CPU`);
+  const largest = writeCheckout(join(folder, "largest"), 5000);
+  measure("50,001 files", log, largest);
+  const frame = '  File "/app/part7/logic3.py", line 2, in step_0\n    total = order.total * rate + 0\n';
+  writeFileSync(
+    log,
+    `Traceback (most recent call last):\n${frame}TypeError: no rate\n"GET /v1/things7/7 HTTP/1.1" 500\n`,
+  );
+  measure("50,001 files, a traceback", log, largest);
+  writeFileSync(log, '"GET /v1/unknown/7 HTTP/1.1" 500\n');
+  measure("50,001 files, no such route", log, largest);
 }
 
 const [log, root] = process.argv.slice(2);
@@ -104,6 +119,7 @@ if (log !== undefined && root !== undefined) {
       bundle: true,
       platform: "node",
       format: "esm",
+      mainFields: ["module", "main"],
       external: ["esbuild"],
     });
     compare(folder);

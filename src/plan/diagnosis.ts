@@ -202,10 +202,12 @@ function suggestHandler(
 ): Suggestion[] {
   const outcome = failure.kind === "timeout" ? "timed out" : request.status ? `answered ${request.status}` : "failed";
   const rationale = `Handles ${endpointOf(request)}, which ${outcome}.`;
-  const { lines: evidence } = failure;
+  const { lines, raised } = failure;
+  const evidence = lines.length > 0 || !raised ? lines : [headline(raised)];
+  const isUnread = raised && rootCauseFirst(raised).some(({ frames }) => frames.includes(UNREAD_FRAME));
   const dependencies = isOnly ? dependenciesOf(project, handler) : [];
   return [
-    routeSuggestion(handler, rationale, evidence, isOnly ? "medium" : "low"),
+    routeSuggestion(handler, rationale, evidence, isOnly && !isUnread ? "medium" : "low"),
     ...dependencies.map(
       (place): Suggestion => ({
         ...place,

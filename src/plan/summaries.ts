@@ -47,5 +47,8 @@ export function gapsIn(diagnosis: Diagnosis, log: LogSummary): string[] {
   const links = rootCauseFirst(failure.raised);
   if (links.some(({ frames }) => frames.includes(UNREAD_FRAME)))
     return ["The log has traceback frames that could not be read. The log as the service wrote it may do better."];
-  return links.some(({ lacksStart }) => lacksStart) ? ["The traceback's start is not in the log."] : [];
+  if (links.some(({ lacksStart }) => lacksStart)) return ["The traceback's start is not in the log."];
+  return links.some(({ frames }) => frames.length > 0)
+    ? []
+    : ["No frame of the traceback is in the log, or none could be read."];
 }

@@ -39,8 +39,9 @@ export async function readEnough(
   );
   if (tail === undefined) {
     const [latest] = log.failures;
-    const isExplained = latest?.raised && latest.requests.length > 0 && !mayBeCut(latest);
-    if (log.isTail && !isExplained) log = await read(instances, { tail: LONG_TAIL });
+    const isExplained = latest?.raised && latest.requests.length > 0;
+    // A runtime may count the pieces of a long line as lines, so a cut traceback is a sign of more too.
+    if ((log.isTail && !isExplained) || mayBeCut(latest)) log = await read(instances, { tail: LONG_TAIL });
     if (log.isTail && mayBeCut(log.failures[0])) log = await read(instances, { tail: LONGEST_TAIL });
   }
   const restartable = instances.filter(({ restartsLog }) => restartsLog);

@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, posix } from "node:path";
+import { basename, dirname, join, posix, sep } from "node:path";
 import { isStandardLibrary } from "./libraries.js";
 import { listPythonFiles } from "./listing.js";
 import { below, installedPath } from "./paths.js";
@@ -26,13 +26,14 @@ export class Checkout {
   constructor(roots: readonly string[]) {
     this.roots = roots.map((given) => ({ given, real: realPath(given) ?? given }));
     const listings = [...new Set(roots)].map((root) => ({ root, ...listPythonFiles(root) }));
-    this.listed = new Set(listings.flatMap(({ root, files }) => files.map((file) => join(root, file))));
+    this.listed = new Set(listings.flatMap(({ root, files }) => absolute(root, files)));
     this.files = [...this.listed];
     this.truncated = listings.some((listing) => listing.truncated);
     for (const file of this.files) {
-      const namesakes = this.byName.get(basename(file));
+      const name = file.slice(file.lastIndexOf(sep) + 1);
+      const namesakes = this.byName.get(name);
       if (namesakes) namesakes.push(file);
-      else this.byName.set(basename(file), [file]);
+      else this.byName.set(name, [file]);
     }
   }
 
@@ -107,6 +108,12 @@ export class Checkout {
   private isBelowRoot(path: string): boolean {
     return !this.roots.some((root) => root.given === path);
   }
+}
+
+/** A listing's paths are normal already, so they are not joined one by one. */
+function absolute(root: string, files: readonly string[]): string[] {
+  const folder = join(root, sep);
+  return files.map((file) => folder + (sep === "/" ? file : file.replaceAll("/", sep)));
 }
 
 function realPath(file: string): string | undefined {

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { createHash } from "node:crypto";
 import { holdsCode, splitLines } from "../../syntax/lines.js";
 
@@ -13,7 +14,10 @@ export function digestOf(bytes: Uint8Array): string {
 /** Decodes as Python would: UTF-8 unless the first two lines declare otherwise. Invalid bytes become U+FFFD. */
 export function decodeSource(bytes: Uint8Array): string {
   const buffer = asBuffer(bytes);
-  const declared = /^(?:.*\r?\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)/.exec(buffer.toString("latin1", 0, 200))?.[1];
+  const start = buffer.toString("latin1", 0, 200);
+  const declared = start.includes("coding")
+    ? /^(?:.*\r?\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)/.exec(start)?.[1]
+    : undefined;
   if (declared !== undefined) {
     try {
       return new TextDecoder(declared.replace(/^latin[-_]/i, "latin").replaceAll("_", "-")).decode(buffer);
@@ -21,7 +25,8 @@ export function decodeSource(bytes: Uint8Array): string {
       // Python knows encodings that Node does not. UTF-8 keeps at least the ASCII and the line numbers.
     }
   }
-  return buffer.toString("utf8").replace(/^\ufeff/, "");
+  // Most source is ASCII, which is quicker to copy than to decode.
+  return isAscii(buffer) ? buffer.toString("latin1") : buffer.toString("utf8").replace(/^\ufeff/, "");
 }
 
 /** Whether two texts are versions of one file: they share at least half of the shorter one's code. */

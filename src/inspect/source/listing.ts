@@ -21,7 +21,7 @@ interface Folder {
  * The Python files below a folder, without virtual environments, hidden folders and what `.gitignore` files name.
  * Links are not followed. The walk is breadth-first and bounded, as the folder may be someone's whole home.
  */
-export function listPythonFiles(root: string, limits = { folders: 10_000, entries: 200_000 }): FileListing {
+export function listPythonFiles(root: string, limits = { folders: 25_000, entries: 200_000 }): FileListing {
   const files: string[] = [];
   const queue: Folder[] = [{ prefix: "", rules: [] }];
   let seen = 0;

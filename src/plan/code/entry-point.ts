@@ -82,7 +82,7 @@ const APPS = "FastAPI|Starlette|Flask|Quart|Litestar|Application|get_[aw]sgi_app
 /** The first place outside examples, docs and tests that creates an app, for when no command names the entry point. */
 export function guessEntryPoint(project: Project): CodePlace | undefined {
   const [mayCreate, isApp] = [new RegExp(String.raw`(?:=|return) *[\w.]*(?:${APPS})\(`), new RegExp(`^(?:${APPS})$`)];
-  for (const file of project.texts.keys()) {
+  for (const file of project.search.files()) {
     const isAside =
       isTest(file) || /^(?:example|demo|sample)/.test(basename(file)) || sideFolderOf(project.root, file) !== undefined;
     if (isAside || !mayCreate.test(project.texts.get(file) ?? "")) continue;

@@ -2,6 +2,14 @@ const TEST_FILE = /[\\/](?:test_[^\\/]*|[^\\/]*_test|tests|conftest)\.py$/;
 const SIDE_FOLDER =
   /^(?:examples?|docs?(?:_src)?|documentation|tests?|testing|\w+[_-](?:tests|examples?)|(?:test|example)[_-]\w+|samples?|demos?|tutorials?|benchmarks?|e2e|fixtures)$/i;
 
+const SERVING_NAME =
+  /(?:rout(?:e|er|ing)|url|view(?:set)?|api|main|app|application|handler|endpoint|controller|resource|blueprint|server|[aw]sgi|web|task|dep|dependencie)s?(?:[\\/]|_\w+)?(?:v\d+[\\/])?(?:\w*\.py)$|__init__\.py$/;
+
+/** Whether a file or its folder has a name under which routes, apps and tasks are usually declared. */
+export function hasServingName(file: string): boolean {
+  return SERVING_NAME.test(file.slice(-60));
+}
+
 export function isTest(file: string): boolean {
   return TEST_FILE.test(file);
 }

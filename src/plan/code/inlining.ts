@@ -3,7 +3,7 @@ import { type CallExpression, type Expression, lastName } from "../../syntax/exp
 import type { CodeSite, Project } from "./project.js";
 import type { Router, RouteTable } from "./route-table.js";
 import { UNKNOWN } from "./strings.js";
-import { spread, substituted, tiedTo, type Values, valuesOf } from "./substitution.js";
+import { spread, substituted, tiedCall, tiedTo, type Values, valuesOf } from "./substitution.js";
 
 /** How many of the application's functions may lie between a route's declaration and the framework. */
 const MAX_DEPTH = 4;
@@ -51,7 +51,7 @@ export class Inliner {
     const router: Router | undefined =
       into ?? (target === undefined ? undefined : { kind: "variable", file, name: target });
     for (const turn of this.turnsOf(statement, site, values)) {
-      const value = substituted(statement.value, turn);
+      const value = turn.size === 0 ? statement.value : substituted(statement.value, turn);
       if (isNew) this.table.readStatement(value, site, router, into !== undefined);
       if (value.kind === "call" && value.callee.kind === "call" && value.args[0])
         this.decorate(value.callee, value.args[0], site);
@@ -117,8 +117,8 @@ export class Inliner {
 
   private calleeOf(written: CallExpression, site: CodeSite): Callee | undefined {
     const found = this.project.resolve(written.callee, site);
-    const call = tiedTo(written, site);
-    if (found?.kind !== "definition" || found.definition.kind !== "function" || call.kind !== "call") return undefined;
+    if (found?.kind !== "definition" || found.definition.kind !== "function") return undefined;
+    const call = tiedCall(written, site);
     const isMethod = /^(?:self|cls)$/.test(found.definition.parameters[0]?.name ?? "");
     const receiver = isMethod && call.callee.kind === "attribute" ? call.callee.of : undefined;
     return { ...found, values: valuesOf(found.definition, call, receiver) };

@@ -4,9 +4,11 @@ import { type CallExpression, type Expression, lastName } from "../../syntax/exp
 import { type FunctionSpan, functionsOf } from "../../syntax/functions.js";
 import { PythonFile } from "../../syntax/python-file.js";
 import { sideFolderOf } from "./folders.js";
+import { ModuleIndex } from "./modules.js";
+import { TextSearch } from "./search.js";
 import type { SourceTexts } from "./source-texts.js";
 import { builtString, UNKNOWN } from "./strings.js";
-import { substituted, tiedTo, valuesOf } from "./substitution.js";
+import { substituted, tiedCall, valuesOf } from "./substitution.js";
 
 /** The file and scope of an expression, in which its names are looked up. */
 export interface CodeSite {
@@ -30,7 +32,8 @@ const MAX_PARSED = 1 << 20;
 /** The application's source. It follows names across modules, and parses a file only when a question needs it. */
 export class Project {
   private readonly parsed = new Map<string, Declarations & { functions: FunctionSpan[] }>();
-  private readonly byLastName = new Map<string, { file: string; path: string }[]>();
+  readonly search: TextSearch;
+  private readonly modules: ModuleIndex;
 
   private readonly ancestries = new Map<Definition, Defined[]>();
 
@@ -39,25 +42,12 @@ export class Project {
     readonly texts: SourceTexts,
     readonly root = "",
   ) {
-    for (const file of texts.keys()) {
-      const path = modulePath(file);
-      const last = path.slice(path.lastIndexOf("/") + 1);
-      const namesakes = this.byLastName.get(last) ?? [];
-      this.byLastName.set(last, namesakes);
-      namesakes.push({ file, path });
-    }
+    this.modules = new ModuleIndex(texts.keys());
+    this.search = new TextSearch(texts, () => this.parsed.keys());
   }
 
   isParsed(text: string): boolean {
     return text.length <= MAX_PARSED;
-  }
-
-  /** The files that hold any of the words, with their texts. */
-  *containing(...words: string[]): Generator<[file: string, text: string]> {
-    for (const file of this.texts.keys()) {
-      const text = this.texts.get(file) ?? "";
-      if (words.some((word) => text.includes(word))) yield [file, text];
-    }
   }
 
   /** Whether a file is in a folder of examples, docs or tests. A package's own `docs` or `samples` may be a feature. */
@@ -78,20 +68,8 @@ export class Project {
     return module;
   }
 
-  /** The file of a dotted module name. In a monorepo many fit, and the one nearest to `from` is meant. */
   fileOf(name: string, from: string): string | undefined {
-    const dots = name.search(/[^.]|$/);
-    const rest = name.slice(dots).split(".").filter(Boolean);
-    const origin = from.replaceAll("\\", "/");
-    const wanted = dots > 0 ? [...origin.split("/").slice(0, -dots), ...rest].join("/") : `/${rest.join("/")}`;
-    const fits = (this.byLastName.get(wanted.slice(wanted.lastIndexOf("/") + 1)) ?? []).filter(({ path }) =>
-      path.endsWith(wanted),
-    );
-    const nearness = ({ path }: { path: string }) =>
-      commonFolderLength(`${path.slice(0, -wanted.length)}/`, origin) - path.length / 1000;
-    return fits
-      .filter(({ file }) => file !== from || dots > 0 || fits.length === 1)
-      .sort((a, b) => nearness(b) - nearness(a))[0]?.file;
+    return this.modules.fileOf(name, from);
   }
 
   resolve(expression: Expression | undefined, site: CodeSite, hops = 0): Referent | undefined {
@@ -132,8 +110,7 @@ export class Project {
     const text = file === undefined ? "" : (this.texts.get(file) ?? "");
     // A router is usually imported from the module that creates it. A regex sees that, and saves parsing hundreds of
     // files.
-    const isMadeThere = new RegExp(`^${name} *(?::[^=\\n]*)?= *[\\w.]*(?:Router|Blueprint)\\(`, "m").test(text);
-    if (file !== undefined && isMadeThere) return { kind: "variable", file, name };
+    if (file !== undefined && makesRouter(text, name)) return { kind: "variable", file, name };
     const isSelf = file === owner.file && this.fileOf(submodule.name, owner.file) !== undefined;
     const mayDefine = file !== undefined && !isSelf && (text.includes(name) || text.includes("import *"));
     return (mayDefine ? this.lookUp(name, { file, scope: "" }, hops + 1) : undefined) ?? submodule;
@@ -214,9 +191,9 @@ export class Project {
   private returnedText(call: CallExpression, site: CodeSite, hops: number): string {
     const built = builtString(call, (each) => this.text(each, site, hops));
     const callee = built === undefined ? this.resolve(call.callee, site) : undefined;
-    const tied = tiedTo(call, site);
-    if (callee?.kind !== "definition" || !callee.definition.returns || tied.kind !== "call") return built ?? UNKNOWN;
+    if (callee?.kind !== "definition" || !callee.definition.returns) return built ?? UNKNOWN;
     const { file, definition } = callee;
+    const tied = tiedCall(call, site);
     const receiver =
       definition.parameters[0]?.name === "self" && tied.callee.kind === "attribute" ? tied.callee.of : undefined;
     return this.text(
@@ -252,13 +229,11 @@ export class Project {
   }
 }
 
-/** `/src/shop/cart` for `/src/shop/cart.py` and for `/src/shop/cart/__init__.py`. */
-export function modulePath(file: string): string {
-  return file.replaceAll("\\", "/").replace(/(?:\/__init__)?\.py$/, "");
-}
-
-function commonFolderLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return a.lastIndexOf("/", length - 1);
+function makesRouter(text: string, name: string): boolean {
+  const made = /^ *(?::[^=\n]*)?= *[\w.]*(?:Router|Blueprint)\(/;
+  for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
+    const end = at + name.length;
+    if ((at === 0 || text[at - 1] === "\n") && made.test(text.slice(end, end + 200))) return true;
+  }
+  return false;
 }

@@ -3,7 +3,8 @@ import { lastName } from "../../syntax/expressions.js";
 import { isTest } from "./folders.js";
 import { ROUTE_DECORATOR } from "./frameworks/decorators.js";
 import type { CodePlace } from "./handlers.js";
-import { modulePath, type Project } from "./project.js";
+import { modulePath } from "./modules.js";
+import type { Project } from "./project.js";
 
 export type FunctionRole = "route" | "dependency" | "middleware" | "startup" | "worker" | "service";
 
@@ -48,7 +49,7 @@ export function roleOf(project: Project, file: string, name: string | undefined)
 const injecting = new WeakMap<Project, string[]>();
 
 function injectingTexts(project: Project): string[] {
-  const texts = injecting.get(project) ?? [...project.containing("Depends(", "Security(")].map(([, text]) => text);
+  const texts = injecting.get(project) ?? project.search.containing(["Depends(", "Security("]).map(([, text]) => text);
   injecting.set(project, texts);
   return texts;
 }
@@ -77,7 +78,9 @@ export function dependenciesOf(project: Project, { file, name }: CodePlace): Cod
 /** The function behind a Celery task's name: its `name=`, else its module and its own name. */
 export function findTask(project: Project, task: string): CodePlace | undefined {
   const last = task.slice(task.lastIndexOf(".") + 1);
-  const found = [...project.containing(last)]
+  const module = project.fileOf(task.slice(0, Math.max(0, task.lastIndexOf("."))), project.root);
+  const named = module === undefined ? [] : [[module, project.texts.get(module) ?? ""] as const];
+  const found = [...named, ...project.search.containing([last])]
     .filter(([file, text]) => !isTest(file) && /@[\w.]*task\b/.test(text))
     .flatMap(([file]) => project.module(file).definitions.map((definition) => ({ file, definition })))
     .flatMap(({ file, definition }) => {

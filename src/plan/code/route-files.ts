@@ -3,11 +3,12 @@ import type { Project } from "./project.js";
 import type { Framework } from "./route-table.js";
 
 /** A cheap test that rules out most files before the slower patterns are tried. */
-const MAY_ROUTE = /@|oute|ount\(|urlpatterns|add_|web\.|path\(|url\(|blueprint|Starlette/;
+const MAY_ROUTE = /oute[rs_(]|ount\(|tterns|\.add_|web\.[a-z]|path\(|\burl\(|blueprint|Starlette/;
 const MOUNTS_ROUTERS =
   /include_router|register_blueprint|\b[Mm]ount\(|add_(?:subapp|router|routes|resource|namespace)\(|\bStarlette\(|^urlpatterns *\+?= *\w|router\.urls|Nested\w*Router\(/m;
+/** It starts at the bracket, which is much quicker to search for than the names before it. */
 const ROUTE_DECLARATION =
-  /(?:@[\w.]*\b(?:get|post|put|patch|delete|head|options|route|api_route|view|websocket)|\b(?:add_(?:api_route|route|url_rule|get|post|put|patch|delete|view)|web\.[a-z]+|(?:API)?Route|re_path|\w*router\w*\.register)|(?<![\w.])(?:path|url))\(\s*(?:(?:path|rule|route|prefix) *= *)?(?:(\w*)["']([^"'\n]*))?/g;
+  /\((?<=(@[\w.]*\b(?:get|post|put|patch|delete|head|options|route|api_route|view|websocket)|\b(?:add_(?:api_route|route|url_rule|get|post|put|patch|delete|view)|web\.[a-z]+|(?:API)?Route|re_path)|outer\w*\.register|(?<![\w.])(?:path|url))\()\s*(?:(?:path|rule|route|prefix) *= *)?(?:\w*["']([^"'\n]*))?/g;
 const OWN_PREFIX = /APIRouter\([^()]*\bprefix *= *["']([^"'\n]*)/g;
 const MAX_MENTIONING = 40;
 
@@ -38,8 +39,9 @@ export class RouteFiles {
       .slice(0, 12);
     if (words.length === 0) return [];
     const inString = new RegExp(String.raw`["'/^](${words.join("|")})["'/$?(\\]`, "g");
+    const { search } = this.project;
     const found: { file: string; count: number }[] = [];
-    for (const [file, text] of this.project.containing(...words)) {
+    for (const [file, text] of [...search.containing(words), ...search.elsewhere(words)]) {
       const hits = [...text.matchAll(inString)];
       // A word beside a slash is likelier to be a path's than a key's.
       const count = new Set(hits.map(([, word]) => word)).size + Number(hits.some(([hit]) => hit.includes("/")));
@@ -55,9 +57,9 @@ export class RouteFiles {
     const signs = this.frameworks.flatMap(({ sign }) => sign ?? []);
     const mayMatter = new RegExp([MAY_ROUTE.source, ...signs.map(({ word }) => word)].join("|"));
     const pending = new Map<string, string[][]>();
-    for (const file of this.project.texts.keys()) {
+    for (const file of this.project.search.files()) {
       const text = isTest(file) ? "" : (this.project.texts.get(file) ?? "");
-      if (!mayMatter.test(text)) continue;
+      if (!text.includes("@") && !mayMatter.test(text)) continue;
       const isSigned = signs.some(({ word, pattern }) => text.includes(word) && pattern.test(text));
       pending.set(file, isSigned ? [[]] : neededWords(text));
     }
@@ -70,13 +72,14 @@ export class RouteFiles {
  */
 function neededWords(text: string): string[][] {
   if (MOUNTS_ROUTERS.test(text)) return [[]];
-  const routes = [...text.matchAll(ROUTE_DECLARATION)].map(([call, , literal = ""]) =>
-    /^(?:re_path|url|web\.route|add_route)/.test(call)
+  const routes = [...text.matchAll(ROUTE_DECLARATION)].map(([, callee = "", literal = ""]) =>
+    /^(?:re_path|url|web\.route|add_route)/.test(callee)
       ? (/^\^([\w-]+)\//.exec(literal)?.slice(1) ?? [])
       : wordsOf(literal),
   );
   const prefixes = [...text.matchAll(OWN_PREFIX)];
-  const hasOneRouter = prefixes.length === 1 && text.split(/(?:Router|FastAPI)\(/).length === 2;
+  const hasOneRouter =
+    prefixes.length === 1 && text.indexOf("Router(") === text.lastIndexOf("Router(") && !text.includes("FastAPI(");
   return hasOneRouter ? routes.map((words) => [...words, ...wordsOf(prefixes[0]?.[1] ?? "")]) : routes;
 }
 

@@ -127,7 +127,7 @@ export class RouteIndex {
       const handler = handlerOf(this.project, route, method);
       const isOpen = route.pattern.includes(ANYTHING);
       // Such a route is a helper's own line, with a parameter for its path and for its handler.
-      if (handler === undefined && isOpen) continue;
+      if (handler === undefined && (isOpen || best.doubt === "lookalike")) continue;
       const doubt = best.doubt ?? (handler?.isGuess ? "inherited" : undefined);
       const match = handler && { file: handler.file, line: handler.line, name: handler.name, doubt };
       return { match, isSettled: match !== undefined && best.doubt === undefined && !isOpen };

@@ -6,6 +6,8 @@ export interface SourceTexts {
   keys(): Iterable<string>;
   has(file: string): boolean;
   get(file: string): string | undefined;
+  /** Like `get`, but does not keep what it reads. */
+  peek?(file: string): string | undefined;
 }
 
 /** A checkout's files are read when they are first asked for. A container's are fetched at once. */
@@ -18,6 +20,7 @@ export async function sourceTextsOf(source: SourceMap): Promise<SourceTexts> {
   return {
     keys: () => files,
     has: (file) => texts.has(file),
+    peek: (file) => texts.get(file) ?? source.checkout.withBytes(file, decodeSource),
     get(file) {
       const known = texts.get(file);
       if (known !== undefined || !texts.has(file)) return known;

@@ -22,15 +22,18 @@ function mapNames(expression: Expression, replace: (name: Name) => Expression): 
       return { ...expression, items: expression.items.map(inner).flatMap(spread) };
     case "dict":
       return { ...expression, entries: expression.entries.map(([key, value]) => [inner(key), inner(value)]) };
-    case "call": {
-      const args = expression.args.map(inner);
-      const own = [...expression.keywords].map(([name, value]) => [name, inner(value)] as const);
-      const keywords = new Map([...args.flatMap((arg) => (isCollected(arg) ? [...arg.keywords] : [])), ...own]);
-      return { ...expression, callee: inner(expression.callee), args: args.flatMap(spread), keywords };
-    }
+    case "call":
+      return mapCall(expression, inner);
     default:
       return expression;
   }
+}
+
+function mapCall(call: CallExpression, inner: (each: Expression) => Expression): CallExpression {
+  const args = call.args.map(inner);
+  const own = [...call.keywords].map(([name, value]) => [name, inner(value)] as const);
+  const keywords = new Map([...args.flatMap((arg) => (isCollected(arg) ? [...arg.keywords] : [])), ...own]);
+  return { ...call, callee: inner(call.callee), args: args.flatMap(spread), keywords };
 }
 
 function isCollected(expression: Expression): expression is CallExpression {
@@ -44,6 +47,10 @@ export function spread(expression: Expression): Expression[] {
 /** The expression with its names tied to where it was written, so that it means the same anywhere else. */
 export function tiedTo(expression: Expression, site: NonNullable<Name["site"]>): Expression {
   return mapNames(expression, (name) => (name.site ? name : { ...name, site }));
+}
+
+export function tiedCall(call: CallExpression, site: NonNullable<Name["site"]>): CallExpression {
+  return mapCall(call, (each) => tiedTo(each, site));
 }
 
 export function substituted(expression: Expression, values: Values): Expression {

@@ -69,7 +69,7 @@ export class ProcessLogReader {
   private readRecord(text: string): void {
     const at: Position = { lineNumber: this.lineNumber, recordNumber: this.recordNumber, time: this.time };
     const json = jsonFields(text);
-    const isEscaped = !json && ESCAPED_FRAME.test(text);
+    const isEscaped = !json && text.includes("\\") && ESCAPED_FRAME.test(text);
     const line = json ? messageLineOf(json) : isEscaped ? undefined : text;
     if (line !== undefined && this.tracebacks.read(line, at) && (!json || line !== "")) return;
     at.recordNumber = ++this.recordNumber;

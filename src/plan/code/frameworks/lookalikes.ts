@@ -7,11 +7,9 @@ const VERB = /^(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)$/;
 /** Any call or decorator that puts a path beside a function or a class. It is asked only when no framework has an answer. */
 export const lookalikes: Framework = {
   call(call, site, table) {
-    if (pathsIn(call, site, table).length === 0) return;
-    const handler = [...call.args, ...call.keywords.values()]
-      .map((arg) => table.project.definitionBehind(arg, site))
-      .find(Boolean);
-    if (handler) addRoutes(call, handler, site, table);
+    // Which argument is the handler is left until a path fits, as finding that out may parse a file for each.
+    for (const arg of [...call.args, ...call.keywords.values()])
+      if (/^(?:name|attribute|call)$/.test(arg.kind)) addRoutes(call, arg, site, table);
   },
 
   decorator: addRoutes,

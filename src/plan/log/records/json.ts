@@ -9,9 +9,13 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** A shorter indented line that ends in a dictionary is taken for a traceback's source line. */
+const MAX_SOURCE_CHARS = 200;
+
 /** The fields of a line that is a JSON object, or ends in one. */
 export function jsonFields(text: string): Fields | undefined {
-  const start = text.startsWith("{") ? 0 : text.endsWith("}") && !text.startsWith(" ") ? text.indexOf('{"') : -1;
+  const mayBeSource = text.startsWith(" ") && text.length < MAX_SOURCE_CHARS;
+  const start = text.startsWith("{") ? 0 : text.endsWith("}") && !mayBeSource ? text.indexOf('{"') : -1;
   const value = start < 0 ? undefined : parseJson(text.slice(start, text.lastIndexOf("}") + 1));
   if (!isObject(value)) return undefined;
   const fields: Fields = start > 0 ? [["message", text.slice(0, start)]] : [];

@@ -5,7 +5,7 @@ import type { Entry } from "./entry.js";
 const FRAME = /File "[^"]+", line \d/;
 /** Pairs of lines that programs write in this order, and never in the other. */
 const SEQUENCES: readonly [first: RegExp, second: RegExp][] = [
-  [/\(most recent call (?:last|first)\):$/, FRAME],
+  [/(?<!C stack trace )\(most recent call (?:last|first)\):$/, FRAME],
   [/(?:^|\s)[~^]+$/, FRAME],
   [/╭─+ Traceback/, /│/],
   [/^ {4}[a-z]/, /^[\w.]+(?:Error|Exception)(?::|$)/],

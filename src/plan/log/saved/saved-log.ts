@@ -2,12 +2,18 @@ import { SavedLogDecoder } from "./decoder.js";
 import type { Entry, Stage, StageOutput } from "./entry.js";
 import { JsonDocuments } from "./json-documents.js";
 import { OldestFirst } from "./oldest-first.js";
-import { withoutMarkup } from "./paste.js";
+import { Paste } from "./paste.js";
 import { Tables } from "./tables/tables.js";
 import { TrailingCommas } from "./trailing-commas.js";
 
 /** In the order in which they see the log. */
-const STAGES: readonly (new (output: StageOutput) => Stage)[] = [Tables, TrailingCommas, JsonDocuments, OldestFirst];
+const STAGES: readonly (new (output: StageOutput) => Stage)[] = [
+  Paste,
+  Tables,
+  TrailingCommas,
+  JsonDocuments,
+  OldestFirst,
+];
 
 /** Undoes what viewers and exports did to a log, and gives its lines, the oldest first. Returns notes for the user. */
 export async function readSavedLog(
@@ -26,12 +32,7 @@ export async function readSavedLog(
     stages.unshift(stage);
     push = (entry) => stage.push(entry);
   }
-  let previous = "";
-  const decoder = new SavedLogDecoder((line) => {
-    const text = withoutMarkup(line, previous);
-    previous = line;
-    if (text !== undefined) push({ text });
-  });
+  const decoder = new SavedLogDecoder((text) => push({ text }));
   for await (const chunk of chunks) decoder.write(chunk);
   decoder.end();
   for (const stage of stages) await stage.end();

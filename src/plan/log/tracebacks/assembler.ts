@@ -8,6 +8,7 @@ import {
   type Position,
   parseExceptionLine,
   type TracebackFrame,
+  UNREAD_FRAME,
 } from "./logged-exception.js";
 
 /** How many other lines may stand inside one traceback, or between the links of a chain. */
@@ -46,6 +47,12 @@ export class TracebackAssembler {
 
   get isOpen(): boolean {
     return this.open.length > 0;
+  }
+
+  /** Whether the last piece is a frame that could not be read. */
+  get endsUnread(): boolean {
+    const last = this.pieces.at(-1);
+    return last?.kind === "frame" && last.frame === UNREAD_FRAME;
   }
 
   awaitsEnd(level: number): boolean {

@@ -1,6 +1,6 @@
 import { startsRecord } from "../times.js";
 import type { TracebackAssembler } from "./assembler.js";
-import { parseFrameLine } from "./frame-line.js";
+import { parseFrameLine, resemblesFrame } from "./frame-line.js";
 import { GroupMargin } from "./group-margin.js";
 import { LinePrefix } from "./line-prefix.js";
 import { isErrorName, type Position, parseExceptionLine, type TracebackFrame } from "./logged-exception.js";
@@ -42,8 +42,10 @@ export class CPythonReader {
     const whole = line.slice(0, 4000).trimEnd();
     const unprefixed = this.prefix.strip(whole);
     let text = unprefixed ?? whole;
-    // Where indentation is lost, a source line that starts with an operator looks like a group's margin.
-    const isOperator = this.awaitsSource && /^ ?\+ (?!Exception Group)/.test(text);
+    // A source line that starts with an operator looks like a group's margin.
+    const isOperator =
+      this.awaitsSource &&
+      (this.groups.isSeen ? /^ *\+ (?!Exception Group)/ : /^ *[+|] (?!Exception Group)/).test(text);
     const margin = isOperator ? undefined : this.groups.read(text);
     const level = margin?.level ?? 0;
     if (margin?.rule) {
@@ -77,21 +79,24 @@ export class CPythonReader {
     const depth = indent - (hasPrefix === this.lastHadPrefix ? this.lastIndent : FRAME_INDENT);
     const isOpen = assembler.awaitsEnd(level);
     const exception = depth <= 0 && (isOpen || (margin && this.expectsMember)) && parseExceptionLine(body);
-    if (exception && (depth < 0 || !isOpen || this.isException(exception))) {
+    if (exception && (!isOpen || this.isException(exception, depth))) {
       assembler.end(at, level, exception);
       this.awaitsSource = this.expectsMember = false;
       return true;
     }
     const isAnnotation = depth === 0 && ANNOTATION.test(body);
     const isSource = this.awaitsSource && (depth > 0 || (depth === 0 && !isAnnotation && !startsRecord(body)));
+    if (!isSource && depth > 0 && resemblesFrame(body, false)) return false;
     if (isSource && this.last) this.last.source = body;
     if (isSource || isAnnotation) this.awaitsSource = false;
     return margin !== undefined || (isOpen && (depth > 0 || isSource || isAnnotation || (depth === 0 && indent > 1)));
   }
 
   /** Tells an exception from a line of source such as `self.total` or `Size: int = 0`, with no indentation to go by. */
-  private isException({ type, message }: { type: string; message: string }): boolean {
-    if (isErrorName(type) || this.last?.source?.startsWith("raise")) return true;
+  private isException({ type, message }: { type: string; message: string }, depth: number): boolean {
+    if (isErrorName(type)) return true;
+    if (this.assembler.endsUnread || type === "File") return false;
+    if (depth < 0 || this.last?.source?.startsWith("raise")) return true;
     return message !== "" && !(this.awaitsSource && message.includes(" = "));
   }
 }

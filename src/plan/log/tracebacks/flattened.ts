@@ -23,7 +23,7 @@ const KEYWORD_BEFORE = /(?:\b(?:raise|except|is|not|in|as|from|class|return|if|a
 
 /** The lines of a traceback that was put on one line. Undefined if the text is not one. */
 export function unflattened(text: string): string[] | undefined {
-  if (!text.includes('File "') && !text.includes("Traceback")) return undefined;
+  if (!text.includes('File "') && !text.includes("Traceback") && !text.includes("#012")) return undefined;
   if (LINE_END.test(text)) return text.replaceAll("#011", "\t").replaceAll("#033", "\x1b").split(LINE_END);
   if (!RUNS_ON.test(text.slice(0, 20_000)) || /\\n\s*File \\?"/.test(text)) return undefined;
   return text.split(RECORD_START).flatMap((record) => {
@@ -45,7 +45,7 @@ function linesOf(text: string): string[] {
     // Between two frames there is only source, unless the text is Sentry's, where an exception comes before its frames.
     const isLast = !parts[index + 1]?.startsWith("File") || !text.includes("(most recent call");
     const at = isLast ? exceptionStart(part) : part.length;
-    const [source = ""] = part.slice(0, at).split(/\s[~^]{2,}|\s\^$|\s?[│└]|\s\[Previous line/, 1);
+    const [source = ""] = part.slice(0, at).split(/\s[~^]{2,}|\s\^\s*$|\s?[│└]|\s\[Previous line/, 1);
     return [...(source.trim() === "" ? [] : [`    ${source}`]), ...(at < part.length ? [part.slice(at)] : [])];
   });
 }

@@ -11,6 +11,9 @@ export interface Margin {
 
 /** Reads the bars and rules that CPython draws at the left of an exception group. */
 export class GroupMargin {
+  /** Whether any margin has been read since the last reset. */
+  isSeen = false;
+  private isIndented = false;
   /** The indentation of the outermost group. */
   private base = 2;
   /** The number of the current member of each open group. It gives the level where the indentation is lost. */
@@ -18,6 +21,7 @@ export class GroupMargin {
 
   reset(): void {
     this.base = 2;
+    this.isSeen = this.isIndented = false;
     if (this.members.length > 0) this.members = [];
   }
 
@@ -25,10 +29,13 @@ export class GroupMargin {
     const [margin, spaces = "", dashes] = MARGIN.exec(text) ?? [];
     if (margin === undefined) return undefined;
     const indent = spaces.length;
-    if (text.startsWith("+ Exception Group", indent)) [this.base, this.members] = [Math.max(2, indent), []];
+    if (text.startsWith("+ Exception Group", indent)) [this.base, this.members] = [indent, []];
     const number = dashes ? Number(/\d+/.exec(text)?.[0] ?? 0) : undefined;
     if (number !== undefined) this.count(number, dashes === "+-+");
-    const level = Math.min(MAX_DEPTH, indent < 2 ? this.members.length : Math.max(0, (indent - this.base) >> 1));
+    const steps = Math.max(0, (indent - this.base) >> 1);
+    this.isSeen = true;
+    this.isIndented ||= steps > 0;
+    const level = Math.min(MAX_DEPTH, this.isIndented ? steps : this.members.length);
     return { width: margin.length, level, rule: number === undefined ? undefined : number > 0 ? "member" : "end" };
   }
 

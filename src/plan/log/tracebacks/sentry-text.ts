@@ -31,7 +31,7 @@ export class SentryTextReader {
   /** Says whether the line was part of such a text. It is asked only while no other traceback is open. */
   read(line: string, at: Position): boolean {
     if (this.title === undefined && this.trace === undefined) {
-      if (line.length < 5000 && /^\s*[\w.]+(?::|$)/.test(line)) this.noteTitle(line.trim(), at);
+      if (line.length < 5000 && /^\s*[A-Z_]*[a-z][\w.]*(?::|$)/.test(line)) this.noteTitle(line.trim(), at);
       return false;
     }
     const text = line.trim();
