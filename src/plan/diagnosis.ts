@@ -69,8 +69,15 @@ export async function diagnose(failure: LoggedFailure, code: Codebase): Promise<
       if (suggestions.some(({ file, line }) => file === place.file && line === place.line)) continue;
       const suggestion = await suggestFrame(place, link, own[index - 1]?.frame, link === root, failure, code);
       const doubts = [
-        ...doubtsOfPlace(place, place.frame, below(code.source.root, place.file) ?? place.file),
-        ...(failure.raised && suggestions.length === 0 ? doubtsOfTraceback(failure.raised, link, place.frame) : []),
+        ...doubtsOfPlace(
+          place,
+          place.frame,
+          below(code.source.root, place.file) ?? place.file,
+          code.source.checkout.files.length > 0,
+        ),
+        ...(failure.raised && suggestions.length === 0
+          ? doubtsOfTraceback(failure.raised, link, place.frame, code.source)
+          : []),
       ];
       suggestions.push({ ...suggestion, doubts, confidence: confidenceAfter(doubts, suggestion.confidence) });
     }
@@ -138,7 +145,7 @@ async function suggestFrame(
     ...place,
     name,
     kind: "exception",
-    rationale: reasonFor(link, frame, isInnermost, failure),
+    rationale: reasonFor(link, frame, isInnermost, failure, source),
     evidence,
     confidence: "high",
   };
@@ -149,13 +156,14 @@ function reasonFor(
   frame: TracebackFrame,
   isInnermost: boolean,
   { kind, raised }: LoggedFailure,
+  source: SourceMap,
 ): string {
   if (link.type === "") return "The deepest application frame of a traceback that is cut off.";
   if (kind === "timeout" || link.type === "Timeout") return "The worker was here when its time ran out.";
   if (link.type.startsWith("Fatal") || link.type === "Stack dump")
     return "The thread was here when its stack was dumped.";
   if (frame.name === undefined) return "This line does not parse, so it cannot be stopped at: fix it.";
-  const isOwnBelow = link.frames.includes(UNREAD_FRAME) || ownFrameBelow(link.frames, frame) !== undefined;
+  const isOwnBelow = link.frames.includes(UNREAD_FRAME) || ownFrameBelow(link.frames, frame, source) !== undefined;
   const where = isInnermost
     ? `${shortName(link)} is raised here`
     : `${shortName(link)} comes from ${isOwnBelow ? "code" : "a library"} that is called here`;

@@ -14,11 +14,13 @@ const MAX_GROUPS = 200;
 
 export class FailureGroups {
   private readonly groups = new Map<string, LoggedFailure>();
+  private latestBare: LoggedFailure | undefined;
 
   constructor(private readonly isWanted?: RequestTest) {}
 
   add(incident: Incident, origin: string): void {
-    if (isHarmless(incident)) return;
+    if (incident.isBare) this.latestBare = { ...incident, origin, count: 1 };
+    if (incident.isBare || isHarmless(incident)) return;
     const wanted = this.isWanted && incident.requests.map(this.isWanted);
     if (wanted?.length && !wanted.includes(true)) return;
     // One cause can fail several endpoints, and the latest of them must not hide the one that is asked for.
@@ -37,11 +39,15 @@ export class FailureGroups {
       this.groups.delete(old);
   }
 
-  /** A health check's traceback comes last: it repeats every few seconds, and would hide everything else. */
+  /**
+   * A health check's traceback comes last: it repeats every few seconds, and would hide everything else. Bare frames
+   * count only in a log with no traceback.
+   */
   latestFirst(): LoggedFailure[] {
-    return [...this.groups.values()].sort(
+    const failures = [...this.groups.values()].sort(
       (a, b) => Number(isOfHealthCheck(a)) - Number(isOfHealthCheck(b)) || byRecency(a, b),
     );
+    return this.latestBare && !failures.some(({ raised }) => raised) ? [...failures, this.latestBare] : failures;
   }
 }
 

@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { SourceMap } from "../../src/inspect/source/source-map.js";
 import { readLog } from "../../src/plan/log/log-reader.js";
 import { makePlan } from "../../src/plan/planner.js";
+import { endpointFrom } from "../../src/toolkit/fields/endpoint.js";
 
 export const SAMPLES = fileURLToPath(new URL("samples", import.meta.url));
 
@@ -18,12 +19,23 @@ export function casesOf(name: string) {
 }
 
 /** Plans as `plan --logs` does. */
-export async function planOf(root: string, log: string | Uint8Array[], commands: string[][] = []) {
+export async function planOf(
+  root: string,
+  log: string | Uint8Array[],
+  commands: string[][] = [],
+  patterns: string[] = [],
+) {
+  const only = endpointFrom(patterns);
   const source = await SourceMap.derive({
     root,
     hints: { importPath: [], workingDirs: [], runningFiles: [], mounts: [] },
   });
-  return makePlan({ log: await readLog(typeof log === "string" ? [Buffer.from(log)] : log), source, commands });
+  return makePlan({
+    log: await readLog(typeof log === "string" ? [Buffer.from(log)] : log, only?.matches),
+    source,
+    commands,
+    only,
+  });
 }
 
 /** What must not depend on how a log was saved. */

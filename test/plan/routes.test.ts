@@ -1,6 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Project } from "../../src/plan/code/project.js";
 import { RouteIndex } from "../../src/plan/code/routes.js";
+import { folderWith } from "../source/folders.js";
+import { planOf, SAMPLES } from "./planning.js";
 
 const view = (name: string, decorator = "") => `${decorator}\ndef ${name}(request):\n    pass\n`;
 
@@ -81,4 +85,45 @@ it.each([
   const [method, path] = endpoint.split(" ");
   const project = new Project(new Map(Object.entries(files).map(([name, text]) => [`/src/${name}`, text])));
   expect(new RouteIndex(project).find({ method, path })?.name).toBe("right");
+});
+
+const failing = (endpoint: string) => `"${endpoint} HTTP/1.1" 500 0\n`;
+
+it.each(JSON.parse(readFileSync(join(SAMPLES, "routes/cases.json"), "utf8")))(
+  "names the line that the framework ran for $endpoint in $app",
+  async ({ app, endpoint, ran }) => {
+    const [first] = (await planOf(join(SAMPLES, "routes/apps", app), failing(endpoint))).targets;
+    expect(`${first.file_hint}:${first.line}`).toBe(ran);
+    if (endpoint === "GET /about/us")
+      expect(first).toMatchObject({ confidence: "low", rationale: expect.stringContaining("catch-all") });
+  },
+);
+
+it("prefers a route whose prefix is unknown to a catch-all, and the app's route to an example's", async () => {
+  const root = folderWith({
+    "main.py": `app = Flask(__name__)${view("wrong", '\n@app.get("/<path:rest>")')}`,
+    "users.py": `bp = Blueprint("users", __name__)${view("right", '\n@bp.get("/users")')}`,
+    "examples/demo.py": `app = Flask(__name__)${view("wrong", '\n@app.get("/v1/users")')}`,
+  });
+  const { targets } = await planOf(root, failing("GET /v1/users"));
+  expect(targets[0]).toMatchObject({ function: "right", confidence: "low" });
+});
+
+it("finds a route in a file of any name, in a checkout too large to search whole at first", () => {
+  const files = new Map(Array.from({ length: 10_001 }, (_, at) => [`/src/part${at}/logic.py`, "x = 1\n"]));
+  files.set("/src/odd.py", `app = FastAPI()${view("right", '\n@app.get("/users")')}`);
+  expect(new RouteIndex(new Project(files)).find({ method: "GET", path: "/users" })?.name).toBe("right");
+});
+
+it.each([
+  "examples/basic/app.py",
+  "docs/tutorial.py",
+  "docs_src/first.py",
+  "tests/apps/site.py",
+  "shop/testing/app.py",
+])("never takes %s for the entry point", async (file) => {
+  const files = { [file]: "app = Flask(__name__)\n", "shop/about.py": '"""\napp = Flask(__name__)\n"""\n' };
+  expect((await planOf(folderWith(files), "started\n")).targets).toEqual([]);
+  const withApp = folderWith({ ...files, "src/shop/site/web.py": "app = Flask(__name__)\n" });
+  expect((await planOf(withApp, "started\n")).targets).toMatchObject([{ file_hint: "src/shop/site/web.py" }]);
 });

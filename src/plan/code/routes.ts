@@ -101,6 +101,7 @@ export class RouteIndex {
           prefix: !isWhole,
           inherited: false,
         };
+        if (doubts.catchAll && doubts.example) return [];
         // The cast is needed because Object.keys is typed as string[].
         const doubt = (Object.keys(doubts) as RouteDoubt[]).find((key) => doubts[key]);
         const looseness = whole.split(SEGMENT).length + 2 * whole.split(".*").length;

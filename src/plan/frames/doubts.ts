@@ -1,3 +1,4 @@
+import type { SourceMap } from "../../inspect/source/source-map.js";
 import {
   type LoggedException,
   rootCauseFirst,
@@ -22,11 +23,16 @@ export function confidenceAfter(doubts: readonly Doubt[], start: Confidence): Co
 }
 
 /** Where the file differs from what the log says of the frame. `hint` is the file as the user knows it. */
-export function doubtsOfPlace({ line, verdict }: FrameLocation, frame: TracebackFrame, hint: string): Doubt[] {
+export function doubtsOfPlace(
+  { line, verdict }: FrameLocation,
+  frame: TracebackFrame,
+  hint: string,
+  hasCheckout: boolean,
+): Doubt[] {
   const logged = `${frame.file}:${frame.line}`;
   const lacks = frame.source
     ? `${hint} no longer has the line that the log quotes from ${logged}.`
-    : `Line ${frame.line} of ${hint} is no statement of ${frame.name}, as the log has it.`;
+    : `The log puts ${logged} in ${frame.name}, but ${hint} has no statement of it there.`;
   const doubt = (confidence: Confidence, note: string) => [{ confidence, note }];
   switch (verdict) {
     case "repeated":
@@ -51,7 +57,7 @@ export function doubtsOfPlace({ line, verdict }: FrameLocation, frame: Traceback
       );
     case "unseen":
       return doubt(
-        "medium",
+        hasCheckout ? "low" : "medium",
         `No file in the checkout matches ${frame.file}, so the log's own path and line are given, unchecked.`,
       );
     default:
@@ -62,7 +68,12 @@ export function doubtsOfPlace({ line, verdict }: FrameLocation, frame: Traceback
 }
 
 /** Why `frame`, the deepest that was found in `link`, may not be where the failure `raised` began. */
-export function doubtsOfTraceback(raised: LoggedException, link: LoggedException, frame: TracebackFrame): Doubt[] {
+export function doubtsOfTraceback(
+  raised: LoggedException,
+  link: LoggedException,
+  frame: TracebackFrame,
+  source: SourceMap,
+): Doubt[] {
   const links = rootCauseFirst(raised);
   const doubts: Doubt[] = [];
   const deeper = [
@@ -71,7 +82,7 @@ export function doubtsOfTraceback(raised: LoggedException, link: LoggedException
   ];
   if (deeper.includes(UNREAD_FRAME))
     doubts.push({ confidence: "low", note: "The traceback has deeper frames that could not be read." });
-  const unmatched = ownFrameBelow(link.frames, frame);
+  const unmatched = ownFrameBelow(link.frames, frame, source);
   if (unmatched)
     doubts.push({
       confidence: "medium",

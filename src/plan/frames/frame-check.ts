@@ -22,6 +22,7 @@ export interface CheckedFile {
 
 /** The share of its characters that an edited line may have changed. */
 const MAX_EDIT = 0.5;
+const MIN_TELLING_CHARS = 12;
 
 const squeezed = (text: string) => text.replace(/\s+/g, "");
 const lastPart = (name: string) => name.slice(name.lastIndexOf(".") + 1);
@@ -76,6 +77,8 @@ function mostSimilar(lines: readonly string[], among: readonly number[], source:
   const quoted = squeezed(source).slice(0, 200);
   const edits = among.slice(0, 2000).map((line) => {
     const text = squeezed(lines[line - 1] ?? "").slice(0, 200);
+    // A flattened log may have run on from the line into other text.
+    if (text.length >= MIN_TELLING_CHARS && quoted.startsWith(text)) return { line, share: 0 };
     return { line, share: distance(text, quoted) / Math.max(text.length, quoted.length) };
   });
   return edits.filter(({ share }) => share <= MAX_EDIT).sort((a, b) => a.share - b.share)[0]?.line;

@@ -2,6 +2,8 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { installedPackage, isApplicationModule } from "../../inspect/source/libraries.js";
 import { below } from "../../inspect/source/paths.js";
+import { modulePath } from "../code/modules.js";
+import type { Project } from "../code/project.js";
 import type { TracebackFrame } from "../log/tracebacks/logged-exception.js";
 
 /** The packages that services' tracebacks mostly pass through. Names that an application's folder may have are left out. */
@@ -13,23 +15,29 @@ const WELL_KNOWN = new Set(
 );
 /** Sentry gives the standard library's files relative to its folder, as it does the application's. */
 const RELATIVE_STANDARD =
-  /^(?:(?:json|http|urllib|logging|email|sqlite3)\/\w+|contextlib|threading|functools|socket|ssl|runpy|subprocess|_strptime|uuid)\.py$/;
+  /^(?:(?:json|http|urllib|logging|email|sqlite3)\/\w+|__init__|contextlib|threading|functools|socket|ssl|runpy|subprocess|_strptime|uuid)\.py$/;
 /** Below these, a folder such as `django` is where a project was deployed. */
 const DEPLOYMENTS = /^\/(?:home|Users|srv|opt|var\/www)\/$/;
 const APPLICATION_FOLDER = /(?:^|\/)(?:app|src|code|task|srv|workspace)\/$|^$/;
+const LIBRARY_FOLDER =
+  /\.(?:egg|whl)\/|\/(?:\.?deps|_vendor|third_?party|py(?:thon)?[_-]?libs?)\/|^\/(?:opt\/python|var\/runtime)\//;
 const VENDORED = /^(?:_vendor|vendored|third_?party|__pypackages__)$/;
 
 /**
- * Tells which frames are a library's by their paths alone, also outside `site-packages`. A well-known package shows the
- * folder that libraries were installed in. The other packages there are libraries too, unless the application may be
+ * Tells which frames are a library's by their paths alone, also outside `site-packages`. A well-known package, or a
+ * dependency, shows the folder that libraries were installed in. The other packages there are libraries too, unless the application may be
  * among them: it is not if `hasCheckout`, as its frames would have been found there.
  */
-export function libraryTest(frames: readonly TracebackFrame[], hasCheckout: boolean): (file: string) => boolean {
+export function libraryTest(
+  frames: readonly TracebackFrame[],
+  hasCheckout: boolean,
+  isDependency: (name: string) => boolean = () => false,
+): (file: string) => boolean {
   const installed = new Set(frames.map(({ file }) => installedPackage(file)));
   const folderOf = (file: string): string | undefined => {
     const parts = file.split("/").slice(0, -1);
     const folders = parts.flatMap((part, at) =>
-      WELL_KNOWN.has(part) && !installed.has(part)
+      !installed.has(part) && (WELL_KNOWN.has(part) || isDependency(part))
         ? [
             parts
               .slice(0, at)
@@ -45,12 +53,32 @@ export function libraryTest(frames: readonly TracebackFrame[], hasCheckout: bool
   return (file) =>
     !isApplicationModule(file) ||
     RELATIVE_STANDARD.test(file) ||
-    /\.(?:egg|whl)\/|\/\.deps\/|\/_vendor\//.test(file) ||
+    LIBRARY_FOLDER.test(file) ||
     folderOf(file) !== undefined ||
     shared.some(
       (folder) =>
         (folder === "" ? !file.startsWith("/") : file.startsWith(folder)) && file.includes("/", folder.length),
     );
+}
+
+/** Tests whether the application imports a top-level package that it does not have itself. */
+export function dependencyTest(project: Project): (name: string) => boolean {
+  const known = new Map<string, boolean>();
+  const isImported = (name: string) => {
+    const statement = new RegExp(`^\\s*(?:from|import) ${name}\\b`, "m");
+    return project.search.containing([`from ${name}`, `import ${name}`]).some(([, text]) => statement.test(text));
+  };
+  return (name) => {
+    const isDependency =
+      known.get(name) ??
+      (/^\w+$/.test(name) &&
+        isImported(name) &&
+        ![...project.texts.keys()].some((file) =>
+          modulePath(file).slice(project.root.length).split("/").includes(name),
+        ));
+    known.set(name, isDependency);
+    return isDependency;
+  };
 }
 
 /** Whether a file of the checkout is a copy of a library: vendored, or put there by `pip install --target`. */

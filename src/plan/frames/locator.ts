@@ -5,7 +5,7 @@ import { splitLines } from "../../syntax/lines.js";
 import type { Project } from "../code/project.js";
 import type { TracebackFrame } from "../log/tracebacks/logged-exception.js";
 import { checkFrame, type Verdict } from "./frame-check.js";
-import { isVendored, libraryTest } from "./library-paths.js";
+import { dependencyTest, isVendored, libraryTest } from "./library-paths.js";
 
 /** Where a frame of the application is: in the checkout, or else in the container. */
 export interface FrameLocation {
@@ -63,12 +63,13 @@ export async function locateInContainer(
   frames: readonly TracebackFrame[],
   options: LocatorOptions,
 ): Promise<Locations> {
-  const { source, ownPackage } = options;
-  const isLibrary = libraryTest(frames, source.mappings.length > 0);
+  const { source, project, ownPackage } = options;
+  const isLibrary = libraryTest(frames, source.mappings.length > 0, dependencyTest(project));
   const located: Locations = new Map();
   for (const frame of frames) {
     const { file, line } = frame;
     if (isLibrary(file) && (ownPackage === undefined || installedPackage(file) !== ownPackage)) continue;
+    if (hasVendoredCopy(file, source)) continue;
     const isReadable = source.isProved && (await source.text(file)) !== undefined;
     located.set(frame, isReadable ? await checked(file, frame, line, options) : { file, line, verdict: "unseen" });
   }
@@ -76,13 +77,23 @@ export async function locateInContainer(
 }
 
 /** A frame below the given one that seems to be the application's too, although the checkout lacks it. */
-export function ownFrameBelow(frames: readonly TracebackFrame[], frame: TracebackFrame): TracebackFrame | undefined {
+export function ownFrameBelow(
+  frames: readonly TracebackFrame[],
+  frame: TracebackFrame,
+  source: SourceMap,
+): TracebackFrame | undefined {
   const isLibrary = libraryTest(frames, true);
   const folder = `${posix.dirname(frame.file)}/`;
   const isNear = (file: string) =>
     file.startsWith(folder) ||
     (file.split("/").length > 3 && folder.startsWith(`${posix.dirname(posix.dirname(file))}/`));
-  return frames.slice(frames.lastIndexOf(frame) + 1).findLast(({ file }) => isNear(file) && !isLibrary(file));
+  return frames
+    .slice(frames.lastIndexOf(frame) + 1)
+    .findLast(({ file }) => isNear(file) && !isLibrary(file) && !hasVendoredCopy(file, source));
+}
+
+function hasVendoredCopy(file: string, { checkout, root }: SourceMap): boolean {
+  return checkout.matchSuffix(file).some((match) => match.depth > 1 && isVendored(root, match.file));
 }
 
 async function checked(file: string, frame: TracebackFrame, line: number, { source, project }: LocatorOptions) {
@@ -111,9 +122,14 @@ async function locateByEvidence(frames: readonly TracebackFrame[], options: Loca
     for (const { root, score } of places) votes.set(root, (votes.get(root) ?? 0) + score);
   }
   const weight = ({ root, score }: Candidate) => score + (votes.get(root) ?? 0) / frames.length;
+  // Where quoted lines show the application's folder, a mere namesake in another folder is a library's.
+  const proved = new Set(
+    [...candidates.values()].flat().flatMap(({ remoteRoot, isQuoted }) => (isQuoted ? remoteRoot : [])),
+  );
+  const isPlausible = ({ remoteRoot }: Candidate) => proved.size === 0 || proved.has(remoteRoot);
   const located: Locations = new Map();
   for (const [frame, places] of candidates) {
-    const [best] = places.toSorted((a, b) => weight(b) - weight(a));
+    const [best] = places.filter(isPlausible).sort((a, b) => weight(b) - weight(a));
     if (best) located.set(frame, { file: best.file, line: best.line, verdict: best.verdict });
   }
   return located;
@@ -122,6 +138,10 @@ async function locateByEvidence(frames: readonly TracebackFrame[], options: Loca
 interface Candidate extends FrameLocation {
   /** The local folder at which the two paths stop agreeing. */
   root: string;
+  /** The same folder in the log. */
+  remoteRoot: string;
+  /** Whether the file has the line that the log quotes, in the function that it names. */
+  isQuoted: boolean;
   score: number;
 }
 
@@ -148,7 +168,13 @@ async function candidatesFor(
     const isWholePath = depth === frame.file.split("/").length && place.verdict !== "missing";
     if (evidence < needed && !(isWholePath && depth > 1)) continue;
     const root = Array.from({ length: depth }).reduce<string>((folder) => dirname(folder), file);
-    candidates.push({ ...place, root, score: evidence + depth / 2 + (isInService(file) ? 3 : 0) });
+    candidates.push({
+      ...place,
+      root,
+      remoteRoot: frame.file.split("/").slice(0, -depth).join("/"),
+      isQuoted: evidence >= EVIDENCE.moved,
+      score: evidence + depth / 2 + (isInService(file) ? 3 : 0),
+    });
   }
   return candidates;
 }

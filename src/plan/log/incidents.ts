@@ -22,6 +22,8 @@ export interface Incident {
   lines: string[];
   /** Its traceback is the first thing in the log, so a cause may have come before. */
   isAtTop?: boolean | undefined;
+  /** See `LoggedTraceback`. */
+  isBare?: boolean;
   /** Another traceback of the same request was counted already. */
   isDuplicate?: boolean;
 }

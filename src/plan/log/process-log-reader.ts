@@ -27,7 +27,18 @@ const TIME =
 
 /** Reads the lines of one container, or of one process where the log tells them apart. */
 export class ProcessLogReader {
-  private readonly tracebacks = new TracebackReader((trace) => this.add({ kind: "trace", ...trace }));
+  private readonly tracebacks = new TracebackReader((trace) => {
+    if (trace.isBare)
+      this.sink.incident({
+        kind: "exception",
+        at: trace.end,
+        raised: trace.raised,
+        requests: [],
+        lines: [],
+        isBare: true,
+      });
+    else this.add({ kind: "trace", ...trace });
+  });
   private readonly indentedJson = new IndentedJson();
   private readonly richRecords = new RichRecords();
   private events: LogEvent[] = [];

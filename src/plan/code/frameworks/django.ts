@@ -2,6 +2,8 @@ import { argument, type Expression, lastName } from "../../../syntax/expressions
 import type { Framework } from "../route-table.js";
 import { regexPattern } from "../url-patterns.js";
 
+const LANGUAGE = "(?:[a-z]{2}(?:-[A-Za-z]+)?/)?";
+
 /** Django, with Django Ninja's routers. */
 export const django: Framework = {
   call(call, site, table) {
@@ -23,8 +25,11 @@ export const django: Framework = {
 
   item(call, site, table, router) {
     const name = lastName(call);
-    if (/^(?:i18n_patterns|format_suffix_patterns)$/.test(name))
-      table.addItems({ kind: "list", items: call.args }, site, router);
+    if (/^(?:i18n_patterns|format_suffix_patterns)$/.test(name)) {
+      const inner = table.routerOf(undefined, site);
+      table.mount(inner, { parent: router, pattern: name === "i18n_patterns" ? LANGUAGE : "" });
+      table.addItems({ kind: "list", items: call.args }, site, inner);
+    }
     const [path, view] = [argument(call, 0, "route"), argument(call, 1, "view")];
     if (!/^(?:path|re_path|url)$/.test(name) || !path || !view) return;
     // Tornado has a `url` too, whose pattern must match the whole path.

@@ -19,12 +19,8 @@ export const litestar: Framework = {
     const { project } = table;
     const { file, definition } = defined;
     const isClass = definition.kind === "class";
-    if (
-      isClass
-        ? !definition.bases.some((base) => /Controller/.test(lastName(base)))
-        : project.module(file).bindings.get(definition.scope)?.kind === "class"
-    )
-      return;
+    const isMethod = project.module(file).bindings.get(definition.scope)?.kind === "class";
+    if (isClass ? !isController(defined, project) : isMethod) return;
     const prefix = isClass ? project.assigned(project.member(defined, "path")) : undefined;
     const base = prefix ? table.patternOf(prefix.value, prefix.site) : "";
     for (const handler of isClass ? project.methodsOf(defined) : [defined])
@@ -38,6 +34,14 @@ export const litestar: Framework = {
     else if (isGroup(call, site, table)) addGroup(call, site, table, target ?? table.routerOf(undefined, site));
   },
 };
+
+/** Following bases parses their files, so that is done only where there is a sign of Litestar. */
+function isController(defined: Defined, project: Project): boolean {
+  if (!/litestar|starlite|Controller/.test(project.texts.get(defined.file) ?? "")) return false;
+  return project
+    .ancestryOf(defined)
+    .some(({ definition }) => definition.bases.some((base) => /Controller$/.test(lastName(base))));
+}
 
 function routerOf({ file, definition }: Defined): Router {
   return { kind: "variable", file, name: definition.name };

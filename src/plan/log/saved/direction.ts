@@ -18,11 +18,18 @@ export interface Clue {
   text: string;
   origin: string;
   instant: Instant | undefined;
+  /** The time that the service wrote, where a viewer has put another before it. */
+  ownInstant: Instant | undefined;
 }
 
 export function clueOf({ text, origin = "", time }: Entry): Clue {
   const line = unwrapped({ text: text.trimEnd(), origin, time });
-  return { text: line.text, origin: line.origin, instant: instantIn(line.time ?? line.text) };
+  return {
+    text: line.text,
+    origin: line.origin,
+    instant: instantIn(line.time ?? line.text),
+    ownInstant: line.time ? instantIn(line.text) : undefined,
+  };
 }
 
 export function isFrame({ text }: Clue): boolean {
@@ -45,8 +52,13 @@ export function directionOfText(clues: readonly Clue[]): number {
   return votes;
 }
 
-/** Whether time mostly runs backwards. Containers' logs may follow one another, so each is compared with itself. */
+/** Whether time mostly runs backwards. A viewer's own times decide, unless they are all the same. */
 export function timesDescend(clues: readonly Clue[]): boolean {
+  return descend(clues) ?? descend(clues.map((clue) => ({ ...clue, instant: clue.ownInstant }))) ?? false;
+}
+
+/** Containers' logs may follow one another, so each is compared with itself. */
+function descend(clues: readonly Clue[]): boolean | undefined {
   const previous = new Map<string, number>();
   let [rises, falls] = [0, 0];
   for (const { origin, instant } of clues) {
@@ -57,5 +69,5 @@ export function timesDescend(clues: readonly Clue[]): boolean {
     if (step > 0) rises++;
     if (step < 0) falls++;
   }
-  return falls > 2 * rises;
+  return rises + falls === 0 ? undefined : falls > 2 * rises;
 }

@@ -4,6 +4,7 @@ import { JsonDocuments } from "./json-documents.js";
 import { OldestFirst } from "./oldest-first.js";
 import { Paste } from "./paste.js";
 import { Tables } from "./tables/tables.js";
+import { TrailingColumns } from "./trailing-columns.js";
 import { TrailingCommas } from "./trailing-commas.js";
 
 /** In the order in which they see the log. */
@@ -11,6 +12,7 @@ const STAGES: readonly (new (output: StageOutput) => Stage)[] = [
   Paste,
   Tables,
   TrailingCommas,
+  TrailingColumns,
   JsonDocuments,
   OldestFirst,
 ];

@@ -70,17 +70,16 @@ export function buildTracebacks(pieces: readonly Piece[], owners: readonly numbe
     if (parent && !isCause) parent.raised.members.unshift(raised);
     if (parent && end.lineNumber > parent.end.lineNumber) parent.end = end;
   }
-  // Frames with no header and no exception are a printed stack, unless they are all that is left of the log.
-  const isFailure = ({ raised, headless, start }: Section) =>
-    raised.type !== "" ||
-    raised.cause !== undefined ||
-    raised.frames.includes(UNREAD_FRAME) ||
-    !headless ||
-    start.recordNumber <= MAX_LINES_ABOVE;
+  const isBare = ({ raised, headless, start }: Section) =>
+    headless &&
+    raised.type === "" &&
+    !raised.cause &&
+    !raised.frames.includes(UNREAD_FRAME) &&
+    start.recordNumber > MAX_LINES_ABOVE;
   return sections
-    .filter((section) => !section.parent && !section.isCause && isFailure(section))
+    .filter((section) => !section.parent && !section.isCause)
     .sort((a, b) => a.end.lineNumber - b.end.lineNumber)
-    .map(({ raised, start, end }) => ({ raised, start, end }));
+    .map((section) => ({ raised: section.raised, start: section.start, end: section.end, isBare: isBare(section) }));
 }
 
 function sectionsOf(pieces: readonly Piece[], owners: readonly number[] | undefined): Section[] {

@@ -1,7 +1,10 @@
 import type { LoggedException, LoggedTraceback, Position } from "./logged-exception.js";
 
-const THREAD = /^(Current thread|Thread|Stack)\b.*\(most recent call first\):$/;
-const FRAME = /^File "([^"]+)", line (\d+) in (.+)$/;
+// These words are faulthandler's alone, so any prefix may stand before them.
+const TITLE = /(?:^|\s)(?:Fatal Python error: (.*)|Timeout \((\d+:[\d:.]+)\)!)$/;
+const THREAD = /(?:^|\s)(Current thread|Thread|Stack)\b.*\(most recent call first\):$/;
+const FRAME = /File "([^"]+)", line (\d+) in (.+)$/;
+const MAY_START = /Fatal Python|Timeout \(|call first\)/;
 const MAX_THREADS = 200;
 
 /** Reads faulthandler's dumps: a stack for each thread, the innermost frame first. */
@@ -13,12 +16,12 @@ export class FaulthandlerReader {
 
   /** Says whether the line was part of a dump. */
   read(line: string, at: Position): boolean {
-    const text = line.trimStart();
-    if (this.dump === undefined && !"FTCS".includes(text[0] ?? " ")) return false;
-    const title = /^(Fatal Python error|Timeout)(?:: (.*)| \(([\d:.]+)\)!)$/.exec(text);
-    if (title?.[1] && (title[1] === "Timeout") === (title[3] !== undefined)) {
+    if (this.dump === undefined && !MAY_START.test(line)) return false;
+    const text = line.slice(0, 2000).trim();
+    const [title, error, duration] = TITLE.exec(text) ?? [];
+    if (title !== undefined) {
       this.flush();
-      this.begin(at, title[1], (title[2] ?? title[3] ?? "").slice(0, 200));
+      this.begin(at, error === undefined ? "Timeout" : "Fatal Python error", (error ?? duration ?? "").slice(0, 200));
       return true;
     }
     const kind = THREAD.exec(text)?.[1];

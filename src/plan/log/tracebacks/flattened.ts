@@ -1,5 +1,5 @@
 import { STAMP } from "../times.js";
-import { parseExceptionLine } from "./logged-exception.js";
+import { isErrorName, parseExceptionLine } from "./logged-exception.js";
 
 /** What stands for a line end: rsyslog's octal escapes, and what web pages show. */
 const LINE_END = /(?:#015)?#012|<br ?\/?>|[↵⏎␊]|\\x0a/;
@@ -14,7 +14,7 @@ const RUNS_ON = new RegExp(
 );
 const PARTS = new RegExp(`(${HEADER}|${FRAME}|${CHAIN}|${HIDDEN})`);
 const RECORD_START = new RegExp(
-  String.raw`(?<=[^\s-])\s+(?=\[?${STAMP}|(?<!\| )(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):|[\d.]{7,15} - \S+ \[)`,
+  String.raw`(?<=[^\s-])\s+(?=\[?${STAMP}|(?<!\| )(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):|[\d.]{7,15} - \S+ [["])`,
 );
 const GROUP_LINE_START = /(?<=\S)\s+(?=\|(?:\s|$)|\+-[-+]|\+ Exception Group)/;
 const CARETS = /(?:^|\s)[~^]*\^[~^]*(?=\s|$)(?<=[~^]{2})/g;
@@ -25,6 +25,10 @@ const KEYWORD_BEFORE = /(?:\b(?:raise|except|is|not|in|as|from|class|return|if|a
 export function unflattened(text: string): string[] | undefined {
   if (!text.includes('File "') && !text.includes("Traceback") && !text.includes("#012")) return undefined;
   if (LINE_END.test(text)) return text.replaceAll("#011", "\t").replaceAll("#033", "\x1b").split(LINE_END);
+  // Lines that were joined with commas, or printed as a list. Source has one space after a comma.
+  if (/call last\):, *File "/.test(text)) return text.split(/,(?! \S)|, (?=File ")/);
+  if (/call last\):', '/.test(text))
+    return text.replace(/['"]\]$/, "").split(/(?<!\\)['"], ['"](?= |[A-Za-z_][\w.]*(?::|'|$)|')/);
   if (!RUNS_ON.test(text.slice(0, 20_000)) || /\\n\s*File \\?"/.test(text)) return undefined;
   return text.split(RECORD_START).flatMap((record) => {
     const start = record.indexOf("+ Exception Group Traceback");
@@ -41,13 +45,20 @@ function linesOf(text: string): string[] {
   return parts.flatMap((part, index) => {
     if (part === "") return [];
     if (index % 2 === 1) return [part.startsWith("File") ? `  ${part}` : part];
-    if (!parts[index - 1]?.startsWith("File")) return [part];
+    if (!parts[index - 1]?.startsWith("File"))
+      return index === 0 && !text.includes("(most recent call") ? withTitleApart(part) : [part];
     // Between two frames there is only source, unless the text is Sentry's, where an exception comes before its frames.
     const isLast = !parts[index + 1]?.startsWith("File") || !text.includes("(most recent call");
     const at = isLast ? exceptionStart(part) : part.length;
     const [source = ""] = part.slice(0, at).split(/\s[~^]{2,}|\s\^\s*$|\s?[│└]|\s\[Previous line/, 1);
     return [...(source.trim() === "" ? [] : [`    ${source}`]), ...(at < part.length ? [part.slice(at)] : [])];
   });
+}
+
+/** Sentry's text has the exception above its frames, and a link to the issue above that. */
+function withTitleApart(text: string): string[] {
+  const at = [...text.slice(0, 2000).matchAll(CLASS_NAME)].find(([name]) => isErrorName(name))?.index;
+  return at ? [text.slice(0, at), text.slice(at)] : [text];
 }
 
 /** Where the exception begins in the text after the last frame: at the first class name that is no part of the source. */

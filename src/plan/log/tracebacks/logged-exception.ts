@@ -48,6 +48,8 @@ export interface LoggedTraceback {
   raised: LoggedException;
   start: Position;
   end: Position;
+  /** Frames with neither a header nor an exception, in the middle of a log. They may be a stack that was only printed. */
+  isBare?: boolean;
 }
 
 /** The exception with all its causes and group members, the root cause first. */

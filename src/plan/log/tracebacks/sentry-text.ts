@@ -11,6 +11,7 @@ import {
 const HIDDEN_FRAMES = /^\(\d+ additional frame\(s\) were not displayed\)$/;
 const HEADER = /^Stacktrace \(most recent call (first|last)\):$/;
 const MAX_MESSAGE_LINES = 40;
+const MAX_STRAY_LINES = 5;
 const MAX_FRAMES = 500;
 const MAX_LINKS = 50;
 
@@ -81,6 +82,9 @@ export class SentryTextReader {
     if (last && /^[~^ ]+$/.test(text)) return true;
     const isOver =
       /^(?:Sentry [Ii]ssue|The above exception|During handling)|\(most recent call/.test(text) || startsRecord(text);
+    // A statement may have several lines, and a paste a stray one.
+    const isNearFrame = this.trace !== undefined && at.recordNumber - this.trace.end.recordNumber < MAX_STRAY_LINES;
+    if (last && isNearFrame && !isOver && exception === undefined) return false;
     const isInMessage = title && !isOver && at.recordNumber - title.at.recordNumber <= MAX_MESSAGE_LINES;
     if (isInMessage && !(exception && (title.isAfterBlank || !isErrorName(title.type)))) return false;
     if (exception === undefined || isOver) this.flush();

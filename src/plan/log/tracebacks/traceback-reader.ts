@@ -4,6 +4,7 @@ import { FaulthandlerReader } from "./faulthandler.js";
 import { resemblesFrame } from "./frame-line.js";
 import { type LoggedTraceback, type Position, UNREAD_FRAME } from "./logged-exception.js";
 import { RichReader } from "./rich.js";
+import { SentryMarkdownReader } from "./sentry-markdown.js";
 import { SentryTextReader } from "./sentry-text.js";
 
 /** Finds tracebacks of every text format among one process's lines. */
@@ -11,6 +12,7 @@ export class TracebackReader {
   private readonly assembler: TracebackAssembler;
   private readonly faulthandler: FaulthandlerReader;
   private readonly sentryText: SentryTextReader;
+  private readonly sentryMarkdown: SentryMarkdownReader;
   private readonly cpython: CPythonReader;
   private readonly formats: readonly { read(text: string, at: Position): boolean }[];
 
@@ -21,6 +23,7 @@ export class TracebackReader {
       this.assembler.forgetLoneException();
       onTraceback(trace);
     });
+    this.sentryMarkdown = new SentryMarkdownReader(onTraceback);
     this.cpython = new CPythonReader(this.assembler);
     this.formats = [this.faulthandler, new RichReader(this.assembler), this.cpython];
   }
@@ -28,15 +31,18 @@ export class TracebackReader {
   /** Says whether the line was part of a traceback. */
   read(text: string, at: Position): boolean {
     const { assembler } = this;
-    if (!assembler.isOpen && this.sentryText.read(text, at)) return true;
+    if (!assembler.isOpen && (this.sentryMarkdown.read(text, at) || this.sentryText.read(text, at))) return true;
     for (const format of this.formats) if (format.read(text, at)) return true;
     if (!this.cpython.isInPrintedStack && resemblesFrame(text.slice(0, 4000), assembler.isOpen))
       assembler.frame({ ...at }, 0, UNREAD_FRAME);
+    // The other rows of an unread box of rich's must not part it from the lines about its request.
+    else if (assembler.endsUnread && /[│╭╰]/.test(text)) return true;
     else assembler.skipLine(at, text);
     return false;
   }
 
   flush(): void {
+    this.sentryMarkdown.flush();
     this.sentryText.flush();
     this.assembler.finish();
     this.faulthandler.flush();

@@ -14,7 +14,7 @@ const LISTS = ["events", "logEvents", "results", "entries", "data", "result", "s
 const MAX_NESTING = 4;
 
 export const MAY_BE_EXPORT = new RegExp(
-  String.raw`^\s*\[|^\{\s*"(?:${LISTS.join("|")})":\s*[[{]|"(?:${FORMATS.flatMap(({ keys }) => keys).join("|")})"`,
+  String.raw`^\s*\[|^\{\s*"(?:${LISTS.join("|")})":\s*[[{]|"hits":\s*\[|"(?:${FORMATS.flatMap(({ keys }) => keys).join("|")})"`,
 );
 
 const Members = z.record(z.string(), z.unknown());
@@ -28,11 +28,15 @@ export function entriesOfExport(value: unknown, nesting = 0): Entry[] | undefine
   if (nesting > MAX_NESTING) return undefined;
   if (Array.isArray(value)) return value.flatMap((item) => entriesOfItem(item, nesting + 1));
   const members = Members.safeParse(value).data ?? {};
-  // A service's own record may have a list under such a key too, but it has a message or a level beside it.
-  if (["message", "msg", "level", "levelname", "severity"].some((key) => typeof members[key] === "string"))
+  if (Object.entries(members).some(([name, member]) => typeof member === "string" && isOfRecord(name, member)))
     return undefined;
   const key = LISTS.find((each) => typeof members[each] === "object");
   return key === undefined ? undefined : entriesOfExport(members[key], nesting + 1);
+}
+
+/** A service's own record may hold a list too, but it has a message, a level or a traceback beside it. */
+function isOfRecord(name: string, text: string): boolean {
+  return /^(?:message|msg|event|level|levelname|severity)$/.test(name) || text.includes('File "');
 }
 
 function entriesOfItem(item: unknown, nesting: number): Entry[] {

@@ -9,8 +9,8 @@ const Frame = z.object({
   abs_path: z.string().nullish(),
   absPath: z.string().nullish(),
   function: z.string().nullish(),
-  lineno: z.number().nullish(),
-  lineNo: z.number().nullish(),
+  lineno: z.coerce.number().nullish(),
+  lineNo: z.coerce.number().nullish(),
   context_line: z.string().nullish(),
   context: z.array(z.tuple([z.number(), z.string().nullable()])).nullish(),
 });

@@ -1,0 +1,3 @@
+import { testReshapings } from "./reshaped.js";
+
+testReshapings({ runs: 6, stride: 1 });

@@ -1,0 +1,3 @@
+import { testReshapings } from "./reshaped.js";
+
+testReshapings({ runs: 1, stride: 4 });
