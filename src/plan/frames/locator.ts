@@ -151,15 +151,17 @@ async function candidatesFor(
   options: LocatorOptions,
 ): Promise<Candidate[]> {
   const { source, project, isInService } = options;
-  const matches = source.checkout.matchSuffix(frame.file);
   // Parsing is the cost. Among many files of one name, only those that hold the function or the line are worth it.
-  const isLikely = (text = "") => text.includes(`def ${frame.name}`) || text.includes(frame.source ?? "\0");
-  const likely = matches.filter(
-    ({ file, depth }, index) => (index < 3 && depth > 1) || !frame.source || isLikely(project.texts.get(file)),
-  );
+  const isLikely = (text = "") => !frame.source || text.includes(`def ${frame.name}`) || text.includes(frame.source);
   const candidates: Candidate[] = [];
-  for (const { file, depth } of likely.slice(0, MAX_NAMESAKES)) {
+  let [parsed, provedDepth] = [0, 0];
+  for (const [index, { file, depth }] of source.checkout.matchSuffix(frame.file).entries()) {
+    if (parsed >= MAX_NAMESAKES || depth < provedDepth) break;
+    if (!(index < 3 && depth > 1) && !isLikely(project.texts.get(file))) continue;
+    parsed++;
     const place = await checked(file, frame, frame.line, options);
+    // No file that shares less of the path can do better than one that has the quoted line in its place.
+    if (place.verdict === "same" && frame.source) provedDepth = depth;
     const evidence = frame.source === undefined ? Math.min(1, EVIDENCE[place.verdict]) : EVIDENCE[place.verdict];
     // A library's `app.py` or `__init__.py` is not the checkout's because both have a function of some common name.
     const isOwnInstalled = installedPackage(frame.file) !== undefined && depth > 1;
