@@ -23,6 +23,8 @@ import { snapshot } from "../src/operations/snapshot.js";
 import { variables } from "../src/operations/variables.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
 import { MAX_SHOWN_FRAMES } from "../src/probes/captures.js";
+import { FIRST_RATE, HIGHEST_RATE, SAMPLER_SHARE } from "../src/probes/profile/windows.js";
+import { MOST_SHOWN } from "../src/probes/stacks/present.js";
 import { DEFAULT_TURNS } from "../src/recording/probe.js";
 import { CACHED_RECORDINGS } from "../src/recording/storage.js";
 import { SUMMARY_BYTES } from "../src/recording/summary.js";
@@ -265,7 +267,35 @@ export function limitsPage(): string {
         `${agent("MAX_FRAMES")} captured, ${MAX_SHOWN_FRAMES} shown`,
         "Folded; `debugpy_threads` lists all that were captured",
       ],
+    ]),
+    section("Incidents", [
       ["Distinct stacks of a worker", count(agent("MAX_STACKS")), "Counted as omitted"],
+      [
+        "Of those, shown without `--all`",
+        `${MOST_SHOWN.active} that are not idle; fewer in a long reply`,
+        "Left out, with a note",
+      ],
+      [
+        "A source file that is searched for a lock's holder",
+        `${count(agent("MAX_FILE_BYTES", "ENTERS"))} bytes`,
+        "The holder is not found",
+      ],
+      [
+        "py-spy's CPU time, for each worker",
+        `${count(SAMPLER_SHARE * 100)}% of a CPU, after a first window at ${FIRST_RATE} samples a second`,
+        `The rate falls, from at most ${HIGHEST_RATE} a second to 1`,
+      ],
+      [
+        "py-spy's memory, for each worker",
+        `${bytes(relay("DATA_BYTES"))}, or ${bytes(relay("NATIVE_DATA_BYTES"))} with native frames; and ${bytes(relay("PROGRAM_BYTES"))} once`,
+        `${refused} if that is not free, and \`READER_UNAVAILABLE\` if it needs more`,
+      ],
+      [
+        "Objects in a walk of the heap",
+        count(agent("MAX_OBJECTS", "SLICE_S")),
+        "The deepest are not seen, with a note",
+      ],
+      ["Items of a container that a walk follows", count(agent("WHOLE")), `${agent("SAMPLE", "WHOLE")} at each end`],
     ]),
     section("Buffers", [
       [

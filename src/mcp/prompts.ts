@@ -30,6 +30,8 @@ const PROMPTS: Prompt[] = [
     arguments: [container, { name: "request", description: "Such as POST /orders" }],
   },
   { name: "hung-service", description: "Find out why a running service hangs", arguments: [container] },
+  { name: "slow-service", description: "Find out where a slow service spends its time", arguments: [container] },
+  { name: "leaking-service", description: "Find out why a service's memory grows", arguments: [container] },
   {
     name: "failing-test",
     description: "Find out why a pytest test fails",

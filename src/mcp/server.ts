@@ -21,7 +21,8 @@ const INSTRUCTIONS =
   "podbreak debugs Python services that are already running in Docker, Compose or Kubernetes. " +
   "For a failing request, call debugpy_breakpoint_plan, then debugpy_snapshot with replay, which pauses nothing. " +
   "If the logs show nothing, give it status. For a wrong or slow answer, call debugpy_record. " +
-  "For a hang, call debugpy_stacks. To step through code: debugpy_attach, debugpy_set_breakpoint, debugpy_wait_for_stop, " +
+  "For a hang, call debugpy_stacks; for a slow service, debugpy_profile; for a leak, debugpy_heap. " +
+  "To step through code: debugpy_attach, debugpy_set_breakpoint, debugpy_wait_for_stop, " +
   "and at the end debugpy_session_stop. Files and lines are the local checkout's.";
 
 /** The low-level server, because the SDK's `McpServer` refuses bad arguments before we can give them a code. */

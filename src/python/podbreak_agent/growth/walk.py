@@ -25,10 +25,14 @@ if TYPE_CHECKING:
 
 MAX_OBJECTS = 250_000
 SLOTS = 400_009  # a prime
-SLICE_S, REST_S = 0.002, 0.002
+SLICE_S = 0.002
+REST_S = 0.002
 # Of a longer container, only some items at each end are followed. So are those of containers inside containers, once
 # their lengths multiply to a crowd.
-WHOLE, WHOLE_NAMESPACE, SAMPLE, CROWD = 100, 10_000, 8, 2000
+WHOLE = 100
+WHOLE_NAMESPACE = 10_000
+SAMPLE = 8
+CROWD = 2000
 
 LENGTHS: dict[Any, Callable[[Any], int]] = {
     **{base: base.__len__ for base in (dict, list, set, deque, tuple, frozenset, bytearray)},

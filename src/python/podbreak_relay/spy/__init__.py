@@ -16,9 +16,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..protocol import RunSpyResult
 
-PROGRAM_BYTES = 8 * memory.MIB
+PROGRAM_BYTES = 8 << 20
 # What one py-spy may allocate. With native frames it loads the symbols of each library on a stack.
-DATA_BYTES, NATIVE_DATA_BYTES = 16 * memory.MIB, 96 * memory.MIB
+DATA_BYTES = 16 << 20
+NATIVE_DATA_BYTES = 96 << 20
 PIECE_BYTES = 64 * 1024
 
 _lock = _thread.allocate_lock()
