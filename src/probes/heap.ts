@@ -13,6 +13,8 @@ export const WALKS = 4;
 export const SHOWN_GROWTH = 10;
 /** A process that grows by less is taken to be steady, since the allocator alone can do so much. */
 const STEADY_BYTES = 4 * 2 ** 20;
+/** Libraries fill pools and small caches as traffic comes, so a container of theirs must grow by so many items. */
+const FEWEST_IN_LIBRARY = 20;
 /** What an item counts for in the order, if its size is not known. */
 const USUAL_ITEM_BYTES = 200;
 const UNSEEN =
@@ -33,7 +35,7 @@ export const Growth = z.object({
 export type Growth = z.infer<typeof Growth>;
 
 export const Heap = z.object({
-  /** True if no container without a bound kept growing, and no worker's RSS grew by much. */
+  /** True if `growth` has only containers with a bound, and no worker's RSS grew by much. */
   healthy: z.boolean(),
   summary: z.string(),
   /** From the end of the first walk to the end of the last. */
@@ -114,7 +116,7 @@ function report(
   const growth = merged(lasts).slice(0, SHOWN_GROWTH);
   const [worst, rise] = [growth.find(({ limit }) => limit === undefined), workers[0]?.rss_added_bytes ?? 0];
   const healthy = !worst && rise < STEADY_BYTES && hasAll;
-  const calm = `no container without a bound kept growing in ${duration_s} s`;
+  const calm = `no container grew like a leak in ${duration_s} s`;
   const summary = worst
     ? `${worst.held_by} grew by ${plural(worst.added, "item")} in ${duration_s} s, to ${worst.items}.`
     : healthy
@@ -129,7 +131,7 @@ function report(
 function merged(lasts: Walked[]): Growth[] {
   const byPath = new Map<string, RawGrowth & { workers: Set<Walked> }>();
   for (const walked of lasts) {
-    for (const each of walked.growth) {
+    for (const each of walked.growth.filter(({ is_own, added }) => is_own || added >= FEWEST_IN_LIBRARY)) {
       const sum = byPath.get(each.held_by) ?? { ...each, items: 0, added: 0, bytes: 0, workers: new Set() };
       const bytes = sum.bytes === null || each.bytes === null ? null : sum.bytes + each.bytes;
       const counts = { items: sum.items + each.items, added: sum.added + each.added };

@@ -150,13 +150,22 @@ export async function expectDeadlock(scene: Scene): Promise<void> {
 }
 
 /** The service cannot answer afterwards. */
-export async function expectRegex(scene: Scene): Promise<void> {
+export async function expectRegex(scene: Scene, hasNative = true): Promise<void> {
   scene.hang("/check");
   const { summary, workers } = await scene.once("threads", "holds_gil");
   expect(ownFrame(workers[0].threads[0])).toMatchObject({ name: "lint", ...placeOf("regex") });
   expect(summary).toContain("holds the GIL in lint");
-  const [first] = (await scene.ask("stacks", { locals: true, native: true })).workers[0].threads;
-  expect(first.frames[0].native).toBe(true);
+  expect(workers[0].threads.filter(({ state }: Answer) => state === "busy")).toEqual([]);
+  const {
+    notes,
+    workers: [
+      {
+        threads: [first],
+      },
+    ],
+  } = await scene.ask("stacks", { locals: true, native: true });
+  if (hasNative || first.frames[0].native) expect(first.frames[0].native).toBe(true);
+  else expect(notes.join(" ")).toMatch(/native frames .* are missing/);
   expect(ownFrame(first).locals).toMatchObject([
     { name: "text", value: expect.stringContaining("aaa!") },
     { name: "password", redacted: true },

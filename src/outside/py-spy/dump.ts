@@ -8,6 +8,8 @@ const Dump = z.array(
   z.object({
     thread_id: z.number(),
     thread_name: z.string().nullable(),
+    /** Without it, as before Python 3.11, `active` is only a guess. */
+    os_thread_id: z.number().nullable(),
     active: z.boolean(),
     owns_gil: z.boolean(),
     frames: z.array(
@@ -36,7 +38,7 @@ export async function dumpThreads(
       name: thread.thread_name ?? "native",
       ident: thread.thread_id,
       holdsGil: thread.owns_gil,
-      isOnCpu: thread.active,
+      isOnCpu: thread.active && thread.os_thread_id !== null,
       frames: thread.frames.map(({ name, filename, line, module, locals }) => ({
         // From Python 3.11 it gives a function's qualified name, where the agent gives the plain one.
         name: module === null ? name.replace(/.*\./, "") : name,

@@ -1,5 +1,6 @@
 /** Runs py-spy in windows. That bounds its memory, and lets its rate follow what a sample costs in this container. */
-import { messageOf } from "../../errors.js";
+import { messageOf, PodbreakError } from "../../errors.js";
+import { mention } from "../../hints.js";
 import { type SampledStack, type Sampling, sampleStacks } from "../../outside/py-spy/sample.js";
 import { nameOf } from "../../workers/debuggee.js";
 import type { Worker } from "../../workers/worker.js";
@@ -32,6 +33,11 @@ export async function sampleInWindows(
       break;
     }
     done += seconds;
+  }
+  if (result.lost > 0.9 * result.taken) {
+    throw new PodbreakError("READER_UNAVAILABLE", `py-spy could read hardly any sample of ${nameOf(worker)}.`, {
+      hint: `Try it ${wanted.isNative ? "without" : "with"} ${mention.argument("native")}.`,
+    });
   }
   return result;
 }

@@ -82,7 +82,8 @@ def _frames_of(thread: Any) -> Iterator[dict[str, Any]]:
     kinds = [frame_type(each, thread.python_version) for each in thread.native_frames]
     start = max((index for index, kind in enumerate(kinds) if kind == NativeFrame.FrameType.EVAL), default=0)
     for frame, kind in list(zip(thread.native_frames, kinds))[start:]:
-        if kind == NativeFrame.FrameType.OTHER:
+        is_nameless_interpreter = frame.symbol == "???" and "python3" in os.path.basename(frame.library)
+        if kind == NativeFrame.FrameType.OTHER and not is_nameless_interpreter:
             file = frame.path if frame.linenumber else frame.library
             yield {"name": frame.symbol, "file": file, "line": frame.linenumber, "native": True}
 
