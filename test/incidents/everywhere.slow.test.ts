@@ -76,7 +76,7 @@ describeUnless(clusterLack, "on a Deployment of two replicas", () => {
   it("all are profiled, and the stuck one comes first", async () => {
     await using scene = await Scene.of(await startDeployment({ app: flask(), replicas: 2, env: { PLANTED } }));
     await incidents.expectHealthy(scene);
-    await incidents.expectLeaks(scene);
+    await incidents.expectLeaks(scene, 15); // requests are slow here, and each worker must get each kind in each third
     await incidents.expectHotLoop(scene);
     expect((await scene.ask("profile", { duration_s: 1 })).workers).toHaveLength(2);
     await incidents.expectRegex(scene);

@@ -100,9 +100,9 @@ export async function expectHealthy(scene: Scene): Promise<void> {
   }
 }
 
-export async function expectLeaks(scene: Scene): Promise<void> {
+export async function expectLeaks(scene: Scene, duration_s = 3): Promise<void> {
   const paths = ["dict", "class", "cache", "default", "closure"].map((kind) => `/leak/${kind}`);
-  const { healthy, summary, growth, workers } = await scene.under([...paths, "/health"], "heap", { duration_s: 2 });
+  const { healthy, summary, growth, workers } = await scene.under([...paths, "/health"], "heap", { duration_s });
   const unbounded = growth.filter(({ limit }: Answer) => limit === undefined);
   expect(Object.fromEntries(unbounded.map(({ held_by, type }: Answer) => [held_by, type]))).toEqual({
     "troubles.Cart.made": "list",

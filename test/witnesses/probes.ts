@@ -118,9 +118,9 @@ export const PROBES: Probe[] = [
     needsNoTracing: true,
     async run({ mcp, program }: Trial) {
       const input = { container: program.target, duration_s: 1, idle: true, native };
-      const { samples, error } = await mcp.attempt("profile", input);
+      const { workers, error } = await mcp.attempt("profile", input);
       if (native && error) expect(error.message).toMatch(new RegExp(`${NO_THREAD_IDS}|hardly any sample`));
-      else expect(samples, error?.message).toBeGreaterThan(0);
+      else expect(workers, error?.message).toContainEqual(expect.objectContaining({ pid: program.pid }));
     },
   })),
   {

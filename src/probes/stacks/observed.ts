@@ -36,7 +36,10 @@ export function fromOutside(
   for (const thread of later.filter(({ frames }) => !isAgentThread(frames))) {
     const before = earlier.find(({ ident, name }) => ident === thread.ident && name === thread.name);
     const isSame = before !== undefined && placesOf(before) === placesOf(thread);
-    const [fate, isBusy] = [fateOf(thread, isSame ? before : undefined), thread.isOnCpu && before?.isOnCpu];
+    const fate = fateOf(thread, isSame ? before : undefined);
+    // One that waits for the GIL wakes up every few milliseconds.
+    const isBusy =
+      thread.isOnCpu && before?.isOnCpu === true && !later.some((each) => each !== thread && each.holdsGil);
     const key = JSON.stringify([placesOf(thread), isSame, fate, isBusy]);
     const frames = thread.frames.filter((frame) => !isAgentFrame(frame));
     const group = groups.get(key) ?? {
