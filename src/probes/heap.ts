@@ -143,7 +143,9 @@ function merged(lasts: Walked[]): Growth[] {
   return [...byPath.values()]
     .sort((a, b) => tier(a) - tier(b) || size(b) - size(a))
     .map(({ is_own, bytes, limit, workers, ...rest }) => ({
-      ...{ ...rest, ...(bytes !== null && { bytes }), ...(limit !== null && { limit }) },
+      ...rest,
+      ...(bytes !== null && { bytes }),
+      ...(limit !== null && { limit }),
       workers: workers.size,
     }));
 }

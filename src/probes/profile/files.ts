@@ -26,8 +26,12 @@ function speedscope(workers: readonly WorkerSamples[], seconds: number): string 
   const profiles = workers.map(({ instance, pid, looks, stacks }) => {
     const weights = stacks.map(({ count }) => (count * seconds) / looks);
     return {
-      ...{ type: "sampled", name: `${instance}, pid ${pid}`, unit: "seconds", weights },
-      ...{ startValue: 0, endValue: weights.reduce((sum, each) => sum + each, 0) },
+      type: "sampled",
+      name: `${instance}, pid ${pid}`,
+      unit: "seconds",
+      weights,
+      startValue: 0,
+      endValue: weights.reduce((sum, each) => sum + each, 0),
       samples: stacks.map((stack) => stack.frames.map(indexOf).reverse()),
     };
   });

@@ -5,11 +5,11 @@ import { installedPackage } from "../../inspect/source/libraries.js";
 import type { ProfileFrame, WorkerSamples } from "./sampling.js";
 
 export const [SHOWN_FUNCTIONS, SHOWN_LINES] = [8, 5];
-/** One function stands out if it takes so much of a worker's time. */
-const STANDS_OUT = 0.25;
+/** A function stands out if it takes so much of one worker's time, or half of the samples and so much of all their time. */
+const [OF_ONE_WORKER, OF_ALL_WORKERS] = [0.25, 0.1];
 
 export const Profile = z.object({
-  /** True if every worker was sampled, and no function of the application took a quarter of a worker's time. */
+  /** True if every worker was sampled, and no function of the application stands out. */
   healthy: z.boolean(),
   summary: z.string(),
   duration_s: z.number(),
@@ -91,24 +91,12 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
         .find((each) => each.count >= count / 2)?.key;
       return { file, line, percent: percent(count, samples), ...(source && { source }), ...(inside && { inside }) };
     });
-  const peaks = workers.flatMap((worker) =>
-    ranked(worker.stacks, functionKey)
-      .slice(0, 1)
-      .map((top) => ({ ...top, share: top.count / worker.looks })),
-  );
-  const [peak] = peaks.sort((a, b) => b.share - a.share);
-  const hot = peak && peak.share >= STANDS_OUT ? peak : undefined;
-  const busy = percent(
-    samples,
-    workers.reduce((sum, { looks }) => sum + looks, 0),
-  );
-  const calm = `no function of yours took a quarter of a worker's time, and the workers were ${idle ? "in your code" : "on a CPU"} for ${busy}% of theirs.`;
-  const line = hot && ranked(hot.stacks, lineKey)[0]?.frame.line;
+  const looks = workers.reduce((sum, each) => sum + each.looks, 0);
+  const finding = findingIn(workers, stacks, looks);
+  const calm = `no function of yours stands out, and the workers were ${idle ? "in your code" : "on a CPU"} for ${percent(samples, looks)}% of their time.`;
   return {
-    healthy: !hot && hasAll,
-    summary: hot
-      ? `${hot.frame.name} took ${shareText(hot.share)}, most of it at ${basename(hot.frame.file)}:${line}.`
-      : `${hasAll ? "Healthy:" : "Where it could be sampled,"} ${calm}`,
+    healthy: !finding && hasAll,
+    summary: finding ?? `${hasAll ? "Healthy:" : "Where it could be sampled,"} ${calm}`,
     duration_s: seconds,
     samples,
     functions,
@@ -122,6 +110,22 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
   };
 }
 
+function findingIn(workers: readonly WorkerSamples[], stacks: readonly Stack[], looks: number): string | undefined {
+  const sentence = (group: ReturnType<typeof ranked>[number], share: string) =>
+    `${group.frame.name} took ${share}, most often at ${basename(group.frame.file)}:${ranked(group.stacks, lineKey)[0]?.frame.line}.`;
+  const [top] = ranked(stacks, functionKey);
+  if (top && top.count >= total(stacks) / 2 && top.count >= OF_ALL_WORKERS * looks)
+    return sentence(top, `${percent(top.count, total(stacks))}% of the samples`);
+  const [peak] = workers
+    .flatMap((worker) =>
+      ranked(worker.stacks, functionKey).map((each) => ({ ...each, share: each.count / worker.looks })),
+    )
+    .sort((a, b) => b.share - a.share);
+  return peak && peak.share >= OF_ONE_WORKER
+    ? sentence(peak, `${percent(peak.share, 1)}% of one thread's time in a worker`)
+    : undefined;
+}
+
 /** Such as `django`. Empty if the application's line is the innermost. */
 function libraryOf({ frames: [top] }: Stack): string {
   if (!top || top.isOwn) return "";
@@ -130,10 +134,4 @@ function libraryOf({ frames: [top] }: Stack): string {
 
 function calleeOf(stack: Stack): string {
   return libraryOf(stack) && `${libraryOf(stack)}: ${stack.frames[0]?.name}`;
-}
-
-function shareText(share: number): string {
-  return share > 1.05
-    ? `the time of ${share.toFixed(1)} threads of a worker`
-    : `${percent(Math.min(share, 1), 1)}% of a worker's time`;
 }

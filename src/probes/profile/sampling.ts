@@ -131,7 +131,7 @@ async function localStacks(sampled: SampledStack[], sources: SourceMap): Promise
   const theirs = sampled.filter(({ frames }) => !isAgentThread(frames));
   return Promise.all(
     theirs.map(async ({ count, frames: all }) => {
-      const frames = all.filter((frame) => !isAgentFrame(frame));
+      const frames = all.filter((frame) => !isAgentFrame(frame)).map(asItsFunction);
       const own = ownFrames(frames, sources);
       const found = frames.map((frame, index) => {
         const key = `${own[index]} ${frame.name} ${frame.file}:${frame.line}`;
@@ -142,4 +142,11 @@ async function localStacks(sampled: SampledStack[], sources: SourceMap): Promise
       return { count, frames: await Promise.all(found) };
     }),
   );
+}
+
+/** A comprehension's frame takes the name of the function that it is written in. */
+function asItsFunction<Frame extends Place>(frame: Frame, index: number, frames: Frame[]): Frame {
+  const isComprehension = ({ name }: Place) => /^<(\w+comp|genexpr)>$/.test(name);
+  const outer = isComprehension(frame) ? frames.slice(index).find((each) => !isComprehension(each)) : undefined;
+  return outer?.file === frame.file ? { ...frame, name: outer.name } : frame;
 }

@@ -31,8 +31,14 @@ export async function judge(observed: ObservedGroup, sources: SourceMap): Promis
   const waits_for = [...new Set(observed.waits.map(waitText))].join("; ") || (state === "idle" ? "" : wait?.text);
   const { names, count, requests } = observed;
   return {
-    ...{ names, count, state, ...(requests.length > 0 && { requests }), ...(waits_for && { waits_for }) },
-    ...{ frames, own, observed },
+    names,
+    count,
+    state,
+    ...(requests.length > 0 && { requests }),
+    ...(waits_for && { waits_for }),
+    frames,
+    own,
+    observed,
   };
 }
 

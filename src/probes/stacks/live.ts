@@ -50,7 +50,7 @@ async function observe(worker: Worker, options: StacksOptions, signal: AbortSign
   };
   let inside = await fromInside(worker, options, signal, FIRST_WAIT_S).catch(refused);
   if (!(inside instanceof PodbreakError)) return inside;
-  const outside = await fromPySpy(worker, options, signal).catch(toPodbreakError);
+  const outside = await fromPySpy(worker, options, inside.code !== "UNSUPPORTED_PYTHON", signal).catch(toPodbreakError);
   const isHeld = !(outside instanceof PodbreakError) && outside.threads.some(({ fate }) => fate === "holds_gil");
   if (!isHeld && inside.details.blocker === "gil") inside = await fromInside(worker, options, signal).catch(refused);
   if (!(inside instanceof PodbreakError)) return inside;
@@ -93,7 +93,13 @@ async function fromInside(
   return { instance, pid, sources: debuggee.sources, threads, tasks: raw.tasks.groups.map(fromAgent) };
 }
 
-async function fromPySpy(worker: Worker, options: StacksOptions, signal: AbortSignal): Promise<ObservedWorker> {
+/** One that holds the GIL at both looks only keeps others out if the agent `wasKeptOut`. */
+async function fromPySpy(
+  worker: Worker,
+  options: StacksOptions,
+  wasKeptOut: boolean,
+  signal: AbortSignal,
+): Promise<ObservedWorker> {
   const { instance, pid, inspection } = worker;
   const earlier = await dumpThreads(worker, {}, signal);
   await delay(BETWEEN_LOOKS_MS, undefined, { signal });
@@ -103,7 +109,7 @@ async function fromPySpy(worker: Worker, options: StacksOptions, signal: AbortSi
     return dumpThreads(worker, { locals: options.locals }, signal);
   });
   const groups = fromOutside(earlier, later, (thread, before) =>
-    thread.holdsGil && before?.holdsGil ? "holds_gil" : undefined,
+    wasKeptOut && thread.holdsGil && before?.holdsGil ? "holds_gil" : undefined,
   );
   const runningFiles = [
     ...new Set(later.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),

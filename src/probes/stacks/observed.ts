@@ -43,8 +43,17 @@ export function fromOutside(
     const key = JSON.stringify([placesOf(thread), isSame, fate, isBusy]);
     const frames = thread.frames.filter((frame) => !isAgentFrame(frame));
     const group = groups.get(key) ?? {
-      ...{ names: [], count: 0, ident: thread.ident ?? null, requests: [], waits: [], blocks: 0, cpu: 0, fate },
-      ...{ is_still: isSame && !isBusy, is_on_loop: false, moved: isSame ? 0 : frames.length },
+      names: [],
+      count: 0,
+      ident: thread.ident ?? null,
+      requests: [],
+      waits: [],
+      blocks: 0,
+      cpu: 0,
+      fate,
+      is_still: isSame && !isBusy,
+      is_on_loop: false,
+      moved: isSame ? 0 : frames.length,
       frames: frames.map(({ locals, ...frame }) => ({
         ...frame,
         ...(locals && { locals: locals.map((each) => ({ ...each, type: "" })) }),

@@ -1,0 +1,35 @@
+import { expect, it } from "vitest";
+import { summarise } from "../../src/probes/profile/hottest.js";
+
+const own = { name: "titles", file: "/shop/views.py", line: 7, isOwn: true };
+const library = { name: "execute", file: "/venv/lib/python3.12/site-packages/django/db.py", line: 3, isOwn: false };
+/** Of 100 looks at each worker: how many found it below `titles`, and how many in the framework alone. */
+const profileOf = (...workers: [inTitles: number, elsewhere: number][]) =>
+  summarise(
+    workers.map(([inTitles, elsewhere], pid) => ({
+      instance: "api",
+      pid,
+      looks: 100,
+      stacks: [
+        { frames: [library, own], count: inTitles },
+        { frames: [library], count: elsewhere },
+      ],
+    })),
+    10,
+    false,
+    true,
+  );
+
+it("a function stands out by its share of one worker, or of the samples once the workers are at all busy", () => {
+  expect(profileOf([30, 60], [0, 90]).summary).toContain("titles took 30% of one thread's time");
+  expect(profileOf([20, 10], [20, 10]).summary).toContain("titles took 66.7% of the samples");
+  expect([profileOf([4, 1], [4, 1]).healthy, profileOf([20, 70]).healthy]).toEqual([true, true]);
+});
+
+it("a function's own time includes its libraries, which its line names", () => {
+  expect(profileOf([20, 60])).toMatchObject({
+    functions: [{ function: "titles", line: 7, self_percent: 25, total_percent: 25 }],
+    lines: [{ percent: 25, inside: "django: execute" }],
+    elsewhere_percent: 75,
+  });
+});
