@@ -35,7 +35,8 @@ export class TextSearch {
     const likely = this.files();
     if (this.wholeSearches++ >= MAX_WHOLE_SEARCHES) return [];
     const rest = [...this.texts.keys()].filter((file) => !likely.has(file));
-    return matching(rest, words, (file) => this.texts.peek?.(file) ?? this.texts.get(file));
+    const encoded = words.map((word) => Buffer.from(word));
+    return matching(rest, words, (file) => this.texts.peek?.(file, encoded) ?? this.texts.get(file));
   }
 }
 

@@ -6,8 +6,8 @@ export interface SourceTexts {
   keys(): Iterable<string>;
   has(file: string): boolean;
   get(file: string): string | undefined;
-  /** Like `get`, but does not keep what it reads. */
-  peek?(file: string): string | undefined;
+  /** Like `get`, but does not keep what it reads, and may give nothing for a file with none of the words. */
+  peek?(file: string, words: readonly Buffer[]): string | undefined;
 }
 
 /** A checkout's files are read when they are first asked for. A container's are fetched at once. */
@@ -20,7 +20,11 @@ export async function sourceTextsOf(source: SourceMap): Promise<SourceTexts> {
   return {
     keys: () => files,
     has: (file) => texts.has(file),
-    peek: (file) => texts.get(file) ?? source.checkout.withBytes(file, decodeSource),
+    peek: (file, words) =>
+      texts.get(file) ??
+      source.checkout.withBytes(file, (bytes) =>
+        words.some((word) => bytes.includes(word)) ? decodeSource(bytes) : "",
+      ),
     get(file) {
       const known = texts.get(file);
       if (known !== undefined || !texts.has(file)) return known;

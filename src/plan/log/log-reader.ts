@@ -32,6 +32,7 @@ export class LogReader {
   private readonly processes = new Map<string, string>();
   private readonly groups: FailureGroups;
   private readonly traffic = new Map<string, { request: LoggedRequest; count: number }>();
+  private latest: { origin: string; process: string | undefined; reader: ProcessLogReader } | undefined;
   private lines = 0;
   private isEmpty = true;
 
@@ -66,8 +67,10 @@ export class LogReader {
   }
 
   private readerOf(origin: string, process: string | undefined): ProcessLogReader {
+    if (this.latest?.origin === origin && this.latest.process === process) return this.latest.reader;
     const key = process === undefined ? origin : `${origin} ${process}`;
-    return this.readers.get(key) ?? this.addReader(key, origin);
+    this.latest = { origin, process, reader: this.readers.get(key) ?? this.addReader(key, origin) };
+    return this.latest.reader;
   }
 
   private addReader(key: string, origin: string): ProcessLogReader {

@@ -41,8 +41,21 @@ function flatten(value: unknown, name: string, fields: Fields, depth: number): v
     // An attribute in OpenTelemetry's wire format: {"key": "url.path", "value": {"stringValue": "/"}}.
     fields.push([value.key, Object.values(value.value)[0]]);
   } else {
-    for (const key in value) flatten(value[key], name === "" ? key : `${name}.${key}`, fields, depth + 1);
+    for (const key in value) flatten(value[key], name === "" ? key : dotted(name, key), fields, depth + 1);
   }
+}
+
+const MAX_NAMES = 2000;
+const names = new Map<string, Map<string, string>>();
+let nameCount = 0;
+
+/** Gives the same string each time, which is much quicker to look up than one that has just been joined. */
+function dotted(parent: string, key: string): string {
+  const known = names.get(parent)?.get(key);
+  if (known !== undefined) return known;
+  const name = `${parent}.${key}`;
+  if (name.length < 200 && nameCount++ < MAX_NAMES) names.set(parent, (names.get(parent) ?? new Map()).set(key, name));
+  return name;
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {

@@ -62,7 +62,8 @@ export class CPythonReader {
       // A message before the header, on the same line, may name the request.
       return /^(?:Exception Group )?Traceback/.test(body);
     }
-    if (/(?:^| )(?:(?:Stack|created at) \(most recent call last\)|Call stack):$/.test(body)) this.inPrintedStack = true;
+    if (body.endsWith(":") && /(?:^| )(?:(?:Stack|created at) \(most recent call last\)|Call stack):$/.test(body))
+      this.inPrintedStack = true;
     const indent = text.startsWith("\t") && body !== text.slice(1) ? 8 : text.length - body.length;
     const hasPrefix = unprefixed !== undefined && margin === undefined;
     const frame = parseFrameLine(text);

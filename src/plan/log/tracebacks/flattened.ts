@@ -9,6 +9,8 @@ const CHAIN =
   "(?:The above exception was the direct cause of the following exception|During handling of the above exception, another exception occurred):";
 const HIDDEN = String.raw`\(\d+ additional frame\(s\) were not displayed\)`;
 
+/** Most lines that could be flattened are just this. */
+const LONE_FRAME = /^ *File "[^"#]+", line \d+, in (?:\w+|<module>)$/;
 const RUNS_ON = new RegExp(
   String.raw`${HEADER}\s.*File "|\.py", line \d+,? in [\w<>.]+\s+[^\s|]|", line \d+,? in .*File "[^"]+", line \d`,
 );
@@ -24,6 +26,7 @@ const KEYWORD_BEFORE = /(?:\b(?:raise|except|is|not|in|as|from|class|return|if|a
 /** The lines of a traceback that was put on one line. Undefined if the text is not one. */
 export function unflattened(text: string): string[] | undefined {
   if (!text.includes('File "') && !text.includes("Traceback") && !text.includes("#012")) return undefined;
+  if (LONE_FRAME.test(text)) return undefined;
   if (LINE_END.test(text)) return text.replaceAll("#011", "\t").replaceAll("#033", "\x1b").split(LINE_END);
   // Lines that were joined with commas, or printed as a list. Source has one space after a comma.
   if (/call last\):, *File "/.test(text)) return text.split(/,(?! \S)|, (?=File ")/);
