@@ -2,6 +2,7 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { TOOLS } from "../operations/catalogue.js";
+import { Port } from "../toolkit/fields/target.js";
 import { Envelope } from "../toolkit/result.js";
 
 type Schemas = Pick<Tool, "inputSchema" | "outputSchema">;
@@ -27,6 +28,10 @@ function jsonSchema(schema: z.ZodObject, io: "input" | "output"): Tool["inputSch
       // What an agent must read on every turn is kept short.
       if (each.minimum === Number.MIN_SAFE_INTEGER) delete each.minimum;
       if (each.maximum === Number.MAX_SAFE_INTEGER) delete each.maximum;
+      // Bounds that no sensible call meets are only checked, and not listed.
+      if (each.minLength === 1) delete each.minLength;
+      if (each.exclusiveMinimum === 0) delete each.exclusiveMinimum;
+      if (each.maximum === Port.maxValue) for (const bound of ["minimum", "maximum"]) delete each[bound];
       // A later release may add result fields.
       if (io === "output" && each.additionalProperties === false) delete each.additionalProperties;
     },

@@ -6,10 +6,10 @@ import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/instance.js";
 import { settleEach } from "../waiting.js";
 import { type Debuggee, nameOf } from "./debuggee.js";
+import type { FoundWorker } from "./found-worker.js";
 import { Retries } from "./retries.js";
 import type { WayOptions } from "./ways/way.js";
 import { WaysIn } from "./ways-in.js";
-import type { Worker } from "./worker.js";
 import type { WorkerObserver } from "./worker-source.js";
 
 export const MAX_WORKERS = 64;
@@ -78,7 +78,7 @@ export class Replica {
   }
 
   /** The workers that are there now, untouched. Throws if there are none. */
-  list(): Worker[] {
+  list(): FoundWorker[] {
     const { inspection, waysIn } = this;
     return this.chosen().map(({ pid }) => ({
       instance: inspection.instance.name,

@@ -5,9 +5,9 @@ import type { Instance } from "../runtime/instance.js";
 import type { Target } from "../runtime/target.js";
 import { settleEach, withDeadline } from "../waiting.js";
 import type { Debuggee } from "./debuggee.js";
+import type { FoundWorker } from "./found-worker.js";
 import { type AttachFailure, ENTERED_AT_ONCE, Replica, type ReplicaOptions } from "./replica.js";
 import { Retries } from "./retries.js";
-import type { Worker } from "./worker.js";
 import type { WorkerObserver, WorkerSource } from "./worker-source.js";
 
 export const MAX_REPLICAS = 32;
@@ -73,7 +73,7 @@ export class TargetWorkers implements WorkerSource {
   async visit<T>(
     note: (text: string) => void,
     signal: AbortSignal,
-    work: (worker: Worker) => Promise<T>,
+    work: (worker: FoundWorker) => Promise<T>,
   ): Promise<T[]> {
     const results: T[] = [];
     await this.openAll({ note, onAttach: async () => {} }, signal, (replica) =>

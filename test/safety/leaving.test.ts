@@ -107,7 +107,7 @@ describeUnless(dockerLack, "however a session ends, the request completes and no
     }
     expect(
       (await podbreakJson(["stacks", ...about(service)])).workers[0].threads.flatMap(({ frames }: Answer) => frames),
-    ).toContainEqual({ ...mark("double"), name: "double" });
+    ).toContainEqual(expect.objectContaining({ ...mark("double"), name: "double" }));
     prompt.type("number = 5");
     prompt.type("continue");
     expect(await answer).toEqual(["plain-2", 10]);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseJson } from "../../link/calls.js";
-import type { Worker } from "../../workers/worker.js";
+import type { FoundWorker } from "../../workers/found-worker.js";
 import type { OutsideThread } from "../shapes.js";
 import { runSpy } from "./run.js";
 
@@ -27,7 +27,7 @@ const Dump = z.array(
 
 /** The worker's threads, oldest first. */
 export async function dumpThreads(
-  worker: Worker,
+  worker: FoundWorker,
   { locals = false, native = false },
   signal: AbortSignal,
 ): Promise<OutsideThread[]> {

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { deflate, inflate } from "node:zlib";
 import type { RelayResult } from "../../link/protocol.js";
 import type { Relay } from "../../link/relay.js";
-import type { Worker } from "../../workers/worker.js";
+import type { FoundWorker } from "../../workers/found-worker.js";
 import { findPySpy } from "./find.js";
 
 const PIECE_BYTES = 1024 * 1024;
@@ -22,13 +22,13 @@ export interface SpyRun {
 }
 
 /** Makes py-spy ready to read the worker, in its container or in a helper. It throws what running it would. */
-export function prepareSpy(worker: Worker, isNative: boolean, signal: AbortSignal): Promise<unknown> {
+export function prepareSpy(worker: FoundWorker, isNative: boolean, signal: AbortSignal): Promise<unknown> {
   return worker.asTracer((relay) => prepare(relay, worker.pid, isNative, signal), signal);
 }
 
 /** The `output` is unpacked. */
 export function runSpy(
-  worker: Worker,
+  worker: FoundWorker,
   { isNative, seconds = 0, ...run }: SpyRun,
   signal: AbortSignal,
 ): Promise<RelayResult<"run_spy">> {

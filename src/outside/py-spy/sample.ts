@@ -1,4 +1,4 @@
-import type { Worker } from "../../workers/worker.js";
+import type { FoundWorker } from "../../workers/found-worker.js";
 import type { OutsideFrame } from "../shapes.js";
 import { runSpy } from "./run.js";
 
@@ -22,7 +22,7 @@ const THREADS = { all: ["--idle"], running: [], gil: ["--gil"] };
 
 /** A sample is `lost` if a stack changes while it is being read. */
 export async function sampleStacks(
-  worker: Worker,
+  worker: FoundWorker,
   { seconds, rate, threads, isNative }: Sampling,
   signal: AbortSignal,
 ): Promise<{ stacks: SampledStack[]; lost: number; cpuSeconds: number }> {

@@ -7,8 +7,8 @@ import { prepareSpy } from "../../outside/py-spy/run.js";
 import type { SampledStack, Sampling } from "../../outside/py-spy/sample.js";
 import { plural } from "../../spelling.js";
 import { nameOf } from "../../workers/debuggee.js";
+import type { FoundWorker } from "../../workers/found-worker.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../../workers/target-workers.js";
-import type { Worker } from "../../workers/worker.js";
 import { isAgentFrame, isAgentThread, ownFrames, sourceLine } from "../own-frames.js";
 import type { Place } from "../shapes.js";
 import { waitOf } from "../stacks/waits.js";
@@ -68,7 +68,7 @@ export async function sampleWorkers(
     for (const [index, each] of outcomes.entries()) {
       if (each.status === "fulfilled") continue;
       if (workers.length === 0) throw each.reason;
-      note(`Left out ${nameOf(ready[index] as Worker)}: ${messageOf(each.reason)}`);
+      note(`Left out ${nameOf(ready[index] as FoundWorker)}: ${messageOf(each.reason)}`);
     }
     return { workers, hasAll: workers.length === ready.length && source.failures.length === 0 };
   } finally {
@@ -77,7 +77,7 @@ export async function sampleWorkers(
   }
 }
 
-async function sampleWorker(worker: Worker, options: ProfileOptions, signal: AbortSignal): Promise<WorkerSamples> {
+async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal: AbortSignal): Promise<WorkerSamples> {
   const { instance, pid, inspection } = worker;
   const wanted = { seconds: options.seconds, isNative: options.native, threads: threadsOf(worker, options) };
   const { sampled, taken, lost } = await sampleInWindows(worker, wanted, options.note, signal);
@@ -108,7 +108,7 @@ function isResting(frames: ProfileFrame[]): boolean {
   );
 }
 
-function threadsOf({ inspection }: Worker, { idle, native, note }: ProfileOptions): Sampling["threads"] {
+function threadsOf({ inspection }: FoundWorker, { idle, native, note }: ProfileOptions): Sampling["threads"] {
   if (idle) return "all";
   if (native || !(Number(inspection.pythonVersion?.split(".")[1]) < FIRST_WITH_THREAD_IDS)) return "running";
   note("Before Python 3.11 only the thread that holds the GIL is counted, so C code that releases it is missed.");

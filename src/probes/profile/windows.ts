@@ -3,7 +3,7 @@ import { messageOf, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
 import { type SampledStack, type Sampling, sampleStacks } from "../../outside/py-spy/sample.js";
 import { nameOf } from "../../workers/debuggee.js";
-import type { Worker } from "../../workers/worker.js";
+import type { FoundWorker } from "../../workers/found-worker.js";
 
 /** Of a CPU, for each worker. It comes out of the container's own limit. */
 export const SAMPLER_SHARE = 0.03;
@@ -13,7 +13,7 @@ const [FIRST_WINDOW_S, WINDOW_S] = [2, 10];
 
 /** `taken` counts the looks at the worker, of which `lost` gave nothing. */
 export async function sampleInWindows(
-  worker: Worker,
+  worker: FoundWorker,
   wanted: Omit<Sampling, "rate">,
   note: (text: string) => void,
   signal: AbortSignal,

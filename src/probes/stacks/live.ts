@@ -5,8 +5,8 @@ import { mapInspected } from "../../inspect/mapping.js";
 import { dumpThreads } from "../../outside/py-spy/dump.js";
 import { withDeadline } from "../../waiting.js";
 import { applicationRoots, environmentsOf, nameOf } from "../../workers/debuggee.js";
+import type { FoundWorker } from "../../workers/found-worker.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../../workers/target-workers.js";
-import type { Worker } from "../../workers/worker.js";
 import type { Mask } from "../requests/captured.js";
 import type { SecretSources } from "../waiting-probe.js";
 import { fromAgent, fromOutside, type ObservedWorker, withNative } from "./observed.js";
@@ -43,7 +43,7 @@ export async function readStacks(options: StacksOptions, signal: AbortSignal): P
   }
 }
 
-async function observe(worker: Worker, options: StacksOptions, signal: AbortSignal): Promise<ObservedWorker> {
+async function observe(worker: FoundWorker, options: StacksOptions, signal: AbortSignal): Promise<ObservedWorker> {
   const refused = (error: unknown) => {
     if (signal.aborted || !hasCode(error, "INJECTION_FAILED", "UNSUPPORTED_PYTHON", "TIMEOUT")) throw error;
     return error;
@@ -64,7 +64,7 @@ async function observe(worker: Worker, options: StacksOptions, signal: AbortSign
 }
 
 async function fromInside(
-  worker: Worker,
+  worker: FoundWorker,
   { locals, native, masked, masking, note }: StacksOptions,
   signal: AbortSignal,
   gilWaitS?: number,
@@ -95,7 +95,7 @@ async function fromInside(
 
 /** One that holds the GIL at both looks only keeps others out if the agent `wasKeptOut`. */
 async function fromPySpy(
-  worker: Worker,
+  worker: FoundWorker,
   options: StacksOptions,
   wasKeptOut: boolean,
   signal: AbortSignal,

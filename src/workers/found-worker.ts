@@ -4,7 +4,7 @@ import type { Relay } from "../link/relay.js";
 import type { Debuggee } from "./debuggee.js";
 
 /** A worker that has been found, and that nothing has touched yet. */
-export interface Worker {
+export interface FoundWorker {
   /** The name of its container or pod. */
   readonly instance: string;
   readonly pid: number;
