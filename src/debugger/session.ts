@@ -4,7 +4,7 @@ import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { CheckoutOptions } from "../inspect/mapping.js";
 import type { Mapping } from "../inspect/source/source-map.js";
-import { applicationRoots, type Debuggee, noteFaults, OWNER } from "../workers/debuggee.js";
+import { applicationRoots, byInstanceAndPid, type Debuggee, noteFaults, OWNER } from "../workers/debuggee.js";
 import type { WorkerObserver, WorkerSource } from "../workers/worker-source.js";
 import { Breakpoints } from "./breakpoints.js";
 import { supplyDebugpy } from "./debugpy-supply.js";
@@ -84,7 +84,7 @@ export class Session {
       python: hello.python,
       way_in: way,
     }));
-    return workers.sort((a, b) => a.instance.localeCompare(b.instance) || a.pid - b.pid);
+    return workers.sort(byInstanceAndPid);
   }
 
   get mappings(): Mapping[] {

@@ -1,7 +1,7 @@
 /** Puts the workers' answers to a patch together. */
 import type { PreparedPatch } from "../agent/patch-protocol.js";
 import { mention } from "../hints.js";
-import type { Debuggee } from "../workers/debuggee.js";
+import { byInstanceAndPid, type Debuggee } from "../workers/debuggee.js";
 import type { PatchOutcome } from "./shapes.js";
 
 const MAX_LISTED = 5;
@@ -17,7 +17,7 @@ function listed(names: readonly string[]): string {
 
 export function workersOf(debuggees: readonly Debuggee[]): PatchOutcome["workers"] {
   const workers = debuggees.map(({ instance, pid }) => ({ instance, pid }));
-  return workers.sort((a, b) => a.instance.localeCompare(b.instance) || a.pid - b.pid);
+  return workers.sort(byInstanceAndPid);
 }
 
 export function outcomeOf(answers: readonly PreparedPatch[], debuggees: readonly Debuggee[]): PatchOutcome {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { hasCode, messageOf } from "../errors.js";
 import { withDeadline } from "../waiting.js";
-import { type Debuggee, environmentsOf } from "../workers/debuggee.js";
+import { byInstanceAndPid, type Debuggee, environmentsOf } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
 import type { Mask } from "./requests/captured.js";
 import type { SecretSources } from "./waiting-probe.js";
@@ -38,7 +38,7 @@ export async function execute(options: ExecOptions, signal: AbortSignal): Promis
     const missed = workers.failures.flatMap(({ instance, pid, error }) =>
       pid === undefined ? [] : [{ instance, pid, result: null, output: "", error: `It was not run. ${error.message}` }],
     );
-    return [...answers, ...missed].sort((a, b) => a.instance.localeCompare(b.instance) || a.pid - b.pid);
+    return [...answers, ...missed].sort(byInstanceAndPid);
   } finally {
     await workers.close();
   }

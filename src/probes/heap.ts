@@ -116,15 +116,14 @@ function report(
   const growth = merged(lasts).slice(0, SHOWN_GROWTH);
   const [worst, rise] = [growth.find(({ limit }) => limit === undefined), workers[0]?.rss_added_bytes ?? 0];
   const healthy = !worst && rise < STEADY_BYTES && hasAll;
-  const calm = `no container grew like a leak in ${duration_s} s`;
-  const summary = worst
-    ? `${worst.held_by} grew by ${plural(worst.added, "item")} in ${duration_s} s, to ${worst.items}.`
-    : healthy
-      ? `Healthy: ${calm}, and RSS was steady.`
-      : rise < STEADY_BYTES
-        ? `In the workers that could be read, ${calm}.`
-        : `RSS grew by ${Math.round(rise / 2 ** 20)} MiB, but ${calm}.`;
-  return { healthy, summary, duration_s, growth, workers };
+  const summary = () => {
+    if (worst) return `${worst.held_by} grew by ${plural(worst.added, "item")} in ${duration_s} s, to ${worst.items}.`;
+    const calm = `no container grew like a leak in ${duration_s} s`;
+    if (healthy) return `Healthy: ${calm}, and RSS was steady.`;
+    if (rise < STEADY_BYTES) return `In the workers that could be read, ${calm}.`;
+    return `RSS grew by ${Math.round(rise / 2 ** 20)} MiB, but ${calm}.`;
+  };
+  return { healthy, summary: summary(), duration_s, growth, workers };
 }
 
 /** Worst first: those without a bound, then the application's, then by size. */

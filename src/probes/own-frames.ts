@@ -1,6 +1,7 @@
 import { isLibrary } from "../inspect/source/libraries.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { splitLines } from "../syntax/lines.js";
+import { applicationRoots } from "../workers/debuggee.js";
 import { cut } from "./cut.js";
 
 const SOURCE_CHARS = 120;
@@ -21,11 +22,16 @@ interface RemoteFrame {
  * For each frame, innermost first, whether it is the application at work. The lines that only started the server, such
  * as `uvicorn.run(app)`, are not: they are below every stack, an idle one too.
  */
-export function ownFrames(frames: readonly RemoteFrame[], { mappings }: SourceMap): boolean[] {
-  const roots = mappings.map(({ remote_root }) => remote_root);
+export function ownFrames(frames: readonly RemoteFrame[], sources: SourceMap): boolean[] {
+  const roots = applicationRoots({ sources });
   const isOwn = ({ file, native }: RemoteFrame) => !native && !file.startsWith("<") && !isLibrary(file, roots);
   const server = frames.findLastIndex((frame) => !isOwn(frame) && SERVERS.some((each) => each.test(frame.file)));
   return frames.map((frame, index) => isOwn(frame) && (server < 0 || index < server));
+}
+
+/** The Python files that these stacks run, each once. */
+export function pythonFilesOf(stacks: readonly { frames: readonly RemoteFrame[] }[]): string[] {
+  return [...new Set(stacks.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file))))];
 }
 
 /** Another podbreak's agent may be in the process. */

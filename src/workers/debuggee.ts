@@ -28,6 +28,11 @@ export function nameOf({ instance, pid }: Pick<Debuggee, "instance" | "pid">): s
   return `process ${pid} of ${instance}`;
 }
 
+/** The order in which replies list workers. */
+export function byInstanceAndPid<T extends Pick<Debuggee, "instance" | "pid">>(a: T, b: T): number {
+  return a.instance.localeCompare(b.instance) || a.pid - b.pid;
+}
+
 /** Passes on the agent's own faults. The guard hides them from the service, so nothing else would show them. */
 export function noteFaults(debuggee: Debuggee, note: (text: string) => void): void {
   debuggee.backend.on("event", (event) => {
@@ -37,7 +42,7 @@ export function noteFaults(debuggee: Debuggee, note: (text: string) => void): vo
 }
 
 /** The folders whose code is the user's own. */
-export function applicationRoots({ sources }: Debuggee): string[] {
+export function applicationRoots({ sources }: Pick<Debuggee, "sources">): string[] {
   return sources.mappings.map(({ remote_root }) => remote_root);
 }
 

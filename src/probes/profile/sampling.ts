@@ -9,7 +9,7 @@ import { plural } from "../../spelling.js";
 import { nameOf } from "../../workers/debuggee.js";
 import type { FoundWorker } from "../../workers/found-worker.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../../workers/target-workers.js";
-import { isAgentFrame, isAgentThread, ownFrames, sourceLine } from "../own-frames.js";
+import { isAgentFrame, isAgentThread, ownFrames, pythonFilesOf, sourceLine } from "../own-frames.js";
 import type { Place } from "../shapes.js";
 import { waitOf } from "../stacks/waits.js";
 import { sampleInWindows } from "./windows.js";
@@ -81,9 +81,7 @@ async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal
   const { instance, pid, inspection } = worker;
   const wanted = { seconds: options.seconds, isNative: options.native, threads: threadsOf(worker, options) };
   const { sampled, taken, lost } = await sampleInWindows(worker, wanted, options.note, signal);
-  const runningFiles = [
-    ...new Set(sampled.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),
-  ];
+  const runningFiles = pythonFilesOf(sampled);
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
   const kept = sampled.reduce((sum, { count }) => sum + count, 0);
   // Only a running thread's stack changes, so without `idle` the lost samples were all busy ones.

@@ -4,6 +4,7 @@ import { SourceMap } from "../../inspect/source/source-map.js";
 import { filesUnder } from "../../outside/core/image-files.js";
 import { readCore } from "../../outside/core/read.js";
 import { cut } from "../cut.js";
+import { pythonFilesOf } from "../own-frames.js";
 import type { Mask } from "../requests/captured.js";
 import type { SecretSources } from "../waiting-probe.js";
 import { fromOutside } from "./observed.js";
@@ -29,9 +30,7 @@ export async function readCoreStacks(options: CoreOptions, signal: AbortSignal):
       `Native frames may be missing or wrong, as these files are missing or differ: ${cut(unmatched.join(", "), 300)}.`,
     );
   const groups = fromOutside(threads, threads, (thread) => (thread === crashed ? "crashed" : undefined));
-  const runningFiles = [
-    ...new Set(threads.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),
-  ];
+  const runningFiles = pythonFilesOf(threads);
   const hints = { runningFiles, importPath: [...new Set(runningFiles.map(dirname))], workingDirs: [], mounts: [] };
   const remote = filesUnder(options.root);
   const hasSources = (await remote.hash(runningFiles)).some(Boolean);

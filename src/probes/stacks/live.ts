@@ -1,4 +1,5 @@
 /** Reads the stacks of running workers: through the agent, and from outside where that cannot run. */
+
 import { setTimeout as delay } from "node:timers/promises";
 import { hasCode, messageOf, PodbreakError, toPodbreakError } from "../../errors.js";
 import { mapInspected } from "../../inspect/mapping.js";
@@ -7,6 +8,7 @@ import { withDeadline } from "../../waiting.js";
 import { applicationRoots, environmentsOf, nameOf } from "../../workers/debuggee.js";
 import type { FoundWorker } from "../../workers/found-worker.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../../workers/target-workers.js";
+import { pythonFilesOf } from "../own-frames.js";
 import type { Mask } from "../requests/captured.js";
 import type { SecretSources } from "../waiting-probe.js";
 import { fromAgent, fromOutside, type ObservedWorker, withNative } from "./observed.js";
@@ -111,9 +113,7 @@ async function fromPySpy(
   const groups = fromOutside(earlier, later, (thread, before) =>
     wasKeptOut && thread.holdsGil && before?.holdsGil ? "holds_gil" : undefined,
   );
-  const runningFiles = [
-    ...new Set(later.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file)))),
-  ];
+  const runningFiles = pythonFilesOf(later);
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
   return { instance, pid, sources, threads: maskOutside(groups, environmentsOf([worker]), options.masking), tasks: [] };
 }

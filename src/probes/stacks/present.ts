@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { mention } from "../../hints.js";
 import { plural } from "../../spelling.js";
+import { byInstanceAndPid } from "../../workers/debuggee.js";
 import { type JudgedGroup, judge } from "./judge.js";
 import type { ObservedWorker } from "./observed.js";
 import { type Group, STATES, type StackFrame, type Stacks, type State, type WorkerStacks } from "./shapes.js";
@@ -39,7 +40,7 @@ export async function present(
 ): Promise<Stacks> {
   const judged = await Promise.all(observed.map(async (worker) => ({ ...worker, entries: await entriesOf(worker) })));
   const firstRank = ({ entries: [first] }: (typeof judged)[number]) => (first ? rankOf(first.group) : STATES.length);
-  judged.sort((a, b) => firstRank(a) - firstRank(b) || a.instance.localeCompare(b.instance) || a.pid - b.pid);
+  judged.sort((a, b) => firstRank(a) - firstRank(b) || byInstanceAndPid(a, b));
   const workersWith = (most: typeof MOST_SHOWN) =>
     judged.map(({ instance, pid, entries }) => {
       const shown = all ? entries.map(({ kind, group }) => ({ kind, group: whole(group) })) : folded(entries, most);
@@ -54,8 +55,8 @@ export async function present(
   const [first] = entries;
   const isAlarmed = first !== undefined && isAlarming(first.group);
   const read = `${plural(judged.length, "worker")}${unread.length > 0 ? " that could be read" : ""}`;
-  const calm = `${unread.length > 0 ? "" : "Healthy: "}nothing was stuck or spinning in ${read}.`;
-  const summary = isAlarmed ? causeText(first, entries) : calm.replace(/^n/, "N");
+  const calm = `${unread.length > 0 ? "Nothing" : "Healthy: nothing"} was stuck or spinning in ${read}.`;
+  const summary = isAlarmed ? causeText(first, entries) : calm;
   return { healthy: !isAlarmed && unread.length === 0, summary, workers: [...workers, ...unread] };
 }
 

@@ -7,14 +7,14 @@ from ..library import Application
 from ..values.listing import Listing
 from ..values.mask import Mask
 from ..values.variables import visible
-from .errands import errand_in
-from .strands import key_of, watch
+from .current_request import request_in
 from .waits import explain_waits
+from .watching import key_of, watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..protocol import FoldedStacks, RawGroup, StacksResult
-    from .strands import Strand
+    from .watching import Watched
 
 MAX_STACKS = 100
 MAX_NAMES = 10
@@ -25,7 +25,7 @@ LOCALS_BYTES = 3000
 def all_stacks(roots: list[str], with_locals: bool, masked: bool) -> StacksResult:
     threads, tasks, has_all_greenlets = watch()
     explain_waits([*threads, *tasks])
-    _name_pooled_errands(threads, tasks)
+    _name_pooled_requests(threads, tasks)
     application = Application(roots)
     return {
         "threads": _fold(threads, application, with_locals, masked),
@@ -34,25 +34,25 @@ def all_stacks(roots: list[str], with_locals: bool, masked: bool) -> StacksResul
     }
 
 
-def _name_pooled_errands(threads: list[Strand], tasks: list[Strand]) -> None:
+def _name_pooled_requests(threads: list[Watched], tasks: list[Watched]) -> None:
     """A task that only waits for its pool's thread is marked as waiting for that."""
-    pooled = {id(each.errand.token()): each for each in threads if each.errand and each.errand.token}
+    pooled = {id(each.request.token()): each for each in threads if each.request and each.request.token}
     pooled.pop(id(None), None)
     for task in tasks if pooled else ():
         thread = pooled.get(id(getattr(task.owner(), "_fut_waiter", None)))
-        if thread and thread.errand:
+        if thread and thread.request:
             task.wait = {"kind": "thread", "name": thread.name, "holders": [], "in_cycle": False}
-            thread.errand.label = errand.label if (errand := errand_in(task.frames())) else None
+            thread.request.label = request.label if (request := request_in(task.frames())) else None
 
 
-def _fold(strands: list[Strand], application: Application, with_locals: bool, masked: bool) -> FoldedStacks:
+def _fold(all_watched: list[Watched], application: Application, with_locals: bool, masked: bool) -> FoldedStacks:
     """Groups those that are alike. If there are too many groups, the small ones outside the application go first."""
-    alike: dict[object, list[Strand]] = {}
-    for each in strands:
+    alike: dict[object, list[Watched]] = {}
+    for each in all_watched:
         wait = each.wait and (each.wait["kind"], each.wait["in_cycle"])
         alike.setdefault((key_of(each.calls), each.is_still, each.steady, wait, each.blocks > 0), []).append(each)
 
-    def rank(group: list[Strand]) -> tuple[bool, bool, int]:
+    def rank(group: list[Watched]) -> tuple[bool, bool, int]:
         first = group[0]
         is_own = any(application.owns(code.co_filename) for code, _ in first.calls)
         return not (first.wait or first.blocks), not is_own, -len(group)
@@ -64,9 +64,9 @@ def _fold(strands: list[Strand], application: Application, with_locals: bool, ma
     return {"groups": groups, "omitted": sum(map(len, ordered[MAX_STACKS:]))}
 
 
-def _describe(group: list[Strand]) -> RawGroup:
+def _describe(group: list[Watched]) -> RawGroup:
     first, calls = group[0], group[0].calls[: capture.MAX_FRAMES]
-    errands = (each.errand if each.ident else errand_in(each.frames()) for each in group[:MAX_NAMES])
+    requests = (each.request if each.ident else request_in(each.frames()) for each in group[:MAX_NAMES])
     return {
         "names": [each.name for each in group[:MAX_NAMES]],
         "count": len(group),
@@ -76,17 +76,17 @@ def _describe(group: list[Strand]) -> RawGroup:
         "is_still": first.is_still,
         "is_on_loop": bool(first.ident) and any(code.co_flags & lines.CO_COROUTINE for code, _ in calls),
         "cpu": sum(each.cpu for each in group),
-        "requests": list({each.label: None for each in errands if each and each.label})[:MAX_EXAMPLES],
+        "requests": list({each.label: None for each in requests if each and each.label})[:MAX_EXAMPLES],
         "waits": [{**each.wait, "waiter": each.name} for each in group[:MAX_EXAMPLES] if each.wait],
         "blocks": max(each.blocks for each in group),
     }
 
 
-def _add_locals(group: RawGroup, strand: Strand, application: Application, masked: bool) -> None:
+def _add_locals(group: RawGroup, watched: Watched, application: Application, masked: bool) -> None:
     """For the calls of the application that are still where they were seen."""
     scopes = {}
-    for index, frame in zip(reversed(range(len(strand.calls))), reversed(strand.frames())):
-        code, line = strand.calls[index]
+    for index, frame in zip(reversed(range(len(watched.calls))), reversed(watched.frames())):
+        code, line = watched.calls[index]
         if frame.f_code is not code:
             break
         if index < len(group["frames"]) and application.owns(code.co_filename) and code.co_name != "<module>":

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from ..protocol import WaitKind
-    from .strands import Strand
+    from .watching import Watched
 
 MAX_HOLDERS = 3
 INNERMOST = 6  # a library's lock is this few calls away from the place where it blocks
@@ -27,35 +27,37 @@ KINDS: dict[str, WaitKind] = {
 
 
 class _Wait:
-    def __init__(self, kind: WaitKind, name: str, lock: object = None, holders: list[Strand] | None = None) -> None:
+    def __init__(self, kind: WaitKind, name: str, lock: object = None, holders: list[Watched] | None = None) -> None:
         self.kind, self.name, self.lock, self.holders = kind, name, id(lock), holders or []
 
 
-def explain_waits(strands: list[Strand]) -> None:
+def explain_waits(all_watched: list[Watched]) -> None:
     """Sets each one's `wait` and `blocks`."""
     uses = LockUses()
-    by_owner = {id(owner): each for each in strands if (owner := each.owner()) is not None}
-    by_ident = {each.ident: each for each in strands if each.ident}
-    waits = {each: wait for each in strands if each.is_still and (wait := _wait_of(each, uses, by_owner, by_ident))}
+    by_owner = {id(owner): each for each in all_watched if (owner := each.owner()) is not None}
+    by_ident = {each.ident: each for each in all_watched if each.ident}
+    waits = {each: wait for each in all_watched if each.is_still and (wait := _wait_of(each, uses, by_owner, by_ident))}
     unheld = [wait for wait in waits.values() if not wait.holders]
-    holders: dict[int, list[Strand]] = {wait.lock: [] for wait in unheld}
-    for strand in strands if holders else ():
-        for lock in {id(lock) for frame in strand.frames() for _, lock in uses.held(frame)} & holders.keys():
-            holders[lock].append(strand)
+    holders: dict[int, list[Watched]] = {wait.lock: [] for wait in unheld}
+    for watched in all_watched if holders else ():
+        for lock in {id(lock) for frame in watched.frames() for _, lock in uses.held(frame)} & holders.keys():
+            holders[lock].append(watched)
     for wait in unheld:
         wait.holders = holders[wait.lock]
-    in_cycles = _in_cycles({strand: wait.holders for strand, wait in waits.items()})
-    for strand, wait in waits.items():
+    in_cycles = _in_cycles({watched: wait.holders for watched, wait in waits.items()})
+    for watched, wait in waits.items():
         names = [f"{each.kind} {each.name}" for each in wait.holders[:MAX_HOLDERS]]
-        strand.wait = {"kind": wait.kind, "name": wait.name, "holders": names, "in_cycle": strand in in_cycles}
+        watched.wait = {"kind": wait.kind, "name": wait.name, "holders": names, "in_cycle": watched in in_cycles}
         for holder in wait.holders if wait.kind in KINDS.values() else ():
             holder.blocks += 1
 
 
-def _wait_of(strand: Strand, uses: LockUses, by_owner: dict[int, Strand], by_ident: dict[int, Strand]) -> _Wait | None:
-    if strand.kind == "task" and (awaited := by_owner.get(id(getattr(strand.owner(), "_fut_waiter", None)))):
+def _wait_of(
+    watched: Watched, uses: LockUses, by_owner: dict[int, Watched], by_ident: dict[int, Watched]
+) -> _Wait | None:
+    if watched.kind == "task" and (awaited := by_owner.get(id(getattr(watched.owner(), "_fut_waiter", None)))):
         return _Wait("task", awaited.name, holders=[awaited])
-    frames = strand.frames()[:INNERMOST]
+    frames = watched.frames()[:INNERMOST]
     for index, frame in reversed(list(enumerate(frames))):
         own = _self_in(frame, ("acquire", "join"))
         if kind := _kind_of(own):
@@ -83,12 +85,12 @@ def _kind_of(lock: object) -> WaitKind | None:
     return next((KINDS[name] for name in names if name in KINDS), None)
 
 
-def _in_cycles(waits_for: dict[Strand, list[Strand]]) -> set[Strand]:
+def _in_cycles(waits_for: dict[Watched, list[Watched]]) -> set[Watched]:
     """Those that wait for themselves in the end. One holder of a semaphore that can go on frees the rest."""
-    stuck = {strand for strand, holders in waits_for.items() if holders}
-    while free := {strand for strand in stuck if not stuck.issuperset(waits_for[strand])}:
+    stuck = {watched for watched, holders in waits_for.items() if holders}
+    while free := {watched for watched in stuck if not stuck.issuperset(waits_for[watched])}:
         stuck -= free
     # The others only queue behind a cycle, and so nothing that is stuck waits for the last of them.
-    while behind := stuck - {holder for strand in stuck for holder in waits_for[strand]}:
+    while behind := stuck - {holder for watched in stuck for holder in waits_for[watched]}:
         stuck -= behind
     return stuck

@@ -8,7 +8,7 @@ import time
 from _weakref import ref
 
 from .. import greenlets, native, tasks
-from .errands import Errand, errand_in
+from .current_request import CurrentRequest, request_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,12 +23,12 @@ LOOKS = 10
 STILL_CPU = 0.05  # a thread that takes a smaller share of a CPU does nothing but wake up now and then
 
 
-class Strand:
+class Watched:
     """A thread, an asyncio task or a waiting greenlet. It keeps none of them alive, nor any of their frames."""
 
     calls: native.Stack
     ident: int | None = None
-    errand: Errand | None = None
+    request: CurrentRequest | None = None
     cpu = 0.0  # the share of a CPU that it took
     steady = 0  # how many of its outermost calls were there at every look
     is_still = False
@@ -49,16 +49,16 @@ class Strand:
         self.is_still = self.cpu < STILL_CPU and all(each == self.calls for each in looks)
 
 
-def watch() -> tuple[list[Strand], list[Strand], bool]:
+def watch() -> tuple[list[Watched], list[Watched], bool]:
     """The threads, the tasks with the greenlets, and whether all greenlets were found."""
     found, has_all_greenlets = greenlets.suspended()
     others = [*map(_of_task, tasks.unfinished()), *map(_of_greenlet, found)]
     del found
     known: dict[object, native.Stack] = {}
 
-    def look(strand: Strand) -> native.Stack:
+    def look(watched: Watched) -> native.Stack:
         """Most are alike, and so share one list."""
-        calls = list(map(native.code_and_line, strand.frames()))
+        calls = list(map(native.code_and_line, watched.frames()))
         return known.setdefault(key_of(calls), calls)
 
     before = {id(each.owner): (each, look(each)) for each in others}
@@ -74,34 +74,33 @@ def key_of(calls: native.Stack) -> object:
     return tuple((id(code), line) for code, line in calls)
 
 
-def _watch_threads() -> list[Strand]:
+def _watch_threads() -> list[Watched]:
     looks = [native.service_stacks()]
     clocks, began_at = _cpu_clocks(list(looks[0])), time.monotonic()
     spent = {ident: _seconds_on(clock) for ident, clock in clocks.items()}
-    errands = {ident: errand_in(_of_thread(ident, "").frames()) for ident in looks[0]}
+    requests = {ident: request_in(_of_thread(ident, "").frames()) for ident in looks[0]}
     while len(looks) < LOOKS:
         native.sleep(WATCH_S / (LOOKS - 1))
         looks.append(native.service_stacks())
     names, seconds = native.thread_names(), time.monotonic() - began_at
-    strands = [_of_thread(ident, names.get(ident, "native")) for ident in looks[-1]]
-    for ident, strand in zip(looks[-1], strands):
-        strand.cpu = max(_seconds_on(clocks[ident]) - spent[ident], 0) / seconds if ident in clocks else 0
-        strand.settle([look.get(ident, []) for look in looks])
-        strand.errand, earlier = errand_in(strand.frames()), errands.get(ident)
-        if earlier and not earlier.may_be(
-            strand.errand
-        ):  # a busy worker can be at one line in one request after another
-            strand.steady, strand.is_still = 0, False
-    return strands
+    all_watched = [_of_thread(ident, names.get(ident, "native")) for ident in looks[-1]]
+    for ident, watched in zip(looks[-1], all_watched):
+        watched.cpu = max(_seconds_on(clocks[ident]) - spent[ident], 0) / seconds if ident in clocks else 0
+        watched.settle([look.get(ident, []) for look in looks])
+        watched.request, earlier = request_in(watched.frames()), requests.get(ident)
+        # A busy worker can be at one line in one request after another.
+        if earlier and not earlier.may_be(watched.request):
+            watched.steady, watched.is_still = 0, False
+    return all_watched
 
 
-def _of_thread(ident: int, name: str) -> Strand:
-    strand = Strand("thread", name, lambda: list(native.stack(sys._current_frames().get(ident))))
-    strand.ident = ident
-    return strand
+def _of_thread(ident: int, name: str) -> Watched:
+    watched = Watched("thread", name, lambda: list(native.stack(sys._current_frames().get(ident))))
+    watched.ident = ident
+    return watched
 
 
-def _of_task(task: Any) -> Strand:
+def _of_task(task: Any) -> Watched:
     """One that is running has no frames, since they are on its thread's stack."""
     weak = ref(task)
 
@@ -109,12 +108,12 @@ def _of_task(task: Any) -> Strand:
         coroutine = alive.get_coro() if (alive := weak()) is not None else None
         return [] if getattr(coroutine, "cr_running", False) else tasks.frames_of(coroutine)
 
-    return Strand("task", task.get_name(), frames, task)
+    return Watched("task", task.get_name(), frames, task)
 
 
-def _of_greenlet(greenlet: Any) -> Strand:
+def _of_greenlet(greenlet: Any) -> Watched:
     weak = ref(greenlet)
-    return Strand("greenlet", "greenlet", lambda: list(native.stack(getattr(weak(), "gr_frame", None))), greenlet)
+    return Watched("greenlet", "greenlet", lambda: list(native.stack(getattr(weak(), "gr_frame", None))), greenlet)
 
 
 def _shared(one: native.Stack, other: native.Stack) -> int:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 LABEL_CHARS = 100
 
 
-class Errand:
+class CurrentRequest:
     """`token` is an object that only this request has. One with no `label` works for the task that awaits its token."""
 
     def __init__(self, label: str | None, token: object) -> None:
@@ -27,41 +27,41 @@ class Errand:
         except TypeError:
             self.token = None
 
-    def may_be(self, other: Errand | None) -> bool:
+    def may_be(self, other: CurrentRequest | None) -> bool:
         return other is not None and other.label == self.label and (not self.token or self.token is other.token)
 
 
-def errand_in(frames: list[FrameType]) -> Errand | None:
+def request_in(frames: list[FrameType]) -> CurrentRequest | None:
     for frame in reversed(frames):
         code = frame.f_code
         for name, read in READERS:
             if name in code.co_varnames or name in code.co_cellvars:
-                errand = read(frame_locals.variables(frame, [name]).get(name), frame)
-                if errand:
-                    return errand
+                found = read(frame_locals.variables(frame, [name]).get(name), frame)
+                if found:
+                    return found
     return None
 
 
-def _wsgi(environ: Any, _: FrameType) -> Errand | None:
+def _wsgi(environ: Any, _: FrameType) -> CurrentRequest | None:
     label = _label(environ, "REQUEST_METHOD", "PATH_INFO")
-    return Errand(label, dict.get(environ, "wsgi.input")) if label else None
+    return CurrentRequest(label, dict.get(environ, "wsgi.input")) if label else None
 
 
-def _asgi(scope: Any, _: FrameType) -> Errand | None:
+def _asgi(scope: Any, _: FrameType) -> CurrentRequest | None:
     label = _label(scope, "method", "path")
-    return Errand(label, None) if label else None
+    return CurrentRequest(label, None) if label else None
 
 
-def _celery(request: object, frame: FrameType) -> Errand | None:
+def _celery(request: object, frame: FrameType) -> CurrentRequest | None:
     if request is None or not frame.f_code.co_filename.endswith("celery/app/trace.py"):
         return None
-    return Errand(f"job {contents.text_of(attribute(request, 'task'), LABEL_CHARS)}", request)
+    return CurrentRequest(f"job {contents.text_of(attribute(request, 'task'), LABEL_CHARS)}", request)
 
 
-def _anyio(future: object, frame: FrameType) -> Errand | None:
+def _anyio(future: object, frame: FrameType) -> CurrentRequest | None:
     """Starlette and FastAPI run a plain handler on one of anyio's threads."""
     is_at_work = frame.f_code.co_filename.endswith("anyio/_backends/_asyncio.py") and frame.f_code.co_name == "run"
-    return Errand(None, future) if is_at_work and future is not None else None
+    return CurrentRequest(None, future) if is_at_work and future is not None else None
 
 
 def _label(mapping: Any, *keys: str) -> str | None:
@@ -69,7 +69,7 @@ def _label(mapping: Any, *keys: str) -> str | None:
     return " ".join(map(str, words)) if all(type(word) is str for word in words) else None
 
 
-READERS: list[tuple[str, Callable[[Any, FrameType], Errand | None]]] = [
+READERS: list[tuple[str, Callable[[Any, FrameType], CurrentRequest | None]]] = [
     ("environ", _wsgi),
     ("scope", _asgi),
     ("task_request", _celery),
