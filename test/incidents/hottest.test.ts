@@ -26,6 +26,12 @@ it("a function stands out by its share of one worker, or of the samples once the
   expect([profileOf([4, 1], [4, 1]).healthy, profileOf([20, 70]).healthy]).toEqual([true, true]);
 });
 
+it("a few chance samples of a short run name no cause, and a busy function in the same run does", () => {
+  const isHealthy = (count: number) =>
+    summarise([{ instance: "api", pid: 1, looks: 26, stacks: [{ frames: [own], count }] }], 2, false, true).healthy;
+  expect([3, 6, 7, 26].map(isHealthy)).toEqual([true, true, false, false]);
+});
+
 it("a function's own time includes its libraries, which its line names", () => {
   expect(profileOf([20, 60])).toMatchObject({
     functions: [{ function: "titles", line: 7, self_percent: 25, total_percent: 25 }],

@@ -51,6 +51,9 @@ const ownFrame = ({ frames }: Stack) => frames.find(({ isOwn }) => isOwn);
 const total = (stacks: readonly Stack[]) => stacks.reduce((sum, { count }) => sum + count, 0);
 const percent = (part: number, whole: number) => (whole > 0 ? Math.round((1000 * part) / whole) / 10 : 0);
 
+/** A count of samples less two standard deviations, so that a few chance ones name no cause. */
+const beyondChance = (count: number) => count - 2 * Math.sqrt(count);
+
 /** The stacks by a key of their innermost own frame, the largest group first. */
 function ranked(stacks: readonly Stack[], keyOf: (frame: ProfileFrame, stack: Stack) => string) {
   const groups = new Map<string, { frame: ProfileFrame; key: string; stacks: Stack[] }>();
@@ -114,7 +117,7 @@ function findingIn(workers: readonly WorkerSamples[], stacks: readonly Stack[], 
   const sentence = (group: ReturnType<typeof ranked>[number], share: string) =>
     `${group.frame.name} took ${share}, most often at ${basename(group.frame.file)}:${ranked(group.stacks, lineKey)[0]?.frame.line}.`;
   const [top] = ranked(stacks, functionKey);
-  if (top && top.count >= total(stacks) / 2 && top.count >= OF_ALL_WORKERS * looks)
+  if (top && top.count >= total(stacks) / 2 && beyondChance(top.count) >= OF_ALL_WORKERS * looks)
     return sentence(top, `${percent(top.count, total(stacks))}% of the samples`);
   const [peak] = workers
     .flatMap((worker) =>
