@@ -35,11 +35,7 @@ export async function readStacks(options: StacksOptions, signal: AbortSignal): P
   const source = new TargetWorkers({ ...options, needs: "stacks" });
   try {
     const observed = await source.visit(options.note, signal, (worker) => observe(worker, options, signal));
-    const unread = source.failures.flatMap(({ instance, pid, error }) =>
-      pid === undefined ? [] : [{ instance, pid, threads: [], tasks: [], error: error.message }],
-    );
-    const stacks = await present(observed, unread, options.all, options.note);
-    return { ...stacks, healthy: stacks.healthy && source.failures.length === 0 };
+    return await present(observed, source.failures, options.all, options.note);
   } finally {
     await source.close();
   }

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { mention } from "../../hints.js";
 import { plural } from "../../spelling.js";
 import { byInstanceAndPid } from "../../workers/debuggee.js";
+import type { AttachFailure } from "../../workers/replica.js";
 import { type JudgedGroup, judge } from "./judge.js";
 import type { ObservedWorker } from "./observed.js";
 import { type Group, STATES, type StackFrame, type Stacks, type State, type WorkerStacks } from "./shapes.js";
@@ -34,7 +35,7 @@ const isAlarming = (group: Group) => rankOf(group) < STATES.indexOf("working");
 /** With `all`, nothing is folded or left out. */
 export async function present(
   observed: readonly ObservedWorker[],
-  unread: readonly WorkerStacks[],
+  failures: readonly AttachFailure[],
   all: boolean,
   note: (text: string) => void,
 ): Promise<Stacks> {
@@ -54,10 +55,14 @@ export async function present(
   const entries = judged[0]?.entries ?? [];
   const [first] = entries;
   const isAlarmed = first !== undefined && isAlarming(first.group);
-  const read = `${plural(judged.length, "worker")}${unread.length > 0 ? " that could be read" : ""}`;
-  const calm = `${unread.length > 0 ? "Nothing" : "Healthy: nothing"} was stuck or spinning in ${read}.`;
+  const hasAll = failures.length === 0;
+  const read = `${plural(judged.length, "worker")}${hasAll ? "" : " that could be read"}`;
+  const calm = `${hasAll ? "Healthy: nothing" : "Nothing"} was stuck or spinning in ${read}.`;
   const summary = isAlarmed ? causeText(first, entries) : calm;
-  return { healthy: !isAlarmed && unread.length === 0, summary, workers: [...workers, ...unread] };
+  const unread = failures.flatMap(({ instance, pid, error }) =>
+    pid === undefined ? [] : [{ instance, pid, threads: [], tasks: [], error: error.message }],
+  );
+  return { healthy: !isAlarmed && hasAll, summary, workers: [...workers, ...unread] };
 }
 
 /** Among equals, requests come before background work, the application before libraries, and many before few. */
