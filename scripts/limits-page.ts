@@ -36,9 +36,10 @@ import { MAX_KEPT_RECORDINGS, MAX_KEPT_REQUESTS } from "../src/toolkit/kept.js";
 import { MAX_SESSIONS } from "../src/toolkit/sessions.js";
 import { MAX_REPLY_BYTES } from "../src/toolkit/size.js";
 import { MAX_PROCESSES } from "../src/workers/at-address.js";
+import { MAX_CHILDREN } from "../src/workers/child-tally.js";
 import { MAX_WORKERS } from "../src/workers/replica.js";
-import { MAX_CHILDREN } from "../src/workers/startup-socket.js";
 import { MAX_REPLICAS } from "../src/workers/target-workers.js";
+import { CHILD_WAIT_S } from "../src/workers/ways/start-up.js";
 import { MAX_OUTPUT_CHARS } from "../src/workers/worker-source.js";
 
 type Row = [what: string, limit: string, past: string];
@@ -117,6 +118,7 @@ export function limitsPage(): string {
       ["Replicas of a target", count(MAX_REPLICAS), undebugged],
       ["Workers of a replica", count(MAX_WORKERS), undebugged],
       ["Child processes in one container", count(MAX_CHILDREN), undebugged],
+      ["A new child's wait for its probes", `${CHILD_WAIT_S} s`, "It runs, and gets them meanwhile"],
       ["Processes behind one `tcp/` address", count(MAX_PROCESSES), "The rest run undebugged"],
       ["Breakpoints", count(MAX_BREAKPOINTS), refused],
       ["Stopped threads", count(MAX_HELD), "Further hits run on, and are counted in `skipped_hits`"],

@@ -85,7 +85,7 @@ export const RawCapture = z.object({
 export type RawCapture = z.infer<typeof RawCapture>;
 
 /** The limit that ends a stop. */
-export const PauseCause = z.enum(["max_pause", "liveness", "celery"]);
+export const PauseCause = z.enum(["max_pause", "liveness", "celery", "rq"]);
 export type PauseCause = z.infer<typeof PauseCause>;
 
 export const PauseLimits = z.object({
@@ -250,6 +250,17 @@ export const RawGrowth = z.object({
 });
 export type RawGrowth = z.infer<typeof RawGrowth>;
 
+export const FollowedChildren = z.object({
+  /** The code that connects a fork. */
+  payload: Text,
+  /** The entry for PYTHONPATH that connects a new interpreter. */
+  path: Text,
+  /** Whether every program gets that entry, or only those whose arguments mention Python. */
+  any_program: Bool,
+  /** The most seconds that a child waits for its probes. Null is for good. */
+  wait: Float.nullable(),
+});
+
 /** How a process that podbreak started is to begin. `child` is any process that the program starts. */
 export const LaunchSettings = z.object({
   kind: z.enum(["script", "module", "code", "pytest", "command", "child"]),
@@ -361,9 +372,11 @@ const AGENT_METHODS = {
 
 const STARTUP_METHODS = {
   /** From now on, the Python processes that this one starts connect to the relay's start-up socket. */
-  follow_children: { params: { payload: Text, path: Text }, result: None },
-  /** Lets a process that came by the start-up socket run. */
-  release: { params: { launch: LaunchSettings.nullable() }, result: None },
+  follow_children: { params: { settings: FollowedChildren }, result: None },
+  /** For a child, which may end right after its job. From now on it reports each event before it runs on. */
+  expect_sudden_exit: { params: {}, result: None },
+  /** Lets a process that came by the start-up socket run. The result says whether it was still waiting. */
+  release: { params: { launch: LaunchSettings.nullable() }, result: Bool },
 } satisfies MethodTable;
 
 /** These work once `start_debugger` has. A `frame` is an index in the stop's capture. */

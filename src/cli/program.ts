@@ -33,11 +33,14 @@ function addCommand(program: Command, grammar: CommandGrammar, start: Start): vo
   const examples = grammar.examples.map((example) => `podbreak ${example}`);
   command.addHelpText("after", section("Examples", examples));
 
+  // commander makes `--no-NAME` true by default, but an operation has its own default.
+  const givenFor = (name: string, own: boolean) =>
+    own || command.getOptionValueSource(name) !== "default" ? command.getOptionValue(name) : undefined;
   const valuesOf = (own: boolean) =>
     Object.fromEntries(
       options
         .filter(({ isOwn }) => isOwn === own)
-        .map(({ name, option }) => [name, command.getOptionValue(option.attributeName())]),
+        .map(({ name, option }) => [name, givenFor(option.attributeName(), own)]),
     );
   command.action(() =>
     start(grammar, command.optsWithGlobals(), { input: valuesOf(false), own: valuesOf(true), words: command.args }),

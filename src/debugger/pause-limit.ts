@@ -10,6 +10,7 @@ export const CAUSES: Record<PauseCause, string> = {
   max_pause: `the pause limit was reached, which ${mention.setting("max_pause_s")} sets`,
   liveness: "the liveness probe would have restarted the container",
   celery: "Celery's time limit would have killed the task",
+  rq: "RQ's time limit would have failed the job",
 };
 
 /** The soonest that a blocked worker can fail a probe for good: when the block begins just as a check does. */

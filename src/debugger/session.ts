@@ -78,11 +78,12 @@ export class Session {
   }
 
   get workers(): Worker[] {
-    const workers = this.debuggees.map(({ instance, pid, hello, way }) => ({
+    const workers = this.debuggees.map(({ instance, pid, hello, way, isChild }) => ({
       instance,
       pid,
       python: hello.python,
       way_in: way,
+      ...(isChild && { child: true }),
     }));
     return workers.sort(byInstanceAndPid);
   }
@@ -101,6 +102,11 @@ export class Session {
   async waitForStop(seconds: number, signal: AbortSignal): Promise<Stop | undefined> {
     const look = () => this.stops.next() ?? (this.exitCode === undefined ? undefined : null);
     return (await this.wait(look, seconds, signal)) ?? undefined;
+  }
+
+  /** Why nothing has stopped. */
+  async whyNoStop(signal: AbortSignal): Promise<string[]> {
+    return [...(await this.breakpoints.whyNotHit(signal)), ...(this.source.blindSpots ?? [])];
   }
 
   /** Lets a thread go: the given one, else the oldest stop. One that is still on its way to a stop is let go too. */

@@ -41,7 +41,13 @@ export const Breakpoint = z.object({
 });
 export type Breakpoint = z.infer<typeof Breakpoint>;
 
-export const Worker = z.object({ instance: z.string(), pid: z.int(), python: z.string(), way_in: z.string() });
+export const Worker = z.object({
+  instance: z.string(),
+  pid: z.int(),
+  python: z.string(),
+  way_in: z.string(),
+  child: z.boolean().optional(),
+});
 export type Worker = z.infer<typeof Worker>;
 
 export const Thread = z.object({

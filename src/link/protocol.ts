@@ -102,10 +102,12 @@ const INJECTION_METHODS = {
   check: { params: { pid: Int }, result: None },
   /** Starts Python source on a new thread of the process. */
   inject: { params: { pid: Int, source: Text, timeout: Float }, result: None },
+  /** Gives the relay the agent, for every process that it admits or accepts from now on. */
+  supply_agent: { params: { digest: Text, bundle: Text }, result: None },
   /** Opens a socket for one worker to connect to. The result is the call that completes `payload.py`. */
   invite: { params: { channel: Int }, result: Text },
   /** Waits for that worker, sends it the agent, and joins it to the channel. */
-  admit: { params: { channel: Int, pid: Int, digest: Text, bundle: Text, timeout: Float }, result: None },
+  admit: { params: { channel: Int, pid: Int, timeout: Float }, result: None },
   withdraw: { params: { channel: Int }, result: None },
 } satisfies MethodTable;
 
@@ -122,9 +124,12 @@ const SPY_METHODS = {
 } satisfies MethodTable;
 
 const LAUNCH_METHODS = {
-  /** `startup` and `payload` are the texts of those files. With `launched`, the first caller is podbreak's own program. */
+  /**
+   * `startup` and `payload` are the texts of those files. With `python`, only that version calls. A caller waits for
+   * `wait` seconds at most. If that is null, it waits for good, and the first caller is podbreak's own program.
+   */
   open_startup_socket: {
-    params: { startup: Text, payload: Text, digest: Text, bundle: Text, launched: Bool },
+    params: { startup: Text, payload: Text, digest: Text, python: Text.nullable(), wait: Float.nullable() },
     result: StartupHook,
   },
   next_caller: { params: { timeout: Float }, result: Caller.nullable() },

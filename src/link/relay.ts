@@ -6,6 +6,7 @@ import type { RelayParams, RelayResult } from "./protocol.js";
 /** The host's end of one relay: its calls, and the steps that take several. */
 export class Relay {
   readonly call: Link["call"];
+  private supplied: Promise<unknown> | undefined;
 
   constructor(readonly link: Link) {
     this.call = link.call.bind(link);
@@ -28,18 +29,25 @@ export class Relay {
     return this.onNewChannel((channel) => this.call("dial", { port, channel }, signal));
   }
 
+  /** Sends the agent only once, however many processes get it. */
+  supplyAgent(agent: RelayParams<"supply_agent">): Promise<unknown> {
+    this.supplied ??= this.call("supply_agent", agent);
+    return this.supplied;
+  }
+
   /** Opens a channel to an agent in the process. `deliver` must make the process run `payload.py` and the given call. */
   connectAgent(
-    agent: Omit<RelayParams<"admit">, "channel">,
+    { pid, timeout, ...agent }: Omit<RelayParams<"admit">, "channel"> & RelayParams<"supply_agent">,
     deliver: (call: string) => Promise<unknown>,
     signal?: AbortSignal,
   ): Promise<Channel> {
     return this.onNewChannel(async (channel) => {
-      await deliver(await this.call("invite", { channel }, signal)).catch(async (error) => {
+      const invitation = await this.call("invite", { channel }, signal);
+      await Promise.all([deliver(invitation), this.supplyAgent(agent)]).catch(async (error) => {
         await this.call("withdraw", { channel }).catch(() => {});
         throw error;
       });
-      await this.call("admit", { channel, ...agent }, signal);
+      await this.call("admit", { channel, pid, timeout }, signal);
     });
   }
 

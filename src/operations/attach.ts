@@ -7,7 +7,7 @@ import { mention } from "../hints.js";
 import { parseLocation } from "../inspect/source/location.js";
 import { BREAK_OPTION } from "../toolkit/fields/place.js";
 import { mappedPort } from "../toolkit/fields/process.js";
-import { filterOf, ONLY_OPTION, onlyField } from "../toolkit/fields/requests.js";
+import { CHILDREN_OPTION, childrenField, filterOf, ONLY_OPTION, onlyField } from "../toolkit/fields/requests.js";
 import { addressFields, DEFAULT_PORT, launchConfigurationOf, launchField } from "../toolkit/fields/session.js";
 import { injectionFields, Mapping, PID_OPTION, Port, targetFields } from "../toolkit/fields/target.js";
 import { findOpen, openSession } from "../toolkit/open-session.js";
@@ -22,7 +22,7 @@ const Input = z.strictObject({
   host: string("text").optional(),
   wait_for_client: z.boolean().optional(),
   log_to: string("text").optional(),
-  configure_subprocess: z.boolean().optional(),
+  ...childrenField,
   breakpoints: z.array(string("place")).optional().describe("FILE:LINE or a function"),
   ...onlyField,
   apply_plan: z.boolean().optional().describe("Break at the plan's first target"),
@@ -66,6 +66,7 @@ export const attach = operation({
       breakpoints: BREAK_OPTION,
       apply_plan: ["--plan", "break at the plan's first target"],
       only: ONLY_OPTION,
+      configure_subprocess: CHILDREN_OPTION,
       just_my_code: ["--no-just-my-code", "step into libraries too, and show their frames"],
       pid: PID_OPTION,
       max_pause_s: ["--max-pause <duration>", "resume a thread after this long, whatever probes allow (default: 10m)"],

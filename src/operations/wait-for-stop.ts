@@ -14,7 +14,7 @@ export const waitForStop = operation({
   async run(input, call) {
     const { session } = sessionOf(input, call);
     const stop = await session.waitForStop(call.patience(input.timeout_s), call.signal);
-    if (!stop && session.exitCode === undefined) (await session.breakpoints.whyNotHit(call.signal)).forEach(call.note);
+    if (!stop && session.exitCode === undefined) (await session.whyNoStop(call.signal)).forEach(call.note);
     return outcomeOf(session, stop);
   },
 });

@@ -5,6 +5,7 @@ import type { RawRequest, RequestFilter } from "../agent/request-protocol.js";
 import { hasCode, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { Changes } from "../waiting.js";
+import { type ChildChoice, childrenToFollow } from "../workers/child-choice.js";
 import { type Debuggee, environmentsOf, noteFaults } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
 import { cut } from "./cut.js";
@@ -26,7 +27,7 @@ export interface SecretSources {
   environments?: readonly Readonly<Record<string, string>>[];
 }
 
-export interface WaitingOptions extends TargetWorkersOptions {
+export interface WaitingOptions extends TargetWorkersOptions, ChildChoice {
   requests: RequestFilter | null;
   /** Sent once the probe is armed. */
   request?: HttpRequest;
@@ -61,7 +62,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     protected readonly options: Options,
     needs: AgentMethod,
   ) {
-    this.workers = new TargetWorkers({ ...options, needs });
+    this.workers = new TargetWorkers({ ...options, needs, children: childrenToFollow(options) });
   }
 
   /** Whether there is something to show, though perhaps not all that was asked for. */
@@ -81,7 +82,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     const onAttach = async (debuggee: Debuggee, signal: AbortSignal) => {
       noteFaults(debuggee, note);
       await this.arm(debuggee, signal).catch(withWayOut);
-      this.everArmed++;
+      if (!debuggee.isChild) this.everArmed++;
     };
     await this.workers.start({ onAttach, note }, signal);
     try {
@@ -171,9 +172,13 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
   /** `reported` is what the workers that are still there have said. */
   protected timeout(headline: string, reported: string[]): PodbreakError {
     const { exchange } = this;
-    const left = this.debuggees.length;
+    const left = this.debuggees.filter(({ isChild }) => !isChild).length;
     const lost = `Workers that have ended meanwhile, so that what they saw is not known: ${this.everArmed - left}.`;
-    const reasons = [...(left > 0 ? reported : []), ...(this.everArmed > left ? [lost] : [])];
+    const reasons = [
+      ...(left > 0 ? reported : []),
+      ...(this.everArmed > left ? [lost] : []),
+      ...this.workers.blindSpots,
+    ];
     const response = this.response();
     const words = response?.body
       .replace(/<(style|script).*?<\/\1>|<[^<>]*>/gis, " ")

@@ -17,14 +17,13 @@ export function explainLine(
   if (!reports.some(({ loaded }) => loaded)) {
     return copies
       ? `${place} is in a file that is not loaded: another copy runs, ${copies}. Map that one with ${mention.setting("path_mappings")}.`
-      : `${place} is in a module that is not loaded: no worker has imported it yet.`;
+      : `${place} is in a module that is not loaded: no process that is watched has imported it.`;
   }
   const drift = drifted
     ? " The file has drifted: it differs from the one that runs, so your change may not be deployed."
     : "";
   const others = copies ? ` Another copy is loaded too: ${copies}.` : "";
-  if (blindSpots.length > 0) return `${unseen(`No request was seen to reach ${place}.`, blindSpots)}${drift}${others}`;
-  return `No request has reached ${place}.${drift}${others}`;
+  return `${unseen(`No request was seen to reach ${place}.`, blindSpots)}${drift}${others}`;
 }
 
 /** Why nothing was caught on an exception. */
@@ -36,8 +35,7 @@ export function explainRaises(
   const what = ["raised", "uncaught", "user_uncaught"].includes(exception) ? `${exception} exception` : exception;
   if (tallies.some(({ reached }) => reached > 0)) return explainTallies(`The ${what} came`, tallies);
   if (tallies.some(({ elsewhere }) => elsewhere)) return explainElsewhere(`The ${what} came`, tallies);
-  if (blindSpots.length > 0) return unseen(`No ${what} was seen to reach the application's code.`, blindSpots);
-  const unreached = `No ${what} has reached the application's code.`;
+  const unreached = unseen(`No ${what} was seen to reach the application's code.`, blindSpots);
   return exception === what && !exception.includes(".")
     ? `${unreached} If it is a built-in class, name it builtins.${what} to watch inside libraries too.`
     : unreached;

@@ -1,31 +1,72 @@
 """What a starting Python runs as its `sitecustomize`: it joins the session, and waits there for its breakpoints.
 
 Then it returns, and the interpreter runs the program as it always does. So the program's stack, `sys.argv` and
-`__main__` are its own. The relay appends one call of `join`.
+`__main__` are its own. The relay appends one call of `join`. Any Python from 3.6 must be able to run this far.
 """
 
+import _signal  # type: ignore[import-not-found]
+import _thread
 import os
 import sys
+import time
 
 INHERITED_HOOK = 197
 
 
-def join(payload: str, digest: str, hook: str, launched: bool) -> None:
-    """`payload` is the text of `payload.py` with its call. `hook` is the entry of PYTHONPATH that led here."""
+def join(payload: str, digest: str, hook: str, python: "str | None", wait: "float | None") -> None:
+    """`payload` is the text of `payload.py` with its call. `hook` is the entry of PYTHONPATH that led here.
+
+    With `python`, only that version joins. It waits for `wait` seconds at most, or for good if podbreak launched it.
+    """
     _remove_hook([hook, f"/proc/self/fd/{INHERITED_HOOK}"])
     try:
         _run_real_sitecustomize()
     finally:
-        if not _is_resource_tracker():
+        is_supported = sys.implementation.name == "cpython" and sys.hexversion >= 0x03090000
+        if is_supported and python in (None, sys.version.split()[0]) and not _is_resource_tracker():
+            import _posixsubprocess  # noqa: F401  # so that its own children can be followed
             import threading  # noqa: F401  # new threads are traced through it, and the main thread must load it
 
-            exec(compile(payload, "<podbreak>/payload.py", "exec"), {})
-            importer = vars(sys).get("_podbreak_loaded", {}).get(digest)
-            if module := importer and importer.modules.get("podbreak_agent.startup_control"):
-                module.await_release(or_exit=launched)
+            if wait is None:
+                _connect(payload, digest, None)
+            else:
+                _connect_within(payload, digest, wait)
 
 
-def _remove_hook(hooks: list[str]) -> None:
+def _connect(payload: str, digest: str, deadline: "float | None") -> None:
+    exec(compile(payload, "<podbreak>/payload.py", "exec"), {})
+    importer = vars(sys).get("_podbreak_loaded", {}).get(digest)
+    module = importer and importer.modules.get("podbreak_agent.startup_control")
+    if module:
+        module.await_release(deadline, or_exit=deadline is None)
+
+
+def _connect_within(payload: str, digest: str, seconds: float) -> None:
+    """Connects on another thread, which goes on by itself if the program has to start first."""
+    # Each probe that follows the parent has a hook of its own. They share one deadline.
+    deadline = vars(sys).setdefault("_podbreak_loaded", {}).setdefault("deadline", time.monotonic() + seconds)
+    running = _thread.allocate_lock()
+    running.acquire()
+
+    def run() -> None:
+        try:
+            _connect(payload, digest, deadline)
+        except OSError:
+            pass  # no descriptor is free
+        finally:
+            running.release()
+
+    mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())  # the thread inherits it
+    try:
+        _thread.start_new_thread(run, ())
+    except RuntimeError:
+        return  # no thread is free
+    finally:
+        _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
+    running.acquire(timeout=max(deadline - time.monotonic(), 0))
+
+
+def _remove_hook(hooks: "list[str]") -> None:
     sys.path[:] = [entry for entry in sys.path if entry not in hooks]
     for hook in hooks:
         sys.path_importer_cache.pop(hook, None)

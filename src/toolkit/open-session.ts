@@ -1,6 +1,7 @@
 import type { WaitForClient } from "../agent/listener/wait-for-client.js";
 import { Session } from "../debugger/session.js";
 import { mention } from "../hints.js";
+import { childrenToFollow } from "../workers/child-choice.js";
 import { TargetWorkers } from "../workers/target-workers.js";
 import type { WorkerSource } from "../workers/worker-source.js";
 import { filterOf } from "./fields/requests.js";
@@ -48,7 +49,7 @@ export async function openSession(
     : new TargetWorkers({
         ...workersOptionsOf(input, call),
         needs: "start_debugger",
-        children: input.configure_subprocess,
+        children: childrenToFollow({ withChildren: input.configure_subprocess, pid: input.pid, requests }),
         waitForClient,
       });
   const options = {

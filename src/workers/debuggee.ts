@@ -19,6 +19,13 @@ export interface Debuggee {
   readonly inspection?: Inspection;
   /** True if podbreak started it. It then serves no requests, and its output is not in its instance's log. */
   readonly isLaunched?: boolean;
+  /** True if a worker started it. It serves no requests, and may end at any moment. */
+  readonly isChild?: boolean;
+}
+
+/** A child runs its worker's files, though never a patch of them. */
+export function asChildOf(worker: Debuggee): Pick<Debuggee, "sources" | "isChild"> {
+  return { sources: worker.sources.unpatched(), isChild: true };
 }
 
 /** Sent to each agent, so that a process can tell this podbreak from another. */

@@ -1,19 +1,24 @@
 import type { AgentMethod } from "../agent/protocol.js";
 import { hasCode, type PodbreakError, toPodbreakError } from "../errors.js";
 import { chooseWorkers, type Inspection, inspect } from "../inspect/inspection.js";
-import type { Process } from "../inspect/processes/process.js";
+import { childrenOf } from "../inspect/processes/children.js";
+import { keyOf, type Process } from "../inspect/processes/process.js";
 import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/instance.js";
 import { settleEach } from "../waiting.js";
 import { type Debuggee, nameOf } from "./debuggee.js";
 import type { FoundWorker } from "./found-worker.js";
 import { Retries } from "./retries.js";
+import { RunningChildren } from "./running-children.js";
+import { StartupSocket } from "./startup-socket.js";
 import type { WayOptions } from "./ways/way.js";
 import { WaysIn } from "./ways-in.js";
 import type { WorkerObserver } from "./worker-source.js";
 
 export const MAX_WORKERS = 64;
 export const ENTERED_AT_ONCE = 8;
+/** A child that computes in native code must not hold up the whole command. */
+const CHILD_GIL_WAIT_S = 2;
 
 export interface ReplicaOptions extends WayOptions {
   /** The call that the workers are wanted for. It rules out the ways in whose backend cannot take it. */
@@ -30,13 +35,12 @@ export interface AttachFailure {
   error: PodbreakError;
 }
 
-const keyOf = ({ pid, started }: Process) => `${pid}@${started}`;
-
 /** The attached workers of one instance, and the relay that they share. */
 export class Replica {
   private readonly workers = new Map<string, Debuggee>();
   private readonly retries = new Retries();
   private readonly waysIn: WaysIn;
+  private readonly children: RunningChildren | undefined;
   private fingerprint: string | undefined;
   /** Whether a new worker has been seen only once, so that the instance must be inspected again. */
   private hasUnconfirmed = false;
@@ -47,6 +51,7 @@ export class Replica {
     private readonly observer: WorkerObserver,
   ) {
     this.waysIn = new WaysIn(() => this.inspection, options, observer);
+    this.children = options.children && new RunningChildren(this.waysIn.tally, (...args) => this.enterChild(...args));
   }
 
   static async open(
@@ -72,9 +77,17 @@ export class Replica {
     return this.inspection.relay.link.isOpen;
   }
 
-  /** Attaches to the workers that are there now. Throws if there are none. */
-  enterAll(signal: AbortSignal): Promise<AttachFailure[]> {
-    return this.enter(this.chosen(), signal);
+  get blindSpots(): string[] {
+    const { processes, instance } = this.inspection;
+    const hasUnwatched = !this.children && this.debuggees.some(({ pid }) => childrenOf(pid, processes).length > 0);
+    return hasUnwatched ? [`The child processes of ${instance.name} are not watched.`] : this.waysIn.tally.blindSpots;
+  }
+
+  /** Attaches to the workers that are there now, and to their children. Throws if there is no worker. */
+  async enterAll(signal: AbortSignal): Promise<AttachFailure[]> {
+    const failures = await this.enter(this.chosen(), signal);
+    await this.children?.enterAll(this.inspection.processes, this.debuggees, signal);
+    return failures;
   }
 
   /** The workers that are there now, untouched. Throws if there are none. */
@@ -84,7 +97,7 @@ export class Replica {
       instance: inspection.instance.name,
       pid,
       inspection,
-      enter: (...args) => waysIn.enter(pid, ...args),
+      enter: (needs, signal, gilWaitS) => waysIn.enter(pid, needs, signal, { gilWaitS }),
       asTracer: (...args) => waysIn.asTracer(pid, ...args),
     }));
   }
@@ -122,6 +135,7 @@ export class Replica {
         this.observer.onUnreachable?.();
       }
     }
+    this.children?.catchUp(this.inspection.processes, this.debuggees, signal);
   }
 
   async close(): Promise<void> {
@@ -137,6 +151,11 @@ export class Replica {
       );
     }
     return workers.slice(0, MAX_WORKERS);
+  }
+
+  private async enterChild(pid: number, worker: Debuggee, signal: AbortSignal): Promise<void> {
+    const child = await this.waysIn.enter(pid, this.options.needs, signal, { worker, gilWaitS: CHILD_GIL_WAIT_S });
+    if (child.way !== StartupSocket.WAY) this.waysIn.tally.attached(child); // that way counts its own
   }
 
   private async enter(workers: Process[], signal: AbortSignal): Promise<AttachFailure[]> {

@@ -1,23 +1,29 @@
 import { agentBundle } from "../agent/bundle.js";
 import { Agent } from "../agent/injected.js";
 import type { LaunchSettings } from "../agent/protocol.js";
-import { hasCode, messageOf } from "../errors.js";
 import type { Caller, StartupHook } from "../link/protocol.js";
 import { pythonSource } from "../link/python.js";
 import type { Relay } from "../link/relay.js";
+import { unlessAborted } from "../waiting.js";
+import type { ChildTally } from "./child-tally.js";
 import { type Debuggee, nameOf } from "./debuggee.js";
 import type { WorkerObserver } from "./worker-source.js";
 
-/** In one instance, at one time. */
-export const MAX_CHILDREN = 32;
 const POLL_S = 30;
 
 export interface StartupSocketOptions {
   relay: Relay;
   instance: string;
   observer: WorkerObserver;
+  tally: ChildTally;
+  /** Whether every program that is started gets the hook, or only those whose arguments mention Python. */
+  anyProgram: boolean;
+  /** If given, a new interpreter joins only if it has this version. */
+  python: string | null;
+  /** The most seconds that a process waits to be set up. Null is for good, and only for a launch. */
+  wait: number | null;
   /** The fields of a debuggee that the process itself cannot tell. */
-  details(): Pick<Debuggee, "sources" | "inspection" | "isLaunched">;
+  details(): Pick<Debuggee, "sources" | "inspection" | "isLaunched" | "isChild">;
   /** Set if podbreak started the processes, which then end with the session. */
   launch?: {
     /** The process waits until this settles. */
@@ -41,9 +47,13 @@ export class StartupSocket {
   ) {}
 
   static async open(options: StartupSocketOptions, signal: AbortSignal): Promise<StartupSocket> {
-    const texts = { startup: pythonSource("startup.py"), payload: pythonSource("payload.py"), ...agentBundle() };
-    const launched = options.launch !== undefined;
-    const hook = await options.relay.call("open_startup_socket", { ...texts, launched }, signal);
+    const { relay, python, wait } = options;
+    const agent = agentBundle();
+    const texts = { startup: pythonSource("startup.py"), payload: pythonSource("payload.py"), digest: agent.digest };
+    const [hook] = await Promise.all([
+      relay.call("open_startup_socket", { ...texts, python, wait }, signal),
+      unlessAborted(relay.supplyAgent(agent), signal),
+    ]);
     const socket = new StartupSocket(options, hook);
     socket.listen().catch(() => {}); // it ends with the relay
     return socket;
@@ -60,7 +70,8 @@ export class StartupSocket {
 
   /** Has the debuggee's future children connect here. */
   async followChildrenOf({ backend }: Debuggee, signal: AbortSignal): Promise<void> {
-    await backend.call("follow_children", this.hook, signal);
+    const { anyProgram: any_program, wait } = this.options;
+    await backend.call("follow_children", { settings: { ...this.hook, any_program, wait } }, signal);
   }
 
   /** The relay must be closed next, which lets go of any process that is still waiting. */
@@ -70,23 +81,17 @@ export class StartupSocket {
   }
 
   private async listen(): Promise<never> {
-    const { relay, observer, launch, instance } = this.options;
+    const { relay, tally } = this.options;
     for (;;) {
       const caller = await relay.call("next_caller", { timeout: POLL_S }, this.closing.signal);
       if (!caller) continue;
-      if (this.arrivals.size < MAX_CHILDREN + (launch ? 1 : 0)) {
-        this.arrivals.set(caller, this.accept(caller));
-      } else {
-        observer.note(
-          `At most ${MAX_CHILDREN} child processes of ${instance} are debugged at once; further ones run freely.`,
-        );
-        await relay.call("reject_caller", { ticket: caller.ticket });
-      }
+      if (tally.admit(caller.pid)) this.arrivals.set(caller, this.accept(caller));
+      else relay.call("reject_caller", { ticket: caller.ticket }).catch(() => {});
     }
   }
 
   private async accept(caller: Caller): Promise<Debuggee | undefined> {
-    const { relay, observer, instance, launch, details } = this.options;
+    const { relay, observer, tally, instance, launch, details } = this.options;
     const { signal } = this.closing;
     const where = { instance, pid: caller.pid };
     const channel = relay.link.newChannel();
@@ -99,12 +104,18 @@ export class StartupSocket {
       await observer.onAttach(debuggee, signal);
       this.attached.add(debuggee);
       backend.once("close", () => this.attached.delete(debuggee));
-      await backend.call("release", { launch: (await launch?.settingsFor(debuggee)) ?? null }, signal);
+      const settings = (await launch?.settingsFor(debuggee)) ?? null;
+      // A short job may be over before the answer comes.
+      const wasWaiting = await backend.call("release", { launch: settings }, signal).catch((error) => {
+        if (debuggee.backend.isOpen || launch) throw error;
+        return true;
+      });
+      if (!wasWaiting) tally.miss();
+      tally.attached(debuggee);
       return debuggee;
     } catch (error) {
       if (!launch?.onError(error)) {
-        const hasGone = signal.aborted || hasCode(error, "TARGET_NOT_RUNNING");
-        if (!hasGone) observer.note(`Left out ${nameOf(where)}: ${messageOf(error)}`);
+        if (!signal.aborted) tally.failed(caller.pid, error);
         await backend?.call("release", { launch: null }, signal).catch(() => {});
       }
       await backend?.close();

@@ -39,6 +39,10 @@ export class TargetWorkers implements WorkerSource {
     return [...this.replicas.values()].flatMap((replica) => replica.debuggees);
   }
 
+  get blindSpots(): string[] {
+    return [...this.replicas.values()].flatMap((replica) => replica.blindSpots);
+  }
+
   /** Does `attachOnce`. From then on it attaches to each worker and replica that appears, and reopens broken streams. */
   async start(observer: WorkerObserver, signal: AbortSignal): Promise<void> {
     await this.attachOnce(observer, signal);

@@ -2,12 +2,13 @@ import type { AgentMethod } from "../agent/protocol.js";
 import { hasCode, PodbreakError } from "../errors.js";
 import type { Inspection } from "../inspect/inspection.js";
 import type { Relay } from "../link/relay.js";
+import { ChildTally } from "./child-tally.js";
 import { type Debuggee, orClose } from "./debuggee.js";
 import { helper } from "./ways/helper.js";
 import { injector } from "./ways/injector.js";
 import { listener } from "./ways/listener.js";
 import { startUp } from "./ways/start-up.js";
-import type { OpenWay, WayIn, WayOptions } from "./ways/way.js";
+import type { Entry, OpenWay, WayIn, WayOptions } from "./ways/way.js";
 import type { WorkerObserver } from "./worker-source.js";
 
 /** In the order in which they are tried: the least intrusive first. */
@@ -18,6 +19,7 @@ const BLOCKS_EVERY_WAY = "tracer";
 
 /** Attaches to the processes of one instance, each by the first way in that works. */
 export class WaysIn {
+  readonly tally: ChildTally;
   private readonly ways: readonly [WayIn, OpenWay][];
   private readonly attached = new Set<Debuggee>();
 
@@ -28,14 +30,17 @@ export class WaysIn {
     private readonly observer: WorkerObserver,
   ) {
     const arrivals: WorkerObserver = { note: observer.note, onAttach: (each, signal) => this.attach(each, signal) };
+    this.tally = new ChildTally(inspection().instance.name, observer.note);
     this.ways = WAYS_IN.flatMap((way) => {
-      const open = way.open({ ...options, inspection, observer: arrivals });
+      const open = way.open({ ...options, inspection, observer: arrivals, tally: this.tally });
       return open ? [[way, open]] : [];
     });
   }
 
+  /** Workers come before children. */
   get debuggees(): Debuggee[] {
-    return [...this.attached].filter(({ backend }) => backend.isOpen);
+    const open = [...this.attached].filter(({ backend }) => backend.isOpen);
+    return [...open.filter(({ isChild }) => !isChild), ...open.filter(({ isChild }) => isChild)];
   }
 
   /** The way that `enter` would take. Nothing is traced, started or connected to. */
@@ -44,8 +49,8 @@ export class WaysIn {
   }
 
   /** Attaches by a way whose backend can take the call that is needed, and has the observer set the process up. */
-  async enter(pid: number, needs: AgentMethod, signal: AbortSignal, gilWaitS?: number): Promise<Debuggee> {
-    const debuggee = await this.first(pid, needs, signal, (_, open) => open.enter(pid, signal, gilWaitS));
+  async enter(pid: number, needs: AgentMethod, signal: AbortSignal, entry?: Entry): Promise<Debuggee> {
+    const debuggee = await this.first(pid, needs, signal, (_, open) => open.enter(pid, signal, entry));
     if (!this.attached.has(debuggee)) await orClose(debuggee.backend, this.attach(debuggee, signal));
     return debuggee;
   }
@@ -62,8 +67,11 @@ export class WaysIn {
   }
 
   private async attach(debuggee: Debuggee, signal: AbortSignal): Promise<void> {
-    await this.observer.onAttach(debuggee, signal);
-    for (const [, open] of this.ways) await open.onAttach?.(debuggee, signal);
+    await Promise.all([
+      debuggee.isChild && debuggee.backend.call("expect_sudden_exit", {}, signal),
+      this.observer.onAttach(debuggee, signal),
+      ...this.ways.map(([, open]) => open.onAttach?.(debuggee, signal)),
+    ]);
     if (debuggee.backend.isOpen) this.attached.add(debuggee);
     debuggee.backend.once("close", () => this.attached.delete(debuggee));
   }

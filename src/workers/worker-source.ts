@@ -8,6 +8,8 @@ export const MAX_OUTPUT_CHARS = 2000;
 export interface WorkerSource {
   /** The processes that are attached now. */
   readonly debuggees: Debuggee[];
+  /** A sentence for each reason why code may have run unseen. */
+  readonly blindSpots?: string[];
   /** True if every process has a debugpy of its own, so that podbreak's copy is not needed. */
   readonly hasOwnDebugpy?: boolean;
   /** Set if podbreak starts the processes. The exit code is undefined until the program has exited. */

@@ -118,8 +118,8 @@ describeUnless(dockerLack, "a container that is not trusted", () => {
     try {
       const channel = relay.link.newChannel();
       const invitation = await relay.link.call("invite", { channel: channel.id });
-      const agent = { pid: 1, digest: "0".repeat(16), bundle: bundle("importer.py", "podbreak_agent"), timeout: 50 };
-      const admitted = relay.link.call("admit", { channel: channel.id, ...agent });
+      await relay.supplyAgent({ digest: "0".repeat(16), bundle: bundle("importer.py", "podbreak_agent") });
+      const admitted = relay.link.call("admit", { channel: channel.id, pid: 1, timeout: 50 });
       const knock = (user: string) =>
         docker("exec", "--user", user, service.name, "python", "-Bc", STRANGER, invitation.replace("call_back", ""));
       expect(await Promise.all(["2000", "1000"].map(knock))).toEqual(["[b'']", "[b'']"]);

@@ -37,6 +37,7 @@ install_set() { # SET
     old-tensors) conda_install "$folder" python=3.10 'pytorch-cpu=1' 'numpy<2' ;;
     async3.*) pip_install "${1#async}" "$folder" 'sqlalchemy==2.*' greenlet asyncpg ;;
     orders3.*) pip_install "${1#orders}" "$folder" --compile "${ORDERS_LIBRARIES[@]}" ;;
+    rq) conda_install "$folder" python=3.12 pip redis-server && "$folder/bin/python" -m pip install --quiet --root-user-action ignore rq >&2 ;;
     postgres) conda_install "$folder" postgresql ;;
     *) fail "no set of libraries is named $1" ;;
   esac

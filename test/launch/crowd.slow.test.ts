@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { MAX_CHILDREN } from "../../src/workers/startup-socket.js";
+import { MAX_CHILDREN } from "../../src/workers/child-tally.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { at, mark, sample, sharedServer } from "./launching.js";

@@ -111,7 +111,7 @@ for (const host of [...everyPython().map(onThisMachine), IN_A_CONTAINER]) {
     it("stops only when the condition is true, and says when it was false or raised", async () => {
       const reasons = async () => (await mcp.call("wait_for_stop", { timeout_s: 0 })).notes.join();
       await mcp.call("set_breakpoint", { ...mark("double"), condition: "10 // number == 2" });
-      expect(await reasons()).toContain("No request has reached");
+      expect(await reasons()).toContain("No request was seen to reach");
       await service.get("/plain/1");
       expect(await reasons()).toContain("condition was false once");
       await service.get("/plain/0");

@@ -71,7 +71,7 @@ for (const python of everyPython()) {
       expect(error.code).toBe("TIMEOUT");
       expect(error.details.reasons).toEqual([
         expect.stringContaining("condition was false once"),
-        expect.stringContaining("No request has reached"),
+        expect.stringContaining("No request was seen to reach"),
       ]);
     });
 

@@ -57,6 +57,6 @@ describeUnless(python.lack, "a wait that ends with no hit", () => {
   });
 
   it("says that the exception was not raised", async () => {
-    expect(await reasonFor({ exception: "KeyError" })).toContain("No KeyError has reached");
+    expect(await reasonFor({ exception: "KeyError" })).toContain("No KeyError was seen to reach");
   });
 });

@@ -27,15 +27,18 @@ const NO_THREAD_IDS = "failed to get os threadid";
 const FALSE = "len([1, 2]) > 2";
 
 const atLine = ({ program }: Trial) => [`${program.file}:${program.place().line}`];
-const snapshot = (trial: Trial, input: object) =>
-  trial.mcp.call("snapshot", { container: trial.program.target, ...input });
-const record = (trial: Trial, input: object) => trial.mcp.call("record", { container: trial.program.target, ...input });
+const targetOf = ({ program, witness }: Trial) => ({
+  container: program.target,
+  ...(witness.leavesChildren && { configure_subprocess: false }),
+});
+const snapshot = (trial: Trial, input: object) => trial.mcp.call("snapshot", { ...targetOf(trial), ...input });
+const record = (trial: Trial, input: object) => trial.mcp.call("record", { ...targetOf(trial), ...input });
 
 function inSession(name: string, use: (trial: Trial) => Promise<unknown>, input: object = {}): Probe {
   return {
     name,
     async run(trial) {
-      await trial.mcp.call("attach", { container: trial.program.target, ...input });
+      await trial.mcp.call("attach", { ...targetOf(trial), ...input });
       try {
         await use(trial);
       } finally {

@@ -11,6 +11,8 @@ export interface Witness {
   awaits?: boolean;
   /** It has an event loop that never stops, on which `exec` can await. */
   hasStandingLoop?: boolean;
+  /** It checks that its children are free of probes, so they are not followed. */
+  leavesChildren?: boolean;
 }
 
 export const WITNESSES: Witness[] = [
@@ -36,7 +38,8 @@ export const WITNESSES: Witness[] = [
   { name: "descriptors" },
   { name: "tracer", traces: true },
   { name: "profiler" },
-  { name: "forks" },
+  { name: "forks", leavesChildren: true },
+  { name: "children" },
   { name: "copied_code" },
   { name: "settings" },
   { name: "own_code" },

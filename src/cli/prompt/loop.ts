@@ -134,7 +134,7 @@ async function dropTemporary(session: Session, prompt: Prompt): Promise<void> {
 }
 
 async function noStop(session: Session, shell: Shell): Promise<PodbreakError> {
-  const reasons = await session.breakpoints.whyNotHit(shell.signal);
+  const reasons = await session.whyNoStop(shell.signal);
   return new PodbreakError("TIMEOUT", `No thread stopped in ${shell.flags.timeout} s. ${reasons.join(" ")}`, {
     hint: "Send a request that reaches a breakpoint, or allow more time with --timeout.",
   });

@@ -9,6 +9,11 @@ export interface Process extends RawProcess {
   isPython: boolean;
 }
 
+/** Tells a process from a later one with the same pid. */
+export function keyOf({ pid, started }: Process): string {
+  return `${pid}@${started}`;
+}
+
 /** A topmost Python process with its Python children, as a server's rules see them. */
 export interface Family {
   top: RawProcess;

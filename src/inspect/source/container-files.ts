@@ -45,6 +45,10 @@ export class ContainerFiles {
     return (await this.remote.list(folder)).map((file) => posix.join(folder, file));
   }
 
+  unpatched(): ContainerFiles {
+    return new ContainerFiles(this.remote);
+  }
+
   setPatched(patched: Readonly<Record<string, string>>): void {
     this.patched = patched;
     this.found.clear();

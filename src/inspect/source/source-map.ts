@@ -25,13 +25,14 @@ export class SourceMap {
   private counterparts: Counterparts;
   /** The local path of each container file that a frame has named; null for a library's. */
   private readonly localPaths = new Map<string, string | null>();
+  private withoutPatches: SourceMap | undefined;
 
   private constructor(
     readonly root: string,
     readonly checkout: Checkout,
     private readonly container: ContainerFiles | undefined,
     private readonly hints: MappingHints,
-    derived: Derivation,
+    private readonly derived: Derivation,
   ) {
     this.mappings = derived.mappings;
     this.drifted = derived.drifted;
@@ -67,6 +68,13 @@ export class SourceMap {
     this.container?.setPatched(patched);
     this.counterparts = new Counterparts(this.checkout, this.container);
     this.localPaths.clear();
+  }
+
+  /** The same mappings, for the processes that run the files as they are on disk. */
+  unpatched(): SourceMap {
+    const { root, checkout, container, hints, derived } = this;
+    this.withoutPatches ??= new SourceMap(root, checkout, container?.unpatched(), hints, derived);
+    return this.withoutPatches;
   }
 
   /** Whether the mappings were checked against a container's files. */

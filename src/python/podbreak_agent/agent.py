@@ -5,7 +5,6 @@ A module that only some calls need is imported by those calls, since each one ad
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]
 from functools import partial
 
 from . import compiled, forks, native, process, source
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from .patching import Patch
     from .protocol import (
         AgentMethods,
+        FollowedChildren,
         LaunchSettings,
         PauseLimits,
         RawEvaluation,
@@ -79,20 +79,16 @@ class Agent:
 
     def start(self) -> None:
         _running.add(self)
-        # The threads inherit this mask. A signal that the program has blocked, to wait for it, must not go to them.
-        mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
         try:
             self._keepalive.greet(self._wire.socket)
-            self._wire.start()
-            native.start_thread(self._serve)
+            native.without_signals(self._wire.start)
+            native.without_signals(partial(native.start_thread, self._serve))
         except BaseException:
             _running.discard(self)
             self._keepalive.close()
             self._wire.close()
             self._wire.abandon()
             raise
-        finally:
-            _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
     def abandon(self) -> None:
         """Undoes the agent in a forked child, without disturbing the parent's connection."""
@@ -181,15 +177,19 @@ class Agent:
             "end_any_patch": _end_any_patch,
             "off": self.off,
         }
-        startup: StartupMethods = {"follow_children": self._follow_children, "release": self._release}
+        startup: StartupMethods = {
+            "follow_children": self._follow_children,
+            "expect_sudden_exit": self._wire.expect_sudden_exit,
+            "release": self._release,
+        }
         debugger, patch = self._debugger, self._patch
         return {**own, **startup, **(debugger.methods() if debugger else {}), **(patch.methods() if patch else {})}
 
-    def _follow_children(self, payload: str, path: str) -> None:
-        self.startup_control().follow_children(payload, path)
+    def _follow_children(self, settings: FollowedChildren) -> None:
+        self.startup_control().follow_children(settings)
 
-    def _release(self, launch: LaunchSettings | None) -> None:
-        self.startup_control().release(launch)
+    def _release(self, launch: LaunchSettings | None) -> bool:
+        return self.startup_control().release(launch)
 
     def _start_debugger(
         self,

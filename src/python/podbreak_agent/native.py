@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import _thread
 import gc
 import os
@@ -49,6 +50,16 @@ def start_thread(function: Callable[[], None]) -> None:
             own_threads.discard(get_ident())
 
     _start_new_thread(run, ())
+
+
+def without_signals(start: Callable[[], None]) -> None:
+    """The threads that `start` starts take no signal, since the program may have blocked one to wait for it."""
+    mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, ())
+    try:
+        _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
+        start()
+    finally:
+        _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
 
 def is_main_thread() -> bool:

@@ -197,7 +197,7 @@ class RawCapture(TypedDict):
     request: NotRequired[RawRequest]
     seen: NotRequired[Sighting]
 
-PauseCause = Literal["max_pause", "liveness", "celery"]
+PauseCause = Literal["max_pause", "liveness", "celery", "rq"]
 
 class StoppedEvent(TypedDict):
     event: Literal["stopped"]
@@ -337,6 +337,12 @@ class RawGroup(TypedDict):
 class FoldedStacks(TypedDict):
     groups: list[RawGroup]
     omitted: int
+
+class FollowedChildren(TypedDict):
+    payload: str
+    path: str
+    any_program: bool
+    wait: float | None
 
 class Hello(TypedDict):
     python: str
@@ -536,13 +542,17 @@ class AgentMethods(TypedDict):
     off: OffMethod
 
 class FollowChildrenMethod(Protocol):
-    def __call__(self, *, payload: str, path: str) -> None: ...
+    def __call__(self, *, settings: FollowedChildren) -> None: ...
+
+class ExpectSuddenExitMethod(Protocol):
+    def __call__(self) -> None: ...
 
 class ReleaseMethod(Protocol):
-    def __call__(self, *, launch: LaunchSettings | None) -> None: ...
+    def __call__(self, *, launch: LaunchSettings | None) -> bool: ...
 
 class StartupMethods(TypedDict):
     follow_children: FollowChildrenMethod
+    expect_sudden_exit: ExpectSuddenExitMethod
     release: ReleaseMethod
 
 class SetBreakpointsMethod(Protocol):

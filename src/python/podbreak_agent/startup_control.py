@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
-from _queue import SimpleQueue
+import time
+from _queue import Empty, SimpleQueue
+from functools import partial
 
-from . import forks
+from . import forks, native
+from .guard.ownership import pass_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     from .children import Children
-    from .protocol import LaunchSettings
+    from .protocol import FollowedChildren, LaunchSettings
     from .wire import Wire
 
 # The controls of agents that have just connected to the start-up socket, until `await_release` takes them.
@@ -31,21 +34,27 @@ class StartupControl:
         self._children: Children | None = None
         self._releases: SimpleQueue[LaunchSettings | Literal["disconnected"] | None] = SimpleQueue()
         self._dies_with_session = False
+        self._deadline: float | None = None  # when the process starts without having been released
 
     def expect_release(self) -> None:
         """Makes the module's `await_release` wait for this agent's host."""
         _starting.append(self)
 
-    def follow_children(self, payload: str, path: str) -> None:
+    def follow_children(self, settings: FollowedChildren) -> None:
         from .children import Children
 
-        self._children = self._children or Children(payload, path)
+        if not self._children:
+            self._children = Children(settings)
+            self._children.start()
 
-    def release(self, launch: LaunchSettings | None) -> None:
+    def release(self, launch: LaunchSettings | None) -> bool:
+        """Whether the process was still waiting."""
         self._releases.put(launch)
+        return self._deadline is None or time.monotonic() < self._deadline
 
-    def await_release(self) -> bool:
-        """Holds the starting process until its breakpoints are set. False if the host disconnected first."""
+    def await_release(self, deadline: float | None) -> bool:
+        """Holds the calling thread until the breakpoints are set. False if the host disconnected first."""
+        self._deadline = deadline
         launch = self._releases.get()
         if launch == "disconnected":
             return False
@@ -83,23 +92,45 @@ class StartupControl:
             self._wire.flush()
 
 
-def await_release(or_exit: bool) -> None:
-    """Blocks a process that has just connected to the start-up socket until the host releases it.
+def await_release(deadline: float | None, or_exit: bool) -> None:
+    """Blocks a thread that has just connected to the start-up socket until the host releases it.
 
-    With `or_exit`, the process ends if the host disconnects without releasing it.
+    `deadline` is when the process stops waiting for that thread. With `or_exit`, the process ends if the host
+    disconnects without releasing it.
     """
     controls = [control for control in _starting if control.is_running()]
     _starting.clear()
-    if not all(control.await_release() for control in controls) and or_exit:
+    released = [control.await_release(deadline) for control in controls]
+    if or_exit and not all(released):
         os._exit(1)
 
 
 def _connect_after_fork() -> None:
     """Runs after the parent's agents have been abandoned, since `agent.py` registered that callback first."""
-    inherited = list(_inherited)
+    inherited = [children for children in _inherited if children.wants_fork()]
     _inherited.clear()
-    if inherited and inherited[0].connect_from_fork():
-        await_release(or_exit=False)
+    _starting.clear()
+    if not inherited:
+        return
+    waits = [children.wait for children in inherited if children.wait is not None]
+    deadline = time.monotonic() + min(waits) if waits else None
+    done: SimpleQueue[None] = SimpleQueue()
+
+    def connect() -> None:
+        try:
+            for children in inherited:
+                children.connect_fork()
+            await_release(deadline, or_exit=False)
+        except OSError:
+            pass  # no descriptor is free
+        finally:
+            done.put(None)
+
+    try:
+        native.without_signals(partial(native.start_thread, connect))
+        done.get(timeout=min(waits, default=None))
+    except (RuntimeError, Empty):  # no thread is free, or it goes on while the child runs
+        pass_on()
 
 
 forks.in_child.append(_connect_after_fork)

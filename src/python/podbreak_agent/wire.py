@@ -1,4 +1,4 @@
-"""The agent's socket: one JSON object a line. Sending never blocks, so a service thread may do it."""
+"""The agent's socket: one JSON object a line. A service thread may send, since that never blocks for long."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from _queue import Empty, SimpleQueue
 
 from . import native
 from .errors import record_fault
+from .guard.ownership import pass_on
 from .sockets import OwnSocket
 
 TYPE_CHECKING = False
@@ -36,6 +37,8 @@ FLUSH_S = 2
 MAX_BACKLOG_BYTES = 1 << 20  # the writer thread may hold as much again
 MESSAGE_BYTES = 350  # what a message takes in memory, besides its text
 WRITE_BYTES = 1 << 16
+# Where a sudden exit is expected, senders wait for the writer for this long at once, and this share of the time in all.
+PATIENCE_S, PATIENT_SHARE = 0.2, 0.05
 
 
 class Wire:
@@ -46,9 +49,21 @@ class Wire:
         self._backlog = 0
         self._partial = b""
         self._last_received_at = time.monotonic()
+        self.may_exit_suddenly = False
+        self._patient_since = 0.0  # patience grows from this time on, and waiting moves it forward
 
     def start(self) -> None:
         native.start_thread(self._write)
+
+    def expect_sudden_exit(self) -> None:
+        """A child may end right after its job, with no clean-up. So from now on a sender waits until it is written."""
+        self.may_exit_suddenly = True
+
+    def patience(self) -> float:
+        """For how long a sender would wait now."""
+        if not self.may_exit_suddenly:
+            return 0
+        return max(min((time.monotonic() - self._patient_since) * PATIENT_SHARE, PATIENCE_S), 0)
 
     def reply(self, reply: Reply) -> None:
         self._outbox.put(reply)
@@ -56,6 +71,11 @@ class Wire:
     def send(self, event: AgentEvent) -> None:
         """Queues an event without limit, so use it only where the host or a held thread bounds the number of events."""
         self._outbox.put(event)
+        if (patience := self.patience()) and native.get_ident() not in native.own_threads:
+            began_at = time.monotonic()
+            self.flush(patience)
+            now = time.monotonic()
+            self._patient_since = now - (patience - (now - began_at)) / PATIENT_SHARE
 
     def has_room(self) -> bool:
         """Whether `send_log` may be called. If not, its caller drops the line and counts that."""
@@ -64,7 +84,7 @@ class Wire:
     def send_log(self, event: LoggedEvent) -> None:
         """Queues a logpoint's line and counts its size, since the service can cause any number of them."""
         self._backlog += MESSAGE_BYTES + event["text"].__sizeof__()
-        self._outbox.put(event)
+        self.send(event)
 
     def receive(self) -> list[Call] | None:
         """What arrives within one tick, or None once the host has gone."""
@@ -83,14 +103,14 @@ class Wire:
         *lines, self._partial = (self._partial + data).split(b"\n")
         return [json.loads(line) for line in lines if line]  # an empty line is a ping
 
-    def flush(self) -> None:
+    def flush(self, seconds: float = FLUSH_S) -> None:
         """Returns once all that was sent is written, or the host has gone."""
         written: SimpleQueue[None] = SimpleQueue()
         self._outbox.put(written)
         try:
-            written.get(timeout=FLUSH_S)
+            written.get(timeout=seconds)
         except Empty:
-            return
+            pass_on()
 
     def close(self) -> None:
         """Hangs up once all that was sent is written."""
@@ -99,6 +119,7 @@ class Wire:
 
     def abandon(self) -> None:
         """Closes this process's copies of the socket, without shutting down a connection that the parent still uses."""
+        self.may_exit_suddenly = False
         self.socket.close()
         self._writer.close()
 

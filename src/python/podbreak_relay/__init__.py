@@ -60,6 +60,7 @@ def _injection_methods(link: Link) -> InjectionMethods:
     return {
         "check": ptrace.check,
         "inject": ptrace.inject,
+        "supply_agent": agents.supply,
         "invite": invitations.invite,
         "admit": invitations.admit,
         "withdraw": invitations.withdraw,

@@ -21,6 +21,13 @@ CREDENTIALS = Struct("iII")  # pid, uid, gid
 READY = b"+"
 MAX_DESCRIPTORS = 64
 
+_agent = bytearray()  # as `payload.py` reads it
+
+
+def supply(digest: str, bundle: str) -> None:
+    data = bundle.encode()
+    _agent[:] = digest.encode() + len(data).to_bytes(4, "big") + data
+
 
 class Invitations:
     def __init__(self, link: Link) -> None:
@@ -39,21 +46,29 @@ class Invitations:
     def withdraw(self, channel: int) -> None:
         self._open.pop(channel)[0].close()
 
-    def admit(self, channel: int, pid: int, digest: str, bundle: str, timeout: float) -> None:
+    def admit(self, channel: int, pid: int, timeout: float) -> None:
         try:
             connection = _await_caller(*self._open[channel], pid, time.monotonic() + timeout)
         finally:
             self.withdraw(channel)
         try:
-            descriptors = hand_over(connection, digest.encode(), bundle.encode())
+            descriptors = hand_over(connection)
         except (OSError, RelayError) as error:
             connection.close()
-            raise RelayError(
-                "INJECTION_FAILED", f"The agent did not start in process {pid}: {error}", "Try again."
-            ) from error
-        heartbeat.start(descriptors)
+            raise not_started(pid, error) from error
+        heartbeat.start(pid, descriptors)
         self._link.open_channel(channel, connection)
         threads.release_reservation(pid)
+
+
+def not_started(pid: int, cause: Exception) -> RelayError:
+    if procfs.is_ending(pid):
+        return _exited(pid)
+    return RelayError("INJECTION_FAILED", f"The agent did not start in process {pid}: {cause}", "Try again.")
+
+
+def _exited(pid: int) -> RelayError:
+    return RelayError("TARGET_NOT_RUNNING", f"Process {pid} has exited.", "Try again.")
 
 
 def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: float) -> _socket.socket:
@@ -62,8 +77,8 @@ def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: fl
         try:
             connection = _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
         except OSError:
-            if procfs.owner(pid) is None:
-                raise RelayError("TARGET_NOT_RUNNING", f"Process {pid} has exited.", "Try again.") from None
+            if procfs.is_ending(pid):
+                raise _exited(pid) from None
             continue
         connection.settimeout(10)
         if _is_invited(connection, token, pid):
@@ -86,9 +101,9 @@ def _is_invited(connection: _socket.socket, token: bytes, pid: int) -> bool:
         return False
 
 
-def hand_over(connection: _socket.socket, digest: bytes, bundle: bytes) -> list[int]:
+def hand_over(connection: _socket.socket) -> list[int]:
     """Sends the agent, and returns the descriptors that come with its greeting."""
-    connection.sendall(digest + len(bundle).to_bytes(4, "big") + bundle)
+    connection.sendall(_agent)
     greeting, ancillary, _, _ = connection.recvmsg(1, _socket.CMSG_SPACE(4 * MAX_DESCRIPTORS))
     if greeting != READY:
         raise OSError(connection.recv(2000).decode(errors="replace") or "it hung up")

@@ -69,6 +69,10 @@ class Link:
         )
         channel.start()
 
+    def close_channels(self) -> None:
+        for channel in list(self._channels.values()):
+            channel.abort()
+
     @staticmethod
     def _deliver(channel: Channel, kind: int, payload: bytes) -> None:
         if kind == DATA:

@@ -36,6 +36,17 @@ def status(pid: int | str) -> dict[str, str]:
     return dict(row.split(":", 1) for row in read(f"/proc/{pid}/status").splitlines() if ":" in row)
 
 
+def is_ending(pid: int) -> bool:
+    """Whether it has gone, is a zombie, or is exiting: a process gives up its memory before it closes its files."""
+    return "VmSize" not in status(pid)
+
+
+def ancestors(pid: int) -> list[int]:
+    """Its parent first."""
+    parent = int(status(pid).get("PPid", "0"))
+    return [parent, *ancestors(parent)] if parent else []
+
+
 def owner(pid: int) -> tuple[int, int] | None:
     """The effective uid and gid."""
     rows = status(pid)

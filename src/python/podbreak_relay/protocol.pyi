@@ -140,11 +140,14 @@ class CheckMethod(Protocol):
 class InjectMethod(Protocol):
     def __call__(self, *, pid: int, source: str, timeout: float) -> None: ...
 
+class SupplyAgentMethod(Protocol):
+    def __call__(self, *, digest: str, bundle: str) -> None: ...
+
 class InviteMethod(Protocol):
     def __call__(self, *, channel: int) -> str: ...
 
 class AdmitMethod(Protocol):
-    def __call__(self, *, channel: int, pid: int, digest: str, bundle: str, timeout: float) -> None: ...
+    def __call__(self, *, channel: int, pid: int, timeout: float) -> None: ...
 
 class WithdrawMethod(Protocol):
     def __call__(self, *, channel: int) -> None: ...
@@ -152,6 +155,7 @@ class WithdrawMethod(Protocol):
 class InjectionMethods(TypedDict):
     check: CheckMethod
     inject: InjectMethod
+    supply_agent: SupplyAgentMethod
     invite: InviteMethod
     admit: AdmitMethod
     withdraw: WithdrawMethod
@@ -176,7 +180,7 @@ class SpyMethods(TypedDict):
     run_spy: RunSpyMethod
 
 class OpenStartupSocketMethod(Protocol):
-    def __call__(self, *, startup: str, payload: str, digest: str, bundle: str, launched: bool) -> StartupHook: ...
+    def __call__(self, *, startup: str, payload: str, digest: str, python: str | None, wait: float | None) -> StartupHook: ...
 
 class NextCallerMethod(Protocol):
     def __call__(self, *, timeout: float) -> Caller | None: ...

@@ -26,11 +26,16 @@ export const onlyField = {
     .describe("Such as 'POST /orders/*' or 'X-Debug: me'; all must match"),
 };
 
+export const childrenField = {
+  configure_subprocess: z.boolean().optional().describe("False leaves child processes alone"),
+};
+
 export const waitingFields = {
   ...targetFields,
   container: targetFields.container.optional(),
   ...injectionFields,
   ...onlyField,
+  ...childrenField,
   status: tagged("text", z.union([z.string(), z.int()]))
     .optional()
     .describe("Such as 5xx or 422"),
@@ -54,8 +59,11 @@ export const ONLY_OPTION = [
   "only requests like 'POST /orders/*' or 'X-Debug: me'; repeatable",
 ] as const;
 
+export const CHILDREN_OPTION = ["--no-children", "leave the workers' child processes alone"] as const;
+
 export const WAITING_OPTIONS = {
   only: ONLY_OPTION,
+  configure_subprocess: CHILDREN_OPTION,
   status: ["--status <status>", "wait for a request that ends so, such as 5xx or 422"],
   slower_than_s: ["--slower-than <duration>", "wait for a request that takes longer"],
   request: ["--request <request>", "send this once armed, such as 'GET /orders/7'"],
@@ -147,6 +155,7 @@ export async function runProbe<Result>(
   call.progress(`Arming ${input.container}`);
   const probe = create({
     ...workersOptionsOf(input, call),
+    withChildren: input.configure_subprocess,
     port: input.request_port,
     masked: call.settings.redact !== false,
     seconds,

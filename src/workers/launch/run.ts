@@ -1,6 +1,7 @@
 import type { LaunchSettings } from "../../agent/protocol.js";
 import { PodbreakError } from "../../errors.js";
 import { Changes } from "../../waiting.js";
+import { ChildTally, MAX_CHILDREN } from "../child-tally.js";
 import type { Debuggee } from "../debuggee.js";
 import { StartupSocket } from "../startup-socket.js";
 import { MAX_OUTPUT_CHARS, type WorkerObserver } from "../worker-source.js";
@@ -64,7 +65,9 @@ export class Run {
       onError: (error: unknown) => this.failsLaunch(error),
     };
     const details = () => ({ sources, isLaunched: true });
-    this.socket = await StartupSocket.open({ relay, instance, observer, details, launch }, signal);
+    const tally = new ChildTally(instance, observer.note, MAX_CHILDREN + 1); // the program is counted too
+    const everyProcess = { tally, anyProgram: true, python: null, wait: null };
+    this.socket = await StartupSocket.open({ relay, instance, observer, details, launch, ...everyProcess }, signal);
     this.supervisor = await ProcessSupervisor.start(
       relay,
       { command, cwd, base_env: site.own?.env ?? null, env: program.env ?? {}, stdin: program.stdin ?? "" },

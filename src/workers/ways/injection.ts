@@ -5,8 +5,8 @@ import type { Inspection } from "../../inspect/inspection.js";
 import { mapInspected } from "../../inspect/mapping.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import { pythonSource } from "../../link/python.js";
-import { type Debuggee, nameOf, orClose } from "../debuggee.js";
-import type { WayContext } from "./way.js";
+import { asChildOf, type Debuggee, nameOf, orClose } from "../debuggee.js";
+import type { Entry, WayContext } from "./way.js";
 
 /** How long to look for a thread that can safely be borrowed. */
 const BORROW_S = 4;
@@ -26,7 +26,7 @@ export async function injectAgent(
   context: WayContext,
   pid: number,
   signal: AbortSignal,
-  gilWaitS = CALL_BACK_S,
+  { gilWaitS = CALL_BACK_S, worker }: Entry = {},
 ): Promise<Debuggee> {
   const inspection = context.inspection();
   const { relay, instance, workers } = inspection;
@@ -41,6 +41,7 @@ export async function injectAgent(
   const where = { instance: instance.name, pid };
   const backend = new Agent(channel, nameOf(where));
   const hello = await orClose(backend, backend.call("hello", {}, signal));
+  if (worker) return { backend, hello, way, ...where, inspection, ...asChildOf(worker) };
 
   const evidence = { runningFiles: hello.files, importPath: hello.import_path, patched: hello.patched };
   const mapping = maps.get(inspection) ?? mapInspected(inspection, context.checkout, evidence);

@@ -122,11 +122,19 @@ class Breakpoints:
                     self._log(each, each.logpoint, hit, frame)
                 else:
                     hits[each.name] = hit
+        self._report_before_exit()
         return hits
 
     def hit_by_exception(self, frame: FrameType, matches: Callable[[str], bool]) -> dict[str, int]:
         fired = (each for each in self.on_exceptions if matches(each.exception) and each.trigger.fires(frame))
-        return {each.name: hit for each in fired if (hit := each.hits.count())}
+        hits = {each.name: hit for each in fired if (hit := each.hits.count())}
+        self._report_before_exit()
+        return hits
+
+    def _report_before_exit(self) -> None:
+        """A child may end before the next tick, and its hits count towards a hit condition too."""
+        if self._wire.patience():
+            self.report_counts()
 
     def _log(self, each: Breakpoint, logpoint: Logpoint, hit: int, frame: FrameType) -> None:
         budget = each.trigger.budget

@@ -53,6 +53,8 @@ class PauseBudget:
             limits["liveness"] = self._failing_since + self._liveness["limit"]
         if (task_deadline := servers.celery_deadline(frames)) is not None:
             limits["celery"] = task_deadline
+        if (job_deadline := servers.rq_deadline(frames)) is not None:
+            limits["rq"] = job_deadline
         cause = min(limits, key=limits.__getitem__)
         if self._explicit or cause == "max_pause":
             return PauseAllowance(

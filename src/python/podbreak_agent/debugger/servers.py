@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import sys
+import time
 
 from .. import frame_locals
 
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-CELERY_SHARE = 0.8  # of a task's time limit; the rest is left for the task to finish in
+TASK_SHARE = 0.8  # of a task's time limit; the rest is left for the task to finish in
 
 
 def request_threads(frames: list[FrameType]) -> int | None:
@@ -35,10 +37,17 @@ def celery_deadline(frames: list[FrameType]) -> float | None:
         soft or task.soft_time_limit or getattr(worker, "soft_time_limit", None),
     )
     shortest = min(filter(None, limits), default=None)
-    return None if shortest is None else float(tracer["time_start"] + shortest * CELERY_SHARE)
+    return None if shortest is None else float(tracer["time_start"] + shortest * TASK_SHARE)
 
 
-def _locals_in(frames: list[FrameType], file: str, function: str) -> dict[str, Any]:
+def rq_deadline(frames: list[FrameType]) -> float | None:
+    """The same for an RQ job, whose limit is an alarm."""
+    limit = _locals_in(frames, ("rq/worker.py", "rq/worker/base.py"), "perform_job").get("timeout")
+    left = _signal.getitimer(_signal.ITIMER_REAL)[0]
+    return float(time.monotonic() + left - limit * (1 - TASK_SHARE)) if limit and left else None
+
+
+def _locals_in(frames: list[FrameType], file: str | tuple[str, ...], function: str) -> dict[str, Any]:
     for frame in frames:
         if frame.f_code.co_name == function and frame.f_code.co_filename.endswith(file):
             return frame_locals.variables(frame)

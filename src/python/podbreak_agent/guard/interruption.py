@@ -66,6 +66,11 @@ def _as_generator(work: Callable[..., T], arguments: tuple[object, ...]) -> Iter
     yield work(*arguments)
 
 
+def is_work(code: object) -> bool:
+    """Whether a frame with this code is the one from which `run` calls its work."""
+    return code is _as_generator.__code__
+
+
 def interrupt_overdue() -> None:
     """Call on each tick. Time in which the agent could not run, as in a long collection, does not count."""
     now = time.monotonic()

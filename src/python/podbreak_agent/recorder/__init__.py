@@ -53,7 +53,7 @@ class Recorder(Watcher):
         self._taking: dict[str, _Take] = {}  # at most one; whoever pops it finishes it
         self._kept: list[tuple[Recording, RawRequest | None]] = []
         self._deadline, self._is_on = monotonic() + settings["expires_in"], False
-        self._needs_request = False
+        self._needs_request = self._is_sent = False
         self._recorded = self._rested_after = self._missed = self._unseen = 0
 
     def start(self) -> None:
@@ -116,9 +116,13 @@ class Recorder(Watcher):
         self._finish(take)
 
     def _send(self) -> None:
-        kept = self._kept[0]
+        kept, is_sent = self._kept[0], self._is_sent
         self.off()
-        self._wire.send({"event": "recorded", "probe": self._name, "recording": report(*kept)})
+        if not is_sent:
+            self._deliver(*kept)
+
+    def _deliver(self, recording: Recording, request: RawRequest | None) -> None:
+        self._wire.send({"event": "recorded", "probe": self._name, "recording": report(recording, request)})
 
     # The rest runs on the service's threads.
 
@@ -200,6 +204,10 @@ class Recorder(Watcher):
             if self.accepts(request.status if request else None, seconds) and (
                 has_raised or not self._settings["only_raising"]
             ):
-                self._kept.append((recording, request.describe() if request else None))
+                kept = recording, request.describe() if request else None
+                if self._wire.may_exit_suddenly:  # the next tick may be too late
+                    self._deliver(*kept)
+                    self._is_sent = True
+                self._kept.append(kept)
         finally:
             turns.give_back(take)

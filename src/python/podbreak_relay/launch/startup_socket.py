@@ -10,11 +10,12 @@ from __future__ import annotations
 import _socket
 import _thread
 import os
+import time
 from _queue import Empty, SimpleQueue
 from _struct import pack
 
-from .. import agents, heartbeat, memory, procfs
-from ..errors import RelayError
+from .. import agents, heartbeat, memory, procfs, threads
+from ..link import before_exit
 from .memory_files import file_with, path_of
 
 TYPE_CHECKING = False
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from ..protocol import Caller, StartupHook
 
 HANDSHAKE_S = 10
+LINGER_S = 1
+REMEMBERED_CALLERS = 1000
 
 
 class StartupSocket:
@@ -30,23 +33,24 @@ class StartupSocket:
         self._link = link
         self._arrivals: SimpleQueue[tuple[int, _socket.socket]] = SimpleQueue()
         self._waiting: dict[int, tuple[int, _socket.socket]] = {}
-        self._agent = b"", b""
-        self._awaits_program = False
+        self._callers: dict[int, None] = {}  # the latest pids
+        self._awaits_program = self._is_closing = False
         self.hook = -1
 
-    def open(self, startup: str, payload: str, digest: str, bundle: str, launched: bool) -> StartupHook:
+    def open(self, startup: str, payload: str, digest: str, python: str | None, wait: float | None) -> StartupHook:
         """Takes the texts of `startup.py` and `payload.py`. Returns what an agent needs to send its children here."""
         address, token = b"\0podbreak-" + os.urandom(12).hex().encode(), os.urandom(16)
         listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
         listener.bind(address)
         listener.listen(128)
-        self._agent, self._awaits_program = (digest.encode(), bundle.encode()), launched
+        self._awaits_program = wait is None
         self.hook = file_with(b"")  # written below, since the content includes the file's own path
         with_call = f"{payload}\ncall_back({address!r}, {token!r}, {os.geteuid()}, at_startup=True)\n"
-        source = f"{startup}\njoin({with_call!r}, {digest!r}, {path_of(self.hook)!r}, {launched})\n"
-        module = f"exec(compile({source!r}, '<podbreak>/startup.py', 'exec'), {{}})"
+        source = f"{startup}\njoin({with_call!r}, {digest!r}, {path_of(self.hook)!r}, {python!r}, {wait})\n"
+        module = f"if str is not bytes: exec(compile({source!r}, '<podbreak>/startup.py', 'exec'), {{}})"  # Python 3
         os.write(self.hook, _zip(b"sitecustomize.py", module.encode()))
         _thread.start_new_thread(self._listen, (listener, token))
+        before_exit.append(self._linger)
         return {"payload": with_call, "path": path_of(self.hook)}
 
     def next_caller(self, timeout: float) -> Caller | None:
@@ -63,14 +67,17 @@ class StartupSocket:
         is_program, self._awaits_program = self._awaits_program, False
         try:
             if not is_program:  # a launched program was checked before it started, and would run unwatched if refused
+                threads.require_headroom(pid, reserve=True)
                 memory.require_headroom(pid, reserve=True)
-            heartbeat.start(agents.hand_over(connection, *self._agent))
+            heartbeat.start(pid, agents.hand_over(connection))
+            self._link.open_channel(channel, connection)
         except BaseException as error:
             connection.close()
             if isinstance(error, OSError):
-                raise RelayError("INJECTION_FAILED", f"The agent did not start: {error}", "Try again.") from error
+                raise agents.not_started(pid, error) from error
             raise
-        self._link.open_channel(channel, connection)
+        finally:
+            threads.release_reservation(pid)
 
     def reject_caller(self, ticket: int) -> None:
         self._waiting.pop(ticket)[1].close()
@@ -85,12 +92,27 @@ class StartupSocket:
             connection.settimeout(HANDSHAKE_S)
             credentials = connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, agents.CREDENTIALS.size)
             pid = agents.CREDENTIALS.unpack(credentials)[0]
-            if connection.recv(len(token)) == token and procfs.owner(pid):
+            self._callers[pid] = None
+            for old in list(self._callers)[:-REMEMBERED_CALLERS]:
+                self._callers.pop(old, None)
+            if connection.recv(len(token)) == token and procfs.owner(pid) and not self._is_closing:
                 self._arrivals.put((pid, connection))
                 return
         except OSError:
             pass  # it has exited
         connection.close()
+
+    def _linger(self) -> None:
+        """Keeps the hook for a Python that is starting with it. If it vanished midway, that would print an error."""
+        self._is_closing, deadline = True, time.monotonic() + LINGER_S
+        self._link.close_channels()  # so that the agents give the hook to no further child
+        while any(map(self._is_starting, procfs.names("/proc"))) and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    def _is_starting(self, name: str) -> bool:
+        if not name.isdigit() or int(name) in self._callers or "python" not in procfs.link(f"/proc/{name}/exe"):
+            return False
+        return path_of(self.hook) in procfs.read(f"/proc/{name}/environ")
 
 
 def _zip(name: bytes, content: bytes) -> bytes:
