@@ -38,7 +38,6 @@ describeUnless(labLack, "the injector refuses, untouched,", () => {
 
   it.each([
     ["3.8", "version"],
-    ["3.15", "version"],
     ["free-threaded", "free_threaded"],
     ["pypy", "pypy"],
     ["emulated", "emulation"],

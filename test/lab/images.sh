@@ -27,12 +27,22 @@ add_stage_to() { # BASE-KIND KIND
   docker rm "$box" >/dev/null
 }
 
+# What a builder has put in $STAGE/wheels is added.
 from_conda() { # KIND VERSION [PACKAGE...]
   local prefix=$STAGE/usr/local
   conda_install "$prefix" --relocate-prefix /usr/local "python=$2" pip "${@:3}"
   rm -rf "$prefix"/{conda-meta,include,man,share/{doc,info,man}}
   find "$prefix" -name site-packages -prune -o -name __pycache__ -prune -exec rm -r {} +
+  [[ ! -d $STAGE/wheels ]] || cp -a "$STAGE"/wheels/. "$prefix"
   add_stage_to no-python "$1"
+}
+
+with_newest_python() { # KIND
+  local python=python$NEWEST_PYTHON
+  exclusively "$python" install_python "$NEWEST_PYTHON"
+  pip_of "$NEWEST_PYTHON" --ignore-installed --prefix "$STAGE/wheels" "${WEB_WHEELS[@]}"
+  sed -i "1s|.*|#!/usr/local/bin/$python|" "$STAGE"/wheels/bin/*
+  from_conda "$1" "$NEWEST_PYTHON.*=*_cp${NEWEST_PYTHON/./}"
 }
 
 # conda-forge links its python statically. This is the launcher that a build with --enable-shared has instead.
@@ -74,6 +84,7 @@ build_missing() { # KIND
     gdb) from_debian "$1" gdb ;;
     stock) with_stock_debugpy "$1" ;;
     python3.8) from_conda "$1" 3.8 ;;
+    "python$NEWEST_PYTHON") with_newest_python "$1" ;;
     python3.*) from_conda "$1" "${1#python}" "${WEB_PACKAGES[@]}" ;;
     *) fail "no image kind '$1'; there are ${DEFAULT_IMAGES[*]}, servers, old-servers, stock and python3.N" ;;
   esac

@@ -13,8 +13,7 @@ ORDERS_LIBRARIES=(django celery sqlalchemy greenlet requests httpx aiohttp async
 
 pip_install() { # VERSION FOLDER ARGUMENT...
   exclusively "python$1" install_python "$1"
-  "$PYTHONS/$1/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-compile \
-    --no-warn-conflicts --target "$2/site-packages" "${@:3}" >&2
+  pip_of "$1" --no-compile --no-warn-conflicts --target "$2/site-packages" "${@:3}"
 }
 
 install_set() { # SET
@@ -38,6 +37,9 @@ install_set() { # SET
     async3.*) pip_install "${1#async}" "$folder" 'sqlalchemy==2.*' greenlet asyncpg ;;
     orders3.*) pip_install "${1#orders}" "$folder" --compile "${ORDERS_LIBRARIES[@]}" ;;
     rq) conda_install "$folder" python=3.12 pip redis-server && "$folder/bin/python" -m pip install --quiet --root-user-action ignore rq >&2 ;;
+    eventlet3.*) pip_install "${1#eventlet}" "$folder" --compile eventlet 'gunicorn<26' ;;
+    datadog) pip_install 3.12 "$folder" --compile ddtrace ;;
+    pex) pip_install 3.12 "$folder" --compile pex ;;
     postgres) conda_install "$folder" postgresql ;;
     *) fail "no set of libraries is named $1" ;;
   esac

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { LAB_STATE } from "./lab.js";
 import type { Lack } from "./requirements.js";
 
-export const PYTHON_VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"] as const;
+export const PYTHON_VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"] as const;
 
 /** What the FastAPI and Flask fixtures and the shop import. The lab's interpreters all have these. */
 export const WEB_MODULES = ["fastapi", "flask", "gunicorn", "uvicorn"];
@@ -42,5 +42,5 @@ export function anyPython(modules: readonly string[] = []): Python {
   const preferred = python("3.12", modules);
   if (!preferred.lack) return preferred;
   const other = everyPython(modules).findLast(({ lack }) => !lack);
-  return other ?? { ...preferred, lack: preferred.lack.replace("3.12", "3.9 to 3.14") };
+  return other ?? { ...preferred, lack: preferred.lack.replace("3.12", "3.9 to 3.15") };
 }

@@ -7,7 +7,7 @@ from .launch import LIBC_FUNCTIONS, PYTHON_FUNCTIONS
 from .procfs import Mapping, Memory
 from .refusal import TARGET_NOT_RUNNING, UNSUPPORTED_PYTHON, Refusal
 
-NEWEST_MINOR = 14
+NEWEST_MINOR = 15
 # Py_Version came with 3.11. Each of these came with the release beside it.
 FIRST_EXPORTS = (("Py_NewRef", 10), ("PyFrame_GetCode", 9))
 # Where _PyRuntime holds `initialized`. Since 3.13 it starts with a table of offsets for debuggers.
