@@ -40,6 +40,7 @@ export const WITNESSES: Witness[] = [
   { name: "profiler" },
   { name: "forks", leavesChildren: true },
   { name: "children" },
+  { name: "pool_hooks" },
   { name: "copied_code" },
   { name: "settings" },
   { name: "own_code" },

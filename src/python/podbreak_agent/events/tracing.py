@@ -101,7 +101,7 @@ def _on_leave(subscriber: Subscriber, frame: FrameType, value: object) -> None:
 
 
 def _may_be_in_waiting_greenlet(frame: FrameType) -> bool:
-    """`refresh` cannot reach a waiting greenlet's frames, so under gevent application frames always report lines."""
+    """`refresh` cannot reach a waiting greenlet's frames, so there the application always reports lines."""
     return greenlets.serve_requests() and not library.is_library(frame.f_code.co_filename)
 
 
@@ -126,8 +126,11 @@ class _Tracer:
 class _ThreadHook:
     """Installed with `threading.settrace`.
 
-    Each new thread tests it for truth, and that call starts tracing the thread.
+    Each new thread tests it for truth, and that call starts tracing the thread. gevent's pool of threads hands it to
+    `sys.settrace` before each task instead.
     """
+
+    __call__ = _Tracer.__call__
 
     def __bool__(self) -> bool:
         _trace_this_thread()
@@ -153,7 +156,7 @@ def _find_fields() -> tuple[int, int]:
 
 _tracer, _thread_hook = _Tracer(), _ThreadHook()
 _OBJECT, _IDENT = _find_fields()
-own_tracers = {id(_tracer)}
+own_tracers = {id(_tracer), id(_thread_hook)}
 
 
 def subscribe(subscriber: Subscriber) -> None:
@@ -167,7 +170,7 @@ def subscribe(subscriber: Subscriber) -> None:
 
 
 def require_free() -> None:
-    if _hook_for_new_threads() not in (None, _thread_hook) or other_tracers():
+    if any(each._trace_hook not in (None, _thread_hook) for each in _threading_modules()) or other_tracers():
         raise AgentError(
             "ALREADY_ATTACHED",
             "A debugger or a coverage tool holds the trace function, which this needs before Python 3.12.",
@@ -181,8 +184,7 @@ def unsubscribe(subscriber: Subscriber) -> None:
         return
     subscribers = tuple(each for each in subscribers if each is not subscriber)
     if not subscribers:
-        if _hook_for_new_threads() is _thread_hook:
-            sys.modules["threading"].settrace(None)
+        _replace_hook_for_new_threads(_thread_hook, None)
         remove_everywhere(_tracer)
 
 
@@ -210,8 +212,7 @@ def tick() -> None:
     """Traces the threads that `threading` did not start, and those on which another tracer has come and gone."""
     if not subscribers:
         return
-    if hasattr(sys.modules.get("threading"), "settrace") and _hook_for_new_threads() is None:
-        sys.modules["threading"].settrace(_thread_hook)
+    _replace_hook_for_new_threads(None, _thread_hook)
     is_taken = map(add, _field(_OBJECT), map(native.own_threads.__contains__, _field(_IDENT)))
     free = compress(_states(), map(not_, is_taken))
     native.uninterrupted(map(_set_trace, free, repeat(_TRACE_FUNCTION), repeat(id(_tracer))))
@@ -227,8 +228,16 @@ def other_tracers() -> int:
     return sum(each != 0 and each not in own_tracers for each in native.uninterrupted(_field(_OBJECT)))
 
 
-def _hook_for_new_threads() -> object:
-    return getattr(sys.modules.get("threading"), "_trace_hook", None)
+def _threading_modules() -> list[Any]:
+    """Those that have loaded far enough. eventlet starts its pool of real threads from a second copy of the module."""
+    modules = map(sys.modules.get, ("threading", f"{native.EVENTLET_COPY}threading"))
+    return [each for each in modules if hasattr(each, "settrace")]
+
+
+def _replace_hook_for_new_threads(old: object, new: object) -> None:
+    for threading in _threading_modules():
+        if threading._trace_hook is old:
+            threading.settrace(new)
 
 
 def _states() -> Iterator[int]:
