@@ -68,7 +68,9 @@ export class Program implements AsyncDisposable {
   /** Writes to its log what a server would, had the probed line's exception escaped. */
   logFailure(): void {
     const { file, line } = this.place();
-    this.loggedFailure = `Traceback (most recent call last):\n  File "${file}", line ${line}, in turn\nStumble\n`;
+    const above = readFileSync(file, "utf8").split("\n", line).join("\n");
+    const name = [...above.matchAll(/\bdef (\w+)/g)].at(-1)?.[1];
+    this.loggedFailure = `Traceback (most recent call last):\n  File "${file}", line ${line}, in ${name}\nStumble\n`;
     appendFileSync(this.log, this.loggedFailure);
   }
 
