@@ -10,7 +10,7 @@ const SOURCE_CHARS = 120;
 const SERVERS = [
   /\/(gunicorn|uvicorn|hypercorn|granian|waitress|daphne|cheroot|dramatiq|rq)\//,
   /\/celery\/(bin|apps|worker)\/|\/werkzeug\/(serving|_reloader)\.py$|\/django\/(core\/servers\/|utils\/autoreload\.py$)/,
-  /\/(socketserver|asyncio\/(runners|base_events)|uvloop\/__init__|aiohttp\/web|gevent\/baseserver)\.py$/,
+  /\/(socketserver|asyncio\/(runners|base_events)|uvloop\/__init__|aiohttp\/web|gevent\/baseserver|eventlet\/wsgi)\.py$/,
 ];
 
 interface RemoteFrame {

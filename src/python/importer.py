@@ -61,6 +61,8 @@ class Importer:
         if self._pid != posix.getpid():  # this is a forked child, and the fork may have interrupted an import
             self._lock, self._pid, self._depth = _thread.RLock(), posix.getpid(), 0
             self._roll_back()
+        if type(self._lock) is not _thread.RLock:  # eventlet swaps each one that it finds for one of its greenlets
+            self._lock = _thread.RLock()
         with self._lock:
             if name in self.modules:
                 return self.modules[name]

@@ -88,7 +88,8 @@ async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal
   const looks = options.idle ? taken - lost : kept > 0 ? (taken * kept) / (kept + lost) : taken;
   if (lost > NOTED_LOSS * taken) options.note(LOSS);
   const stacks = await localStacks(sampled, sources);
-  if (options.idle && runningFiles.some((file) => /\/(asyncio|uvloop|gevent)\//.test(file))) options.note(AWAITS);
+  if (options.idle && runningFiles.some((file) => /\/(asyncio|uvloop|gevent|eventlet)\//.test(file)))
+    options.note(AWAITS);
   return {
     instance,
     pid,

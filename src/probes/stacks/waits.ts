@@ -40,11 +40,11 @@ const IN_LIBRARIES: readonly Sign[] = [
   [/\/(queue|asyncio\/queues)\.py:put$/, "scarce", "room in a queue"],
   [/\/(queue|queues)\.py:get$/, "rest", "an item from a queue"],
   [/concurrent\/futures\/_base\.py:(result|wait|as_completed)$/, "answer", "a future"],
-  [/\/(threading|asyncio\/locks|gevent\/event)\.py:wait(_for)?$/, "rest", "an event or a condition"],
+  [/\/(threading|asyncio\/locks|(gevent|eventlet)\/event)\.py:wait(_for)?$/, "rest", "an event or a condition"],
   [/\/threading\.py:join$/, "rest", "a thread"],
-  [/\/(asyncio\/tasks|gevent\/hub)\.py:sleep$/, "rest", "the end of a sleep"],
-  [/\/socket\.py:accept$|\/selectors\.py:select$|:serve_forever$/, "rest", "a socket"],
-  [/\/(socket|ssl|asyncio\/streams)\.py:(read|recv|_wait_for_data)/, "answer", "data from a socket"],
+  [/\/(asyncio\/tasks|gevent\/hub|eventlet\/greenthread)\.py:sleep$/, "rest", "the end of a sleep"],
+  [/\/(socket|greenio\/base)\.py:accept$|\/selectors\.py:select$|:serve_forever$/, "rest", "a socket"],
+  [/\/(socket|ssl|asyncio\/streams|greenio\/base)\.py:(read|recv|_wait_for_data)/, "answer", "data from a socket"],
 ];
 
 /** A function that is written in C has no frame, so the line that calls it has to tell. */

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 
-from . import lines, native, tasks
+from . import greenlets, lines, tasks
 from .awaited import Awaited, on_running_loop
 from .guard import interruption
 from .guard.expression import EXITS
@@ -39,8 +39,7 @@ class Execution:
             result, error = printed.during(self._outcome)
         except interruption.Interrupted:
             result, error = None, f"It did not finish in {self._seconds:g} s, and was interrupted."
-        # Asking for the current thread, as logging does, lists this one among the service's.
-        getattr(sys.modules.get("threading"), "_active", {}).pop(native.get_ident(), None)
+        greenlets.leave_thread()
         output = printed.text(self._text, self._mask if self._masked else None)
         return {"result": result, "error": error, "output": output}
 

@@ -1,4 +1,4 @@
-"""Finds greenlets, on which gevent runs requests. A waiting one is on no thread's stack, and no registry lists it."""
+"""Finds greenlets, on which gevent and eventlet run requests. A waiting one is on no stack, and in no registry."""
 
 from __future__ import annotations
 
@@ -38,6 +38,26 @@ def serve_requests() -> bool:
     return "gevent" in sys.modules or "eventlet" in sys.modules
 
 
+def leave_thread() -> None:
+    """Undoes what the service's code has set up for the calling thread, which must be one of the agent's.
+
+    Asking for the current thread, as logging does, lists it among the service's. Waiting under gevent or eventlet gives
+    it a hub, whose descriptors would stay open for good.
+    """
+    listed = getattr(sys.modules.get("threading"), "_active", {})
+    listed.pop(native.get_ident(), None)
+    if not serve_requests():
+        return
+    listed.pop(id(current()), None)
+    if (of_gevent := sys.modules.get("gevent._hub_local")) and (hub := of_gevent.get_hub_if_exists()) is not None:
+        hub.destroy()
+    of_eventlet = getattr(sys.modules.get("eventlet.hubs"), "_threadlocal", None)
+    if (hub := getattr(of_eventlet, "hub", None)) is not None:
+        if hub.running:
+            hub.abort(wait=True)
+        getattr(getattr(hub, "poll", None), "close", bool)()
+
+
 def suspended() -> tuple[list[Any], bool]:
     """The greenlets that wait, and whether that is all of them."""
     base = getattr(sys.modules.get("greenlet"), "greenlet", None)
@@ -60,7 +80,7 @@ def _all(base: type) -> list[Any]:
 
 
 def _reachable(base: type) -> Iterable[Any]:
-    """Follows references from the threads to gevent's hub, then to the main greenlet, and then to the server's pool."""
+    """Follows references from the threads to the hub, then to the main greenlet, and then to the server's pool."""
     from . import heap
 
     def hidden(each: Any) -> list[object]:

@@ -1,4 +1,4 @@
-"""Operating-system threads, also where gevent has swapped the standard library's for greenlets."""
+"""Operating-system threads, also where gevent or eventlet has swapped the standard library's for greenlets."""
 
 from __future__ import annotations
 
@@ -21,10 +21,14 @@ if TYPE_CHECKING:
     T = TypeVar("T")
     Stack = list[tuple[CodeType, int]]  # each call's code and line, innermost first
 
+EVENTLET_COPY = "__original_module_"  # in front of a name in `sys.modules`
+
 
 def _original(module: ModuleType, name: str) -> Any:
+    """gevent saves what it replaces. eventlet loads a second copy of the module first, and leaves that as it is."""
     saved = getattr(sys.modules.get("gevent.monkey"), "saved", {})
-    return saved.get(module.__name__, {}).get(name) or getattr(module, name)
+    unpatched = sys.modules.get(EVENTLET_COPY + module.__name__, module)
+    return saved.get(module.__name__, {}).get(name) or getattr(unpatched, name)
 
 
 get_ident: Callable[[], int] = _original(_thread, "get_ident")

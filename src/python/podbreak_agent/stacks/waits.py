@@ -46,7 +46,10 @@ def explain_waits(all_watched: list[Watched]) -> None:
         wait.holders = holders[wait.lock]
     in_cycles = _in_cycles({watched: wait.holders for watched, wait in waits.items()})
     for watched, wait in waits.items():
-        names = [f"{each.kind} {each.name}" for each in wait.holders[:MAX_HOLDERS]]
+        names = [
+            "a greenlet" if each.kind == each.name else f"{each.kind} {each.name}"
+            for each in wait.holders[:MAX_HOLDERS]
+        ]
         watched.wait = {"kind": wait.kind, "name": wait.name, "holders": names, "in_cycle": watched in in_cycles}
         for holder in wait.holders if wait.kind in KINDS.values() else ():
             holder.blocks += 1
@@ -61,7 +64,8 @@ def _wait_of(
     for index, frame in reversed(list(enumerate(frames))):
         own = _self_in(frame, ("acquire", "join"))
         if kind := _kind_of(own):
-            taken = (uses.taking(each) for each in frames[index + 1 :])
+            callers = (each for each in frames[index + 1 :] if _self_in(each, ("__enter__", "acquire")) is not own)
+            taken = map(uses.taking, callers)
             name = next((each[0] for each in taken if each and each[1] is own), contents.class_name(type(own)))
             return _Wait(kind, name, own)
         ident = attribute(own, "_ident") if base_named(own, "threading", "Thread") else None
