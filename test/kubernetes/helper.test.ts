@@ -22,7 +22,7 @@ describeUnless(clusterLack, "the ephemeral helper", () => {
     const app = (name, security = {}) =>
       pod(name, [withPython("app", APP)], { securityContext: { runAsUser: 1000, ...security } });
     await open.apply(app("app"), app("broken"), app("non-root", { runAsNonRoot: true }));
-    await guarded.apply(app("app"));
+    await guarded.apply(app("app", { runAsNonRoot: true }));
     for (const { kubectl } of [open, guarded])
       await kubectl("wait", "pods", "--all", "--for=condition=Ready", "--timeout=120s");
   });
@@ -48,17 +48,21 @@ describeUnless(clusterLack, "the ephemeral helper", () => {
     expect((await helpersIn(open, "app")).split(" ").sort()).toEqual(["podbreak-helper-1", "podbreak-helper-2"]);
   });
 
-  it.each([
-    ["runAsNonRoot", () => open, "non-root", /runAsNonRoot/],
-    ["Pod Security", () => guarded, "app", /violates PodSecurity "baseline.*SYS_PTRACE/],
-  ])("is refused under %s, with the pod left as it was", async (_, namespace, name, reason) => {
-    const instance = await instanceOf(namespace(), name);
+  it("starts in a pod with runAsNonRoot, where admission allows it", async () => {
+    const instance = await instanceOf(open, "non-root");
+    expect(await instance.helperRefusal(signal)).toBeUndefined();
+    expect(await useHelper(instance)).toBe("0 1000\n");
+  });
+
+  it("is refused under Pod Security, with the pod left as it was", async () => {
+    const instance = await instanceOf(guarded, "app");
+    const reason = /violates PodSecurity "baseline.*SYS_PTRACE/;
     expect(await instance.helperRefusal(signal)).toMatch(reason);
     await expect(useHelper(instance)).rejects.toMatchObject({
       code: "FORBIDDEN",
       message: expect.stringMatching(reason),
     });
-    expect(await helpersIn(namespace(), name)).toBe("");
+    expect(await helpersIn(guarded, "app")).toBe("");
   });
 
   it("says why it did not start, and is then replaced", async () => {

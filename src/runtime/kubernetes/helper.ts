@@ -74,12 +74,6 @@ async function addHelper(
   { python = "python3", dryRun }: { python?: string; dryRun?: "All" },
   signal: AbortSignal,
 ): Promise<string> {
-  // The API server would accept it, and the kubelet would then refuse to start it for the rest of the pod's life.
-  if (pod.spec.securityContext.runAsNonRoot) {
-    throw new PodbreakError("FORBIDDEN", `Pod ${pod.metadata.name} has runAsNonRoot, and a helper must run as root.`, {
-      hint: "SYS_PTRACE does nothing for other users. Let the app call prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY) instead.",
-    });
-  }
   // Two clients at once choose the same name, and the second patch then changes nothing.
   const name = `${NAME_PREFIX}${helpersIn(pod).length + 1}`;
   const helper = {
@@ -89,6 +83,8 @@ async function addHelper(
     targetContainerName: target.name,
     command: [python, ...SLEEP],
     securityContext: {
+      // The kubelet prefers a container's word to the pod's, so it is admission that decides.
+      runAsNonRoot: false,
       runAsUser: 0,
       runAsGroup: 0,
       allowPrivilegeEscalation: false,

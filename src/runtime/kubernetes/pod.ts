@@ -72,7 +72,6 @@ export const Pod = z.object({
     resources: Resources,
     shareProcessNamespace: z.boolean().optional(),
     hostPID: z.boolean().optional(),
-    securityContext: z.object({ runAsNonRoot: z.boolean().optional() }).default({}),
   }),
   status: Reason.extend({
     phase: z.string().default("Pending"),
