@@ -45,7 +45,10 @@ export class Shell {
     } = flags;
     const settings = { kubeconfig, context, namespace, container, pythonBin, debugpy, allowHelper, redact };
     const vocabulary = terminalWords(grammar, command);
-    this.toolkit = new Toolkit({ source: resolve(source), mappings, ...settings }, { vocabulary });
+    this.toolkit = new Toolkit(
+      { source: resolve(source), mappings, patienceS: flags.timeout, ...settings },
+      { vocabulary },
+    );
   }
 
   /** However the work ends, every session is detached before this returns. */

@@ -13,6 +13,11 @@ export async function pollUntil(ask: () => Promise<boolean>, milliseconds: numbe
     } catch (error) {
       if (signal.aborted || !(error instanceof PodbreakError && error.retryable) || patience-- === 0) throw error;
     }
-    await delay(milliseconds, undefined, { signal }).catch(() => Promise.reject(toPodbreakError(signal.reason)));
+    await pause(milliseconds, signal);
   }
+}
+
+/** Rejects with a coded error if the signal aborts. */
+export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return delay(milliseconds, undefined, { signal }).catch(() => Promise.reject(toPodbreakError(signal.reason)));
 }

@@ -50,6 +50,8 @@ export interface Scope {
   container?: string;
   /** Which runtime to list: one of its `kinds`. */
   kind?: string;
+  /** Lengthens the seconds that an engine or a cluster may take to answer. */
+  patienceS?: number;
 }
 
 export interface ClusterNames {

@@ -66,6 +66,8 @@ export interface Settings {
   pythonBin?: string;
   debugpy?: string;
   allowHelper?: boolean;
+  /** Lengthens the seconds that an engine or a cluster may take to answer. */
+  patienceS?: number;
   /** Secrets are masked unless this is false. */
   redact?: boolean;
 }

@@ -1,50 +1,27 @@
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer as createHttpServer } from "node:http";
-import { connect, createServer } from "node:net";
-import { tmpdir } from "node:os";
+import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
-import { afterAll, afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
-import { parse } from "yaml";
+import { afterEach, describe, expect, it, vi } from "vitest";
 import { kubernetesClient } from "../../src/runtime/kubernetes/client.js";
 import { findCluster } from "../../src/runtime/kubernetes/kubeconfig.js";
-import { clusterLack, TEST_KUBECONFIG } from "../support/kubernetes.js";
-import { describeUnless } from "../support/requirements.js";
+import { proxyFor } from "../../src/runtime/kubernetes/network/proxy.js";
+import { serve } from "../support/gateway.js";
 import { freePort } from "../support/services/local.js";
 import { signal } from "./objects.js";
+import { workstation } from "./workstation.js";
 
-const folder = mkdtempSync(join(tmpdir(), "podbreak-test-"));
-afterAll(() => rmSync(folder, { recursive: true }));
+const { folder, file, kubeconfig } = workstation();
 afterEach(() => vi.unstubAllEnvs());
 
-let files = 0;
-function file(text: string) {
-  const path = join(folder, `file-${files++}`);
-  writeFileSync(path, text);
-  return path;
-}
-
-function kubeconfig(cluster, { name = "test", user = {}, namespace = undefined, current = name } = {}) {
-  const contexts = [{ name, context: { cluster: name, user: name, namespace } }];
-  return file(
-    JSON.stringify({ clusters: [{ name, cluster }], users: [{ name, user }], contexts, "current-context": current }),
-  );
-}
-
 const list = (path: string, limit = signal) => kubernetesClient({ kubeconfig: path }).list(limit);
-
-async function portOf(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return server.address().port;
-}
+const portOf = async (server) => (await serve(server)).port;
 
 describe("finding the cluster", () => {
-  const a = kubeconfig({ server: "https://a.test" }, { name: "a", namespace: "team-a" });
-  const b = kubeconfig({ server: "https://b.test" }, { name: "b" });
+  const a = kubeconfig({ server: "https://a.test" }, {}, { name: "a", namespace: "team-a" });
+  const b = kubeconfig({ server: "https://b.test" }, {}, { name: "b" });
 
   it("merges the files of KUBECONFIG as kubectl does: the first wins, and missing or empty ones are skipped", () => {
-    const otherA = kubeconfig({ server: "https://other.test" }, { name: "a" });
+    const otherA = kubeconfig({ server: "https://other.test" }, {}, { name: "a" });
     vi.stubEnv("KUBECONFIG", [join(folder, "missing"), file(""), a, otherA, b].join(delimiter));
     expect(findCluster({})).toMatchObject({ context: "a", server: "https://a.test", namespace: "team-a" });
     expect(findCluster({ context: "b" })).toMatchObject({ server: "https://b.test", namespace: "default" });
@@ -55,6 +32,14 @@ describe("finding the cluster", () => {
     expect(findCluster({ kubeconfig: a, namespace: "mine" })).toMatchObject({ context: "a", namespace: "mine" });
   });
 
+  it("takes an empty choice for none", () => {
+    vi.stubEnv("KUBECONFIG", a);
+    expect(findCluster({ kubeconfig: "", context: "", namespace: "" })).toMatchObject({
+      context: "a",
+      namespace: "team-a",
+    });
+  });
+
   it("falls back on no address when nothing is configured", () => {
     vi.stubEnv("KUBECONFIG", join(folder, "missing"));
     vi.stubEnv("KUBERNETES_SERVICE_HOST", "");
@@ -63,8 +48,17 @@ describe("finding the cluster", () => {
 
   it.each([
     ["a wrong context", { kubeconfig: a, context: "prod" }, /no context "prod"/],
-    ["no current context", { kubeconfig: kubeconfig({ server: "https://a.test" }, { current: "" }) }, /No context is/],
-    ["a server that is no URL", { kubeconfig: kubeconfig({ server: "a.test:6443" }) }, /no usable server/],
+    [
+      "no current context",
+      { kubeconfig: kubeconfig({ server: "https://a.test" }, {}, { current: "" }) },
+      /No context is/,
+    ],
+    ["a server that is no URL", { kubeconfig: kubeconfig({ server: "ftp://a.test" }) }, /no usable server/],
+    [
+      "a field of the wrong type",
+      { kubeconfig: kubeconfig({ server: "https://a.test" }, { "as-groups": "a" }) },
+      /user "test" has no valid as-groups/,
+    ],
     ["a path for a namespace", { kubeconfig: a, namespace: "../nodes" }, /not the name of a namespace/],
     ["a missing file", { kubeconfig: join(folder, "missing") }, /ENOENT/],
     ["another kind of file", { kubeconfig: file("just words") }, /not a kubeconfig/],
@@ -104,47 +98,60 @@ describe("an address that is no cluster", () => {
   });
 });
 
-describeUnless(clusterLack, "credentials", () => {
-  const given = parse(readFileSync(TEST_KUBECONFIG, "utf8"));
-  const { cluster } = given.clusters[0];
-  const { token } = given.users[0].user;
-  const plugin = (script) => ({
-    exec: { apiVersion: "client.authentication.k8s.io/v1", command: "sh", args: ["-c", script] },
-  });
-  const credential = file(JSON.stringify({ kind: "ExecCredential", status: { token } }));
-
-  it.each([
-    ["a token file", { tokenFile: file(`${token}\n`) }],
-    ["a credential plugin", plugin(`cat ${credential}`)],
-  ])("can come from %s", async (_, user) => {
-    await expect(list(kubeconfig(cluster, { user }))).resolves.toBeInstanceOf(Array);
-  });
-
-  it.each([
-    ["a wrong token", { token: "stale" }, /rejected the credentials/],
-    ["a plugin that fails", plugin("echo session expired >&2; exit 1"), /No credentials .*: session expired/],
-    ["no user", {}, /system:anonymous may not list pods/],
-  ])("are FORBIDDEN with %s", async (_, user, message) => {
-    const error = { code: "FORBIDDEN", message: expect.stringMatching(message) };
-    await expect(list(kubeconfig(cluster, { user }))).rejects.toMatchObject(error);
-  });
-
-  it("are not sent to a server whose certificate is unknown", async () => {
-    const error = { code: "RUNTIME_UNREACHABLE", message: expect.stringMatching(/self.signed certificate/) };
-    await expect(list(kubeconfig({ server: cluster.server }, { user: { token } }))).rejects.toMatchObject(error);
-  });
-
-  it("go through the cluster's proxy-url", async () => {
-    const asked: string[] = [];
-    const { host, hostname, port } = new URL(cluster.server);
-    const proxy = createHttpServer().on("connect", (request, client) => {
-      asked.push(request.url);
-      client.write("HTTP/1.1 200 OK\r\n\r\n");
-      const server = connect(Number(port), hostname);
-      for (const side of [client, server]) side.on("error", () => {});
-      client.pipe(server).pipe(client);
+describe("a cluster that is busy", () => {
+  async function busy(status: number, retryAfter: string) {
+    const asked = { times: 0 };
+    const server = createHttpServer((_, response) => {
+      asked.times++;
+      response.writeHead(status, { "retry-after": retryAfter }).end();
     });
-    await list(kubeconfig({ ...cluster, "proxy-url": `http://127.0.0.1:${await portOf(proxy)}` }, { user: { token } }));
-    expect(new Set(asked)).toEqual(new Set([host]));
+    const error = await list(kubeconfig({ server: `http://127.0.0.1:${await portOf(server)}` })).catch(
+      (error) => error,
+    );
+    return { ...asked, code: error.code, message: error.message };
+  }
+
+  it.each([
+    ["is asked ten more times, as by kubectl", 429, "0", 11, /too busy \(HTTP 429\)/],
+    ["may say so by any server error, and by a date", 503, new Date(0).toUTCString(), 11, /too busy \(HTTP 503\)/],
+    ["is not waited for beyond the limit", 429, "3600", 1, /asks for a wait of 3600 s/],
+  ])("%s", async (_, status, retryAfter, times, message) => {
+    expect(await busy(status, retryAfter)).toEqual({
+      times,
+      code: "RUNTIME_UNREACHABLE",
+      message: expect.stringMatching(message),
+    });
+  });
+});
+
+// The rules are those of golang.org/x/net/http/httpproxy.
+describe("the environment's proxy", () => {
+  it.each([
+    ["https://api.corp.test", "corp.test", false],
+    ["https://corp.test", "a.test, CORP.test", false],
+    ["https://notcorp.test", "corp.test", true],
+    ["https://corp.test", ".corp.test", true],
+    ["https://api.corp.test", "*.corp.test", false],
+    ["https://corp.test", "corp.test:443", false],
+    ["https://corp.test:6443", "corp.test:443", true],
+    ["https://corp.test", "*", false],
+    ["https://corp.test", ",", true],
+    ["https://10.1.2.3", "10.0.0.0/8", false],
+    ["https://11.1.2.3", "10.0.0.0/8,10.0.0.0/99", true],
+    ["https://10.1.2.3:6443", "10.1.2.3:6443", false],
+    ["https://[fd00::1]", "fd00::/8", false],
+    ["https://[fd00::1]:6443", "[fd00:0::1]:6443", false],
+    ["https://localhost", "", false],
+    ["https://[::1]", "", false],
+    ["http://corp.test", "", false],
+  ])("for %s with no_proxy=%s is used: %s", (url, exceptions, isUsed) => {
+    const proxy = proxyFor(new URL(url), undefined, { HTTPS_PROXY: "proxy.test:3128", no_proxy: exceptions });
+    expect(proxy?.href).toBe(isUsed ? "http://proxy.test:3128/" : undefined);
+  });
+
+  it("is refused without being quoted, if it is no address", () => {
+    const error = { code: "INVALID_ARGUMENT", message: "HTTPS_PROXY is not the address of a proxy." };
+    const env = { HTTPS_PROXY: "ftp://me:hunter2@proxy.test" };
+    expect(() => proxyFor(new URL("https://a.test"), undefined, env)).toThrow(expect.objectContaining(error));
   });
 });

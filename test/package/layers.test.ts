@@ -28,7 +28,7 @@ const LAYERS = [
 ];
 const CLIENTS = {
   dockerode: "runtime/docker/",
-  "@kubernetes/client-node": "runtime/kubernetes/",
+  socks: "runtime/kubernetes/",
   "@modelcontextprotocol/sdk": "mcp/",
   commander: "cli/",
 };

@@ -12,13 +12,13 @@ import { containerInstance } from "./instance.js";
 import type { DockerTarget } from "./target.js";
 
 /** Docker and Compose. `folder` chooses among Compose projects that have a service of the same name. */
-export function dockerClient(folder: string): RuntimeClient<DockerTarget> {
+export function dockerClient(folder: string, patienceS?: number): RuntimeClient<DockerTarget> {
   let engine: Engine | undefined;
   /** A bare service name keeps meaning the project that it first meant. */
   const projects = new Map<string, string | undefined>();
 
   async function connect(signal: AbortSignal): Promise<{ engine: Engine; containers: ContainerInfo[] }> {
-    engine ??= await Engine.connect(signal);
+    engine ??= await Engine.connect(signal, patienceS);
     const all = await engine.ask((docker) => docker.listContainers({ all: true }), signal);
     const containers = all
       .map((each) => ({ ...each, Labels: each.Labels ?? {} }))

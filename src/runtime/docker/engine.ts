@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import { Agent as TlsAgent } from "node:https";
 import { Duplex } from "node:stream";
 import { promisify } from "node:util";
@@ -6,6 +7,8 @@ import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
+import { Throttled, whileThrottled } from "../throttling.js";
+import { userAgent } from "../user-agent.js";
 import { type EngineEndpoint, findEndpoint } from "./endpoint.js";
 import { SshAgent } from "./ssh.js";
 
@@ -24,26 +27,29 @@ export class Engine {
   private constructor(
     private readonly client: Docker,
     private readonly endpoint: EngineEndpoint,
+    private readonly patienceS: number,
     /** Podman answers Docker's API, but leaves parts of it out. */
     readonly isPodman = false,
-  ) {}
+  ) {
+    throwWhenThrottled(client);
+  }
 
-  static async connect(signal: AbortSignal): Promise<Engine> {
+  /** `patienceS` lengthens the wait for a first answer, and for an engine that says it is busy. */
+  static async connect(signal: AbortSignal, patienceS = 0): Promise<Engine> {
     const endpoint = findEndpoint();
-    const seconds = endpoint.url.startsWith("ssh:") ? SSH_GREETING_S : GREETING_S;
-    const probe = new Engine(clientFor(endpoint), endpoint);
-    const { ApiVersion, MinAPIVersion, Components } = await withDeadline(
-      seconds,
-      () => unreachable(endpoint, `no answer in ${seconds} s`),
+    const seconds = Math.max(endpoint.url.startsWith("ssh:") ? SSH_GREETING_S : GREETING_S, patienceS);
+    const probe = new Engine(clientFor(endpoint), endpoint, patienceS);
+    const silence = () => unreachable(endpoint, `no answer in ${seconds} s`);
+    const { ApiVersion, MinAPIVersion, Components } = await probe.ask(
+      (docker) => withDeadline(seconds, silence, signal, (due) => unlessAborted(docker.version(), due)),
       signal,
-      (abortSignal) => probe.ask((docker) => docker.version(), abortSignal),
     );
     if (typeof ApiVersion !== "string") throw unreachable(endpoint, "what answers there is not a Docker engine");
     const [, agreed] = [MinAPIVersion ?? "1.0", KNOWN_API, ApiVersion].sort((a, b) =>
       a.localeCompare(b, "en", { numeric: true }),
     );
     const isPodman = Array.isArray(Components) && Components.some(({ Name }) => Name === "Podman Engine");
-    return new Engine(clientFor(endpoint, `v${agreed}`), endpoint, isPodman);
+    return new Engine(clientFor(endpoint, `v${agreed}`), endpoint, patienceS, isPodman);
   }
 
   /** Whether the engine's host paths are this machine's. */
@@ -51,9 +57,11 @@ export class Engine {
     return /^(unix|npipe):/.test(this.endpoint.url);
   }
 
+  /** `request` must make one request, since it is made again if the engine, or a gateway before it, is busy. */
   async ask<T>(request: (docker: Docker) => Promise<T>, signal: AbortSignal): Promise<T> {
     try {
-      return await unlessAborted(request(this.client), signal);
+      const patience = { server: `The Docker engine at ${this.endpoint.url}`, patienceS: this.patienceS };
+      return await whileThrottled(() => unlessAborted(request(this.client), signal), patience, signal);
     } catch (error) {
       signal.throwIfAborted();
       throw this.coded(error);
@@ -62,8 +70,9 @@ export class Engine {
 
   /** A request whose answer is a stream. The signal covers only its start. */
   stream(request: { path: string; method: string; [option: string]: unknown }, signal: AbortSignal): Promise<unknown> {
-    const options = { ...request, isStream: true, statusCodes: { 200: true } };
-    return this.ask(({ modem }) => promisify(modem.dial.bind(modem))(options), signal);
+    // The client changes the options that it is given, so each try has its own.
+    const options = () => ({ ...request, isStream: true, statusCodes: { 200: true } });
+    return this.ask(({ modem }) => promisify(modem.dial.bind(modem))(options()), signal);
   }
 
   /** Joins a container's input and output. dockerode's own `attach` sends its options as a body, which would be input. */
@@ -76,6 +85,7 @@ export class Engine {
   }
 
   private coded(error: unknown): PodbreakError {
+    if (error instanceof PodbreakError) return error;
     const refusal = Refusal.safeParse(error).data;
     if (!refusal) return unreachable(this.endpoint, messageOf(error));
     const message = `Docker says: ${refusal.json?.message ?? messageOf(error).trim()}`;
@@ -89,9 +99,36 @@ export class Engine {
   }
 }
 
+type Done = (error: unknown, answer?: unknown) => void;
+/** The step of docker-modem that sees each answer. It is not in the library's declarations. */
+type BuildPayload = (
+  ...args: [unknown, unknown, unknown, unknown, unknown, Partial<IncomingMessage>, unknown, Done]
+) => void;
+
+/** The client's own errors leave out the answer's headers, and so `Retry-After`. */
+function throwWhenThrottled({ modem }: Docker): void {
+  const steps = modem as unknown as { buildPayload: BuildPayload };
+  const build = steps.buildPayload.bind(modem);
+  steps.buildPayload = (...args) => {
+    const [, , , , , response, , done] = args;
+    const throttled = Throttled.from(response.statusCode ?? 0, response.headers?.["retry-after"]);
+    if (!throttled) return build(...args);
+    response.destroy?.();
+    done(throttled);
+  };
+}
+
 function clientFor(endpoint: EngineEndpoint, version?: string): Docker {
+  const headers = { "User-Agent": userAgent() };
   // dockerode fills whatever is left out from DOCKER_HOST, so name every field.
-  const blank = { version, host: undefined, port: undefined, socketPath: undefined, protocol: "http" as const };
+  const blank = {
+    version,
+    host: undefined,
+    port: undefined,
+    socketPath: undefined,
+    protocol: "http" as const,
+    headers,
+  };
   const [, scheme = "tcp", address = endpoint.url] = /^(\w+):\/\/(.*)$/.exec(endpoint.url) ?? [];
   if (scheme === "unix" || scheme === "npipe") return new Docker({ ...blank, socketPath: address });
   if (!["tcp", "http", "https", "ssh"].includes(scheme) || !URL.canParse(`${scheme}://${address}`)) {
@@ -119,6 +156,8 @@ function unreachable({ url, origin }: EngineEndpoint, reason: string): PodbreakE
 
 function remedy(url: string, reason: string): string {
   if (url.startsWith("ssh:")) return `Check that \`ssh ${url} docker version\` works without asking anything.`;
+  if (reason.startsWith("no answer"))
+    return "Check it with `docker info`. If it is only slow, allow it more time with --timeout.";
   if (reason.includes("EACCES")) return "Add your user to the docker group, or use a rootless engine.";
   if (/certificate|SSL|TLS/.test(reason)) return "Check the certificates in DOCKER_CERT_PATH, or those of the context.";
   return "Start Docker, or point DOCKER_HOST or DOCKER_CONTEXT at a running engine. For Kubernetes, pass -n NAMESPACE.";

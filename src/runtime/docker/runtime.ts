@@ -35,6 +35,6 @@ export const docker: Runtime<DockerTarget> = {
     };
   },
 
-  connect: async ({ folder }) => (await import("./client.js")).dockerClient(folder),
+  connect: async ({ folder, patienceS }) => (await import("./client.js")).dockerClient(folder, patienceS),
   doctor: { found: (count) => `the engine answers, and has ${count} containers` },
 };

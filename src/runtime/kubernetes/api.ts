@@ -1,12 +1,14 @@
 import { once } from "node:events";
-import http, { type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
+import type { ClientRequest, IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import WebSocket from "ws";
 import type * as z from "zod";
-import { messageOf, PodbreakError, toPodbreakError } from "../../errors.js";
-import { unlessAborted, withDeadline } from "../../waiting.js";
+import { PodbreakError } from "../../errors.js";
+import { unlessAborted } from "../../waiting.js";
+import { Throttled } from "../throttling.js";
+import { ClusterConnection } from "./connection.js";
 import type { Cluster } from "./kubeconfig.js";
+import { answerTo, startRequest } from "./network/agent.js";
 import { type Attempt, refusal } from "./refusal.js";
 
 export interface ApiRequest {
@@ -28,10 +30,6 @@ export interface ApiRequest {
   remove?: boolean;
 }
 
-/** How long the API server may take to begin an answer, so that a dead address is reported within 10 s. */
-const READ_LIMIT_S = 6;
-/** The same where it must first hear from a node or an admission webhook. */
-const RELAYED_LIMIT_S = 30;
 /** Load balancers drop a connection that is silent for a minute. */
 const PING_INTERVAL_MS = 20_000;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -40,12 +38,16 @@ function verbOf({ patch, create, remove, name }: ApiRequest): string {
   return patch ? "patch" : create ? "create" : remove ? "delete" : name ? "get" : "list";
 }
 
-/**
- * The three ways to talk to the API server. The client library supplies the credentials, but its own calls cannot
- * be aborted, have no back-pressure, and lose the reason when a stream is refused.
- */
+/** The three ways to talk to the API server: for an object, a stream of bytes, or a WebSocket. */
 export class Api {
-  constructor(readonly cluster: Cluster) {}
+  private readonly connection: ClusterConnection;
+
+  constructor(
+    readonly cluster: Cluster,
+    patienceS?: number,
+  ) {
+    this.connection = new ClusterConnection(cluster, patienceS);
+  }
 
   async json<Value>(request: ApiRequest, schema: z.ZodType<Value>, signal: AbortSignal): Promise<Value> {
     const response = await this.stream(request, signal);
@@ -62,7 +64,7 @@ export class Api {
 
   /** The body of a successful answer. The signal covers all of it. */
   stream(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
-    return this.begin(request, signal, async (url, options, patience) => {
+    return this.connection.send(async ({ options, patience, watch }) => {
       const { patch, create, remove, metadataOnly } = request;
       const body = patch ?? create;
       const headers = {
@@ -71,25 +73,22 @@ export class Api {
         ...(body && { "content-type": patch ? "application/strategic-merge-patch+json" : "application/json" }),
       };
       const method = patch ? "PATCH" : create ? "POST" : remove ? "DELETE" : "GET";
-      const call = (url.protocol === "http:" ? http : https).request(url, { ...options, method, headers, signal });
-      // A later failure also reaches the response, whose reader reports it.
-      call.on("error", () => {}).end(body && JSON.stringify(body));
-      patience.addEventListener("abort", () => call.destroy(patience.reason));
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        call.once("response", resolve).once("error", reject);
-      });
-      if (![200, 201, 202].includes(response.statusCode ?? 0)) throw await this.refused(request, response);
-      return response;
-    });
+      const call = startRequest(this.urlOf(request), { ...options, method, headers, signal });
+      watch(call);
+      const response = await answerTo(call, body && JSON.stringify(body), patience);
+      if ([200, 201, 202].includes(response.statusCode ?? 0)) return response;
+      throw await unlessAborted(this.refused(request, response), patience).finally(() => response.destroy());
+    }, signal);
   }
 
   /** An open WebSocket, paused so that no message is missed. It emits no unhandled `error`. The signal covers the start. */
   socket(request: ApiRequest, protocols: string[], signal: AbortSignal): Promise<WebSocket> {
-    return this.begin(request, signal, async (url, options, patience) => {
-      // The two option types differ only in how they spell header values and nulls.
-      const socket = new WebSocket(url, protocols, {
+    return this.connection.send(async ({ options, patience, watch }) => {
+      // The two option types differ only in how they spell header values.
+      const socket = new WebSocket(this.urlOf(request), protocols, {
         ...(options as WebSocket.ClientOptions),
         perMessageDeflate: false,
+        finishRequest: (call: ClientRequest) => watch(call.end()),
       });
       socket.on("error", () => {}).once("open", () => socket.pause());
       const refused = new Promise<never>((_, reject) => {
@@ -103,38 +102,12 @@ export class Api {
       }
       const pings = setInterval(() => socket.ping(), PING_INTERVAL_MS).unref();
       return socket.once("close", () => clearInterval(pings));
-    });
+    }, signal);
   }
 
   /** Gives a code to whatever broke a request or its answer. */
   failure(error: unknown, signal: AbortSignal): PodbreakError {
-    if (signal.aborted) return toPodbreakError(signal.reason);
-    if (error instanceof PodbreakError) return error;
-    const { server, context } = this.cluster;
-    // With several addresses to try, Node reports an AggregateError that has no message.
-    const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error).trim();
-    return new PodbreakError("RUNTIME_UNREACHABLE", `Cannot reach the cluster at ${server}: ${reason}`, {
-      hint: `Check that context "${context}" is the right one, and that \`kubectl --context ${context} get pods\` works.`,
-      details: { server, context },
-      cause: error,
-    });
-  }
-
-  /** `send` must give up when `patience` aborts, which it no longer does once `send` has returned. */
-  private async begin<Answer>(
-    request: ApiRequest,
-    signal: AbortSignal,
-    send: (url: URL, options: RequestOptions, patience: AbortSignal) => Promise<Answer>,
-  ): Promise<Answer> {
-    const limitS = request.subresource || request.create || request.remove ? RELAYED_LIMIT_S : READ_LIMIT_S;
-    const silence = () => new Error(`no answer in ${limitS} s`);
-    try {
-      // A credential plugin may wait for a login in the browser, so the limit starts after it.
-      const options = await unlessAborted(this.cluster.requestOptions(), signal);
-      return await withDeadline(limitS, silence, signal, (patience) => send(this.urlOf(request), options, patience));
-    } catch (error) {
-      throw this.failure(error, signal);
-    }
+    return this.connection.failure(error, signal);
   }
 
   private urlOf({ group, namespace, resource, name, subresource, query = {} }: ApiRequest): URL {
@@ -150,13 +123,15 @@ export class Api {
     return url;
   }
 
-  private async refused(request: ApiRequest, response: IncomingMessage): Promise<PodbreakError> {
+  private async refused(request: ApiRequest, response: IncomingMessage): Promise<Error> {
     const attempt: Attempt = {
       verb: verbOf(request),
       resource: request.subresource ? `${request.resource}/${request.subresource}` : request.resource,
       namespace: request.namespace,
       context: this.cluster.context,
     };
-    return refusal(attempt, response.statusCode ?? 0, await text(response));
+    const { statusCode: status = 0, headers } = response;
+    const body = await text(response);
+    return Throttled.from(status, headers["retry-after"]) ?? refusal(attempt, status, body);
   }
 }

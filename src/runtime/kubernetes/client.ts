@@ -14,6 +14,7 @@ export interface KubernetesOptions extends ClusterChoice {
   /** Widens `list` only: a target is always looked for in one namespace. */
   allNamespaces?: boolean;
   container?: string;
+  patienceS?: number;
 }
 
 /** Reads nothing until its first call, so that a bad kubeconfig fails that call. */
@@ -21,7 +22,7 @@ export function kubernetesClient(options: KubernetesOptions): RuntimeClient<Kube
   let connection: { api: Api; chooser: ContainerChooser } | undefined;
   function connect() {
     if (!connection) {
-      const api = new Api(findCluster(options));
+      const api = new Api(findCluster(options), options.patienceS);
       connection = { api, chooser: new ContainerChooser(api, options.container) };
     }
     return connection;

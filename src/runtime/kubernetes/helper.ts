@@ -1,6 +1,6 @@
-import { setTimeout as delay } from "node:timers/promises";
-import { hasCode, PodbreakError, toPodbreakError } from "../../errors.js";
+import { hasCode, PodbreakError } from "../../errors.js";
 import type { ExecStream } from "../instance.js";
+import { pause } from "../polling.js";
 import type { Api } from "./api.js";
 import { execInPod } from "./exec.js";
 import { type Container, Pod, podRequest, statusOf } from "./pod.js";
@@ -110,7 +110,7 @@ async function untilRunning(api: Api, known: Pod, name: string, signal: AbortSig
       const why = [failure.reason, failure.message].filter(Boolean).join(": ");
       throw new PodbreakError("TARGET_NOT_RUNNING", `${subject} did not start: ${why}`, { hint });
     }
-    await delay(POLL_MS, undefined, { signal }).catch((error: unknown) => Promise.reject(toPodbreakError(error)));
+    await pause(POLL_MS, signal);
   }
   throw new PodbreakError("TIMEOUT", `${subject} has not started after ${START_LIMIT_MS / 1000} s.`, { hint });
 }

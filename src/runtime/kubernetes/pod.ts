@@ -1,11 +1,7 @@
 import * as z from "zod";
 import type { Api, ApiRequest } from "./api.js";
+import { list } from "./list.js";
 
-const list = <Item extends z.ZodType>(item: Item) =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
 const Strings = z.record(z.string(), z.string()).default({});
 
 export const Conditions = list(
@@ -41,7 +37,7 @@ const Container = z.object({
 });
 
 const Reason = z.object({ reason: z.string().optional(), message: z.string().optional() });
-const Termination = Reason.extend({ exitCode: z.number() });
+const Termination = Reason.extend({ exitCode: z.number(), containerID: z.string().optional() });
 
 const ContainerStatus = z.object({
   name: z.string(),

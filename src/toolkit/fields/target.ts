@@ -56,6 +56,7 @@ export function scopeOf(
     container: input.pod_container ?? settings.container,
     allNamespaces: input.all_namespaces,
     kind: input.kind,
+    patienceS: settings.patienceS,
   };
 }
 

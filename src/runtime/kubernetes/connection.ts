@@ -1,0 +1,118 @@
+import type { ClientRequest, OutgoingHttpHeaders } from "node:http";
+import { hasCode, messageOf, PodbreakError, toPodbreakError } from "../../errors.js";
+import { withDeadline } from "../../waiting.js";
+import { whileThrottled } from "../throttling.js";
+import { userAgent } from "../user-agent.js";
+import type { Cluster } from "./kubeconfig.js";
+import { referredFile } from "./login/credential.js";
+import { type Identity, Login } from "./login/login.js";
+import { type Route, type Routed, routed } from "./network/agent.js";
+import { proxyFor } from "./network/proxy.js";
+
+/** How long a connection may take to open, so that a dead address is reported within 10 s. */
+const CONNECT_LIMIT_S = 6;
+/** How long the API server may then take to begin an answer. It may first have to hear from a node or a webhook. */
+const ANSWER_LIMIT_S = 30;
+
+/** What one try at a request is given. */
+export interface Sending {
+  options: Routed & { headers: OutgoingHttpHeaders };
+  /** The try must give up when this aborts, which it no longer does once the try has returned. */
+  patience: AbortSignal;
+  /** To be called with the request, as soon as there is one. */
+  watch(call: ClientRequest): void;
+}
+
+/** Gets requests to the API server: by the right route, as the right user, within a limit, and again where that helps. */
+export class ClusterConnection {
+  private readonly login: Login;
+  private readonly route: Route;
+
+  /** `patienceS` lengthens each limit to that many seconds. */
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly patienceS = 0,
+  ) {
+    const { context, entry } = cluster;
+    const server = new URL(cluster.server);
+    const ca = entry["certificate-authority-data"] ?? referredFile(context, entry["certificate-authority"]);
+    const tls = { ca, serverName: entry["tls-server-name"], insecure: entry["insecure-skip-tls-verify"] };
+    this.route = { server, proxy: proxyFor(server, entry["proxy-url"]), tls };
+    this.login = new Login(cluster);
+  }
+
+  /** `attempt` throws `Throttled`, or the coded refusal, for an answer that is no success. */
+  async send<Answer>(attempt: (sending: Sending) => Promise<Answer>, signal: AbortSignal): Promise<Answer> {
+    const { login, patienceS } = this;
+    const server = `The cluster at ${this.cluster.server}`;
+    const sendAs = (identity: Identity) =>
+      whileThrottled(() => this.tryAs(identity, attempt, signal), { server, patienceS }, signal).catch(
+        (error: unknown) => Promise.reject(this.failure(error, signal)),
+      );
+    // A credential plugin may wait for a login in the browser, so the limits start after it.
+    const identity = await login.identity(signal);
+    const answer = await sendAs(identity).catch(async (error: unknown) => {
+      const isRejected = hasCode(error, "FORBIDDEN") && error.details.status === 401;
+      const renewed = isRejected ? await login.renew(identity, signal) : undefined;
+      if (!renewed) throw error;
+      return sendAs(renewed);
+    });
+    login.accepted();
+    return answer;
+  }
+
+  /** Gives a code to whatever broke a request or its answer. */
+  failure(error: unknown, signal: AbortSignal): PodbreakError {
+    if (signal.aborted) return toPodbreakError(signal.reason);
+    if (error instanceof PodbreakError) return error;
+    const { server, context } = this.cluster;
+    const { proxy } = this.route;
+    const through = proxy ? ` through ${proxy.protocol}//${proxy.host}` : "";
+    // With several addresses to try, Node reports an AggregateError that has no message.
+    const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error).trim();
+    const ifSlow = reason.startsWith("no answer") ? " If it is only slow, allow it more time with --timeout." : "";
+    return new PodbreakError("RUNTIME_UNREACHABLE", `Cannot reach the cluster at ${server}${through}: ${reason}`, {
+      hint: `Check that context "${context}" is the right one, and that \`kubectl --context ${context} get pods\` works.${ifSlow}`,
+      details: { server, context },
+      cause: error,
+    });
+  }
+
+  private async tryAs<Answer>(
+    identity: Identity,
+    attempt: (sending: Sending) => Promise<Answer>,
+    signal: AbortSignal,
+  ): Promise<Answer> {
+    const { authorization, impersonation, cert, key } = identity;
+    const headers = { "user-agent": userAgent(), ...(authorization && { authorization }), ...impersonation };
+    const route = { ...this.route, tls: { ...this.route.tls, cert, key } };
+    let sent: ClientRequest | undefined;
+    try {
+      return await this.within(ANSWER_LIMIT_S, signal, (patience) =>
+        // Once the request has its connection, it no longer heeds `opening`.
+        this.within(CONNECT_LIMIT_S, patience, (opening) =>
+          attempt({ options: { ...this.routed(route, opening), headers }, patience, watch: (call) => (sent = call) }),
+        ),
+      );
+    } catch (error) {
+      // The server may close a kept connection just as it is taken. Each try uses up one, so this ends.
+      const wasStale = sent?.reusedSocket && /ECONNRESET|EPIPE/.test(String((error as NodeJS.ErrnoException).code));
+      if (wasStale && sent?.method === "GET") return this.tryAs(identity, attempt, signal);
+      throw error;
+    }
+  }
+
+  private routed(route: Route, opening: AbortSignal): Routed {
+    try {
+      return routed(route, opening);
+    } catch (error) {
+      const message = `The client certificate or key of context "${this.cluster.context}" is not usable: ${messageOf(error)}`;
+      throw new PodbreakError("FORBIDDEN", message, { hint: "Both must be in PEM, and belong together." });
+    }
+  }
+
+  private within<Answer>(leastS: number, signal: AbortSignal, work: (limited: AbortSignal) => Promise<Answer>) {
+    const seconds = Math.max(leastS, this.patienceS);
+    return withDeadline(seconds, () => new Error(`no answer in ${seconds} s`), signal, work);
+  }
+}
