@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import { hasCode, messageOf, toPodbreakError } from "../errors.js";
+import { hasCode, messageOf, PodbreakError, toPodbreakError } from "../errors.js";
 import type { Instance } from "../runtime/instance.js";
+import { Outage } from "../runtime/outage.js";
 import type { Target } from "../runtime/target.js";
 import { settleEach, withDeadline } from "../waiting.js";
 import type { Debuggee } from "./debuggee.js";
@@ -29,6 +30,7 @@ export class TargetWorkers implements WorkerSource {
   private readonly following = new Map<string, Promise<void>>();
   private readonly retries = new Retries();
   private readonly closing = new AbortController();
+  private readonly outage = new Outage();
   private finding: Promise<void> | undefined;
 
   constructor(private readonly options: TargetWorkersOptions & ReplicaOptions) {
@@ -135,9 +137,10 @@ export class TargetWorkers implements WorkerSource {
   }
 
   private async findReplicas(observer: WorkerObserver): Promise<void> {
-    const late = () => new Error("The runtime did not answer.");
+    const late = () =>
+      new PodbreakError("TIMEOUT", "The runtime did not answer.", { hint: "Check the connection to it." });
     const instances = await withDeadline(FIND_LIMIT_S, late, this.closing.signal, (signal) =>
-      this.options.target.find(signal),
+      this.outage.watch(this.options.target.find(signal), this.closing.signal, observer.note),
     );
     for (const instance of instances) {
       const isNew = instance.state === "running" && !this.following.has(instance.id) && this.retries.isDue(instance.id);
