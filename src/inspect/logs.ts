@@ -1,4 +1,5 @@
 import type { Instance, LogLine, LogOptions } from "../runtime/instance.js";
+import { gapIn, LogPosition } from "../runtime/log-position.js";
 
 export interface ReplicaLine extends LogLine {
   instance: string;
@@ -33,19 +34,21 @@ export async function* mergedLogs(
     instances.map((instance) => advance({ instance: instance.name, lines: guarded(instance, wanted(instance)) }));
 
   if (instances.length === 1) return yield* asTheyCome(open(() => options));
-  const latest = new Map<string, string | undefined>();
+  const positions = new Map(instances.map(({ name }) => [name, new LogPosition()]));
   for await (const line of inOrder(open(() => ({ ...options, follow: false })))) {
-    latest.set(line.instance, line.time);
+    if (options.follow) positions.get(line.instance)?.advance(line);
     yield line;
   }
   if (!options.follow) return;
   const resume = ({ name }: Instance) => {
-    const time = latest.get(name);
-    return time ? { follow: true, since: new Date(time) } : options;
+    const since = positions.get(name)?.since;
+    // All of a log that had nothing to show is new, unless no lines were asked for.
+    return since || options.tail !== 0 ? { ...options, since: since ?? options.since, tail: undefined } : options;
   };
-  for await (const line of asTheyCome(open(resume))) {
-    if ((line.time ?? "") > (latest.get(line.instance) ?? "")) yield line;
-  }
+  const isNew = new Map(
+    [...positions].map(([name, at]) => [name, at.newLines(() => options.onTrouble?.(gapIn(name)))]),
+  );
+  for await (const line of asTheyCome(open(resume))) if (isNew.get(line.instance)?.(line)) yield line;
 }
 
 function advance({ instance, lines }: Omit<Cursor, "head">): Cursor {

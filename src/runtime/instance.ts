@@ -103,6 +103,8 @@ export interface LogOptions {
   follow?: boolean;
   /** The run before the last restart. */
   previous?: boolean;
+  /** While following: takes a sentence for the user when the log cannot be read, can be again, or has a gap. */
+  onTrouble?(text: string): void;
 }
 
 export interface LogLine {
@@ -110,6 +112,8 @@ export interface LogLine {
   time?: string;
   /** One whole line, without its line end. */
   text: string;
+  /** A followed stream ended before this line did. */
+  mayBeCut?: true;
 }
 
 /** A running program. Never end `stdin` while output is awaited: both client libraries then lose output. */

@@ -18,8 +18,8 @@ export class LogLineSplitter {
     for (const line of this.splitter.push(chunk)) yield this.parse(line);
   }
 
-  *end(): Generator<LogLine> {
-    for (const line of this.splitter.end()) yield this.parse(line);
+  *end(isFollowed = false): Generator<LogLine> {
+    for (const line of this.splitter.end()) yield { ...this.parse(line), ...(isFollowed && { mayBeCut: true }) };
   }
 
   private parse(latin1: string): LogLine {
@@ -30,10 +30,13 @@ export class LogLineSplitter {
   }
 }
 
-export async function* timestampedLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<LogLine> {
+export async function* timestampedLines(
+  chunks: AsyncIterable<Uint8Array>,
+  isFollowed = false,
+): AsyncGenerator<LogLine> {
   const splitter = new LogLineSplitter(true);
   for await (const chunk of chunks) yield* splitter.push(chunk);
-  yield* splitter.end();
+  yield* splitter.end(isFollowed);
 }
 
 function withoutStamps(latin1: string, start: number): string {

@@ -4,11 +4,13 @@ import { expect, it } from "vitest";
 import { dockerClient } from "../../src/runtime/docker/client.js";
 import { demultiplex } from "../../src/runtime/docker/multiplex.js";
 import type { LogLine, LogOptions } from "../../src/runtime/instance.js";
+import { LogPosition } from "../../src/runtime/log-position.js";
 import { docker } from "../support/docker.js";
-import { podbreak } from "../support/podbreak.js";
+import { gateway } from "../support/gateway.js";
+import { podbreak, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { forwardEngine, socketLack } from "./forwarder.js";
-import { runContainer } from "./writer.js";
+import { ENGINE, forwardEngine, socketLack } from "./forwarder.js";
+import { IDLE, runContainer, write } from "./writer.js";
 
 const NEVER = new AbortController().signal;
 const KIB = 1024;
@@ -42,6 +44,31 @@ it("Docker's frames are read the same wherever the reads cut them", async () => 
   );
 });
 
+it("a second reading goes on after the last line read, although lines share stamps and texts or are out of order", () => {
+  const groups = fc.uniqueArray(fc.tuple(fc.nat(999), fc.array(fc.constantFrom("", "a"), { minLength: 1 })), {
+    selector: ([milliseconds]) => milliseconds,
+  });
+  fc.assert(
+    fc.property(groups, fc.nat(), (stamped, cut) => {
+      const log = stamped.flatMap(([at, texts]) => texts.map((text) => ({ time: new Date(1e12 + at).toJSON(), text })));
+      const read = log.slice(0, cut % (log.length + 1));
+      const position = new LogPosition();
+      for (const line of read) position.advance(line);
+      const again = log.filter(({ time }) => new Date(time) >= (position.since ?? 0));
+      expect([...read, ...again.filter(position.newLines(() => expect.unreachable("No line is gone.")))]).toEqual(log);
+    }),
+  );
+});
+
+it("a second reading that lacks the last line read is reported as a gap, and goes on", () => {
+  const [first, second, third] = [1, 2, 3].map((at) => ({ time: new Date(at).toJSON(), text: "line" }));
+  const position = new LogPosition();
+  position.advance(first);
+  let gaps = 0;
+  expect([second, third].filter(position.newLines(() => gaps++))).toEqual([second, third]);
+  expect(gaps).toBe(1);
+});
+
 describeUnless(socketLack, "a container's log", () => {
   it.each([
     ["without a TTY", []],
@@ -62,6 +89,27 @@ describeUnless(socketLack, "a container's log", () => {
     using engine = await forwardEngine({ pieceBytes: 3 });
     const { stdout } = await podbreak(["logs", container.name], { env: { DOCKER_HOST: engine.url } });
     expect(stdout).toBe("größe\ntwo\n");
+  });
+
+  it("is followed through a reset and through requests to wait, each of which names podbreak", async () => {
+    await using container = await runContainer(IDLE);
+    await write(container.name, "one\n");
+    const [told, agents] = [new Set(), new Set()];
+    const before = ({ url, headers }) => {
+      agents.add(headers["user-agent"]?.split("/")[0]);
+      return !told.has(url) && told.add(url) && { status: 429, headers: { "retry-after": "0" } };
+    };
+    const engine = await gateway({ socketPath: ENGINE.slice("unix://".length), before });
+    await using following = await start(["logs", "-f", container.name], {
+      env: { DOCKER_HOST: `tcp://127.0.0.1:${engine.port}` },
+    });
+    await following.until(/one\n/);
+    engine.drop();
+    await write(container.name, "two\n");
+    await following.until(/two\n/);
+    await docker("stop", container.name);
+    expect([await following.exited, following.stdout, following.stderr]).toEqual([0, "one\ntwo\n", ""]);
+    expect(agents).toEqual(new Set(["podbreak"]));
   });
 
   it("can be cut by run, by time and by count", async () => {

@@ -1,53 +1,82 @@
 import { addAbortSignal, Readable } from "node:stream";
 import { PodbreakError } from "../../errors.js";
+import { type LogSource, readLog } from "../followed-log.js";
 import type { LogLine, LogOptions } from "../instance.js";
 import { LogLineSplitter, timestampedLines } from "../log-lines.js";
 import { lastLines } from "../tail.js";
 import type { Engine } from "./engine.js";
 import { demultiplex } from "./multiplex.js";
 
-export async function* containerLogs(
+/** One run of a container. All its runs share one log. */
+interface Run {
+  id: string;
+  name: string;
+  tty: boolean;
+  startedAt: string;
+}
+
+export function containerLogs(
   engine: Engine,
-  container: { id: string; tty: boolean; startedAt: string },
+  run: Run,
   options: LogOptions,
   signal: AbortSignal,
-): AsyncGenerator<LogLine> {
+): AsyncIterable<LogLine> {
+  const source: LogSource = {
+    name: run.name,
+    open: (wanted, signal) => openLog(engine, run, wanted, signal),
+    async ended(signal) {
+      const { State: now } = await engine.ask((docker) => docker.getContainer(run.id).inspect(), signal);
+      if (now.StartedAt === run.startedAt) return now.Running && !now.Restarting ? undefined : source;
+      const next = { ...run, startedAt: now.StartedAt };
+      return { open: (wanted, signal) => openLog(engine, next, { ...wanted, previous: true }, signal) };
+    },
+  };
+  return readLog(source, options, signal);
+}
+
+async function openLog(
+  engine: Engine,
+  run: Run,
+  options: LogOptions,
+  signal: AbortSignal,
+): Promise<AsyncIterable<LogLine>> {
+  const { follow = false, previous, since, tail } = options;
   const seconds = (date: Date) => (date.getTime() / 1000).toFixed(3);
   const query = {
     stdout: true,
     stderr: true,
     timestamps: true,
-    follow: options.follow ?? false,
+    follow,
     // The engine takes the tail before it applies `until`, which would leave nothing of an earlier run.
-    tail: options.previous ? "all" : (options.tail ?? "all"),
-    ...(options.since && { since: seconds(options.since) }),
-    ...(options.previous && { until: seconds(new Date(container.startedAt)) }),
+    tail: previous ? "all" : (tail ?? "all"),
+    ...(since && { since: seconds(since) }),
+    ...(previous && { until: seconds(new Date(run.startedAt)) }),
   };
   // dockerode's own `logs` holds the whole log in memory unless it follows.
-  const body = await engine.stream(
-    { path: `/containers/${container.id}/logs?`, method: "GET", options: query },
-    signal,
-  );
-  if (!(body instanceof Readable)) return;
-  addAbortSignal(signal, body);
-  try {
-    const lines = container.tty ? timestampedLines(body) : separateStreams(body);
-    yield* options.previous && options.tail !== undefined ? await lastLines(options.tail, lines) : lines;
-  } catch (cause) {
-    signal.throwIfAborted();
-    throw new PodbreakError("RUNTIME_UNREACHABLE", "The log stream broke.", { hint: "Try again.", cause });
-  } finally {
-    body.destroy();
-  }
+  const answer = await engine.stream({ path: `/containers/${run.id}/logs?`, method: "GET", options: query }, signal);
+  const body = addAbortSignal(signal, answer instanceof Readable ? answer : Readable.from([]));
+  // The reader below hears of an error too, even one that came before it began.
+  body.on("error", () => {});
+  return (async function* () {
+    try {
+      const lines = run.tty ? timestampedLines(body, follow) : separateStreams(body, follow);
+      yield* previous && tail !== undefined ? await lastLines(tail, lines) : lines;
+    } catch (cause) {
+      signal.throwIfAborted();
+      throw new PodbreakError("RUNTIME_UNREACHABLE", "The log stream broke.", { hint: "Try again.", cause });
+    } finally {
+      body.destroy();
+    }
+  })();
 }
 
 /** A long line on stdout may be interrupted by one on stderr. */
-async function* separateStreams(body: Readable): AsyncGenerator<LogLine> {
+async function* separateStreams(body: Readable, isFollowed: boolean): AsyncGenerator<LogLine> {
   const splitters = new Map<number, LogLineSplitter>();
   for await (const [stream, bytes] of demultiplex(body)) {
     const splitter = splitters.get(stream) ?? new LogLineSplitter(true);
     splitters.set(stream, splitter);
     yield* splitter.push(bytes);
   }
-  for (const splitter of splitters.values()) yield* splitter.end();
+  for (const splitter of splitters.values()) yield* splitter.end(isFollowed);
 }

@@ -1,21 +1,52 @@
 import { hasCode, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
+import { type LogSource, readLog } from "../followed-log.js";
 import type { LogLine, LogOptions } from "../instance.js";
 import { timestampedLines } from "../log-lines.js";
 import type { Api } from "./api.js";
-import { type Pod, podRequest } from "./pod.js";
+import { Pod, podRequest, statusOf } from "./pod.js";
 
 /** What the kubelet sends, with status 200 and no timestamp, once it has collected the container. */
 const COLLECTED = "unable to retrieve container logs for ";
 
 /** Between the runs of a crashing container, the kubelet gives the last run's logs even without `previous`. */
-export async function* podLogs(
+export function podLogs(
+  api: Api,
+  pod: Pod,
+  container: string,
+  options: LogOptions,
+  signal: AbortSignal,
+): AsyncIterable<LogLine> {
+  const { name, uid } = pod.metadata;
+  const runId = statusOf(pod, container)?.containerID;
+  const source: LogSource = {
+    name,
+    open: (wanted, signal) => openLog(api, pod, container, wanted, signal),
+    async ended(signal) {
+      const now = await api.json(podRequest(pod), Pod, signal);
+      const status = statusOf(now, container);
+      // A StatefulSet gives the next pod the same name.
+      if (now.metadata.uid === uid && status) {
+        if (status.containerID === runId) return status.state.running ? undefined : source;
+        if (status.lastState.terminated?.containerID === runId) {
+          return { open: (wanted, signal) => source.open({ ...wanted, previous: true }, signal) };
+        }
+      }
+      throw new PodbreakError("TARGET_NOT_FOUND", `The run of "${container}" in pod ${name} is gone, with its log.`, {
+        hint: "Follow the log again, for the run that has replaced it.",
+      });
+    },
+  };
+  return readLog(source, options, signal);
+}
+
+async function openLog(
   api: Api,
   pod: Pod,
   container: string,
   { tail, since, follow, previous }: LogOptions,
   signal: AbortSignal,
-): AsyncGenerator<LogLine> {
+): Promise<AsyncIterable<LogLine>> {
   const noEarlierRun = () =>
     new PodbreakError("TARGET_NOT_FOUND", `Pod ${pod.metadata.name} keeps no earlier run of "${container}".`, {
       hint: `Leave out ${mention.argument("previous")}. Kubernetes keeps only the run before the last restart.`,
@@ -26,19 +57,21 @@ export async function* podLogs(
   });
   // The server drops the fraction of a second from `sinceTime`.
   const earliest = since?.toISOString().replace("Z", "000000Z") ?? "";
-  try {
-    for await (const line of timestampedLines(response)) {
-      if (line.time !== undefined) {
-        if (line.time >= earliest) yield line;
-      } else if (!line.text.startsWith(COLLECTED)) {
-        yield line;
-      } else if (previous) {
-        throw noEarlierRun();
+  return (async function* () {
+    try {
+      for await (const line of timestampedLines(response, follow)) {
+        if (line.time !== undefined) {
+          if (line.time >= earliest) yield line;
+        } else if (!line.text.startsWith(COLLECTED)) {
+          yield line;
+        } else if (previous) {
+          throw noEarlierRun();
+        }
       }
+    } catch (error) {
+      throw api.failure(error, signal);
+    } finally {
+      response.destroy();
     }
-  } catch (error) {
-    throw api.failure(error, signal);
-  } finally {
-    response.destroy();
-  }
+  })();
 }

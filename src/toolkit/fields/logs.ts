@@ -25,7 +25,7 @@ export async function* linesOf(
     call.note(`The log of ${name} is left out: ${messageOf(error)}`);
   for await (const { instance, text } of mergedLogs(
     instances,
-    { tail, follow, previous, since },
+    { tail, follow, previous, since, onTrouble: call.progress },
     report,
     call.signal,
   )) {
