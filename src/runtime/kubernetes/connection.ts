@@ -6,7 +6,7 @@ import { userAgent } from "../user-agent.js";
 import type { Cluster } from "./kubeconfig.js";
 import { referredFile } from "./login/credential.js";
 import { type Identity, Login } from "./login/login.js";
-import { type Route, type Routed, routed } from "./network/agent.js";
+import { type Routed, routed, type ServerRoute } from "./network/agent.js";
 import { proxyFor } from "./network/proxy.js";
 
 /** How long a connection may take to open, so that a dead address is reported within 10 s. */
@@ -26,7 +26,7 @@ export interface Sending {
 /** Gets requests to the API server: by the right route, as the right user, within a limit, and again where that helps. */
 export class ClusterConnection {
   private readonly login: Login;
-  private readonly route: Route;
+  private readonly route: ServerRoute;
 
   /** `patienceS` lengthens each limit to that many seconds. */
   constructor(
@@ -102,7 +102,7 @@ export class ClusterConnection {
     }
   }
 
-  private routed(route: Route, opening: AbortSignal): Routed {
+  private routed(route: ServerRoute, opening: AbortSignal): Routed {
     try {
       return routed(route, opening);
     } catch (error) {

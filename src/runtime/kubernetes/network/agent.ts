@@ -9,7 +9,7 @@ import { checksFor, secureContextOf, type TlsSettings } from "./trust.js";
 import { dial, tunnel, whenReady } from "./tunnel.js";
 
 /** The way to a server. Requests that go the same way share their connections, over all calls of this process. */
-export interface Route {
+export interface ServerRoute {
   server: URL;
   proxy?: URL;
   tls: TlsSettings;
@@ -27,7 +27,7 @@ const ROUTES_KEPT = 32;
 
 const agents = new Map<string, http.Agent>();
 
-export function routed(route: Route, opening: AbortSignal): Routed {
+export function routed(route: ServerRoute, opening: AbortSignal): Routed {
   const key = JSON.stringify([route.server.origin, route.proxy, route.tls]);
   const agent = agents.get(key) ?? newAgent(route);
   // Each new client certificate is a new route. The connections of a forgotten one close once they are idle.
@@ -58,7 +58,7 @@ export async function answerTo(
   });
 }
 
-function newAgent({ server, proxy, tls }: Route): http.Agent {
+function newAgent({ server, proxy, tls }: ServerRoute): http.Agent {
   const isSecure = server.protocol === "https:";
   const secureContext = isSecure || proxy?.protocol === "https:" ? secureContextOf(tls) : undefined;
   const tlsFor = (url: URL): ConnectionOptions => ({ secureContext, ...checksFor(addressOf(url).host, tls) });
