@@ -21,7 +21,14 @@ export function nvimDapConfiguration({ name, connect: { host, port } }: LaunchCo
   return [
     'local dap = require("dap")',
     `dap.adapters.podbreak = { type = "server", host = "${host}", port = ${port} }`,
+    // Otherwise nvim-dap resumes every request that stops while another is stopped. It reads this by the adapter's name.
+    "dap.defaults.podbreak.auto_continue_if_many_stopped = false",
     "dap.configurations.python = dap.configurations.python or {}",
     `table.insert(dap.configurations.python, { name = ${JSON.stringify(name)}, type = "podbreak", request = "attach" })`,
   ].join("\n");
+}
+
+/** The same for Emacs' dape, as a form to evaluate. */
+export function dapeConfiguration({ type, request, connect: { host, port } }: LaunchConfiguration): string {
+  return `(dape '(host "${host}" port ${port} :type "${type}" :request "${request}"))`;
 }

@@ -42,6 +42,8 @@ describeUnless(python.lack, "opening the endpoint", () => {
     expect(port).not.toBe(taken);
     expect(printed).toContain(JSON.stringify(configuration, null, 2));
     expect(printed).toContain(`type = "server", host = "127.0.0.1", port = ${port}`);
+    expect(printed).toContain("\ndap.defaults.podbreak.auto_continue_if_many_stopped = false\n");
+    expect(printed).toContain(`(dape '(host "127.0.0.1" port ${port} :type "debugpy" :request "attach"))`);
 
     const line = lineOf(file, "# mark: sync");
     await using editor = await TestEditor.connect(port, { [file]: [{ line }] }, configuration);

@@ -1,4 +1,8 @@
-import { type LaunchConfiguration, nvimDapConfiguration } from "../../editor/launch-configuration.js";
+import {
+  dapeConfiguration,
+  type LaunchConfiguration,
+  nvimDapConfiguration,
+} from "../../editor/launch-configuration.js";
 
 export function editorInstructions(configuration: LaunchConfiguration, howToEnd: string): string {
   const { host, port } = configuration.connect;
@@ -7,6 +11,8 @@ export function editorInstructions(configuration: LaunchConfiguration, howToEnd:
     JSON.stringify(configuration, null, 2),
     "nvim-dap:",
     nvimDapConfiguration(configuration),
+    "Emacs, with dape:",
+    dapeConfiguration(configuration),
     `Listening for editors on ${host}:${port}. ${howToEnd}`,
   ].join("\n\n");
 }
