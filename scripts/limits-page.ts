@@ -15,6 +15,7 @@ import { WINDOW } from "../src/link/channel.js";
 import { MAX_FRAME_BYTES } from "../src/link/frames.js";
 import { PING_MS } from "../src/link/link.js";
 import { MAX_CLIENTS, MAX_REQUEST_BYTES } from "../src/mcp/http/clients.js";
+import { LARGE_REPLY_BYTES, USUAL_REPLY_BYTES } from "../src/mcp/reply.js";
 import { LONGEST_CALL_S } from "../src/mcp/server.js";
 import { exec } from "../src/operations/exec.js";
 import { PAGE_ENTRIES } from "../src/operations/output.js";
@@ -34,7 +35,6 @@ import { MAX_BACKGROUND_PROBES } from "../src/toolkit/background.js";
 import { BACKGROUND_WAIT_S } from "../src/toolkit/fields/requests.js";
 import { MAX_KEPT_RECORDINGS, MAX_KEPT_REQUESTS } from "../src/toolkit/kept.js";
 import { MAX_SESSIONS } from "../src/toolkit/sessions.js";
-import { MAX_REPLY_BYTES } from "../src/toolkit/size.js";
 import { MAX_PROCESSES } from "../src/workers/at-address.js";
 import { MAX_CHILDREN } from "../src/workers/child-tally.js";
 import { MAX_WORKERS } from "../src/workers/replica.js";
@@ -107,7 +107,7 @@ export function limitsPage(): string {
       ["An MCP call", `${LONGEST_CALL_S} s, or \`--timeout\``, "A wait returns what it has; other work gets `TIMEOUT`"],
       [
         "An MCP result",
-        `${bytes(MAX_REPLY_BYTES)} of JSON`,
+        `${USUAL_REPLY_BYTES / 1000} KB, or ${LARGE_REPLY_BYTES / 1000} KB [if asked for](../agents.md#results), or \`--max-result\``,
         "The largest fields are cut, with `truncated` and a note. A log keeps its end.",
       ],
       ["An HTTP request", bytes(MAX_REQUEST_BYTES), "Status 413"],

@@ -59,8 +59,10 @@ export function worded<T>(value: T, vocabulary: Vocabulary): T {
   );
 }
 
+export const sentencesOf = (text: string) => text.split(/(?<=[.?]) /);
+
 function wordedText(text: string, vocabulary: Vocabulary): string {
-  const sentences = text.split(/(?<=[.?]) /).flatMap((sentence) => {
+  const sentences = sentencesOf(text).flatMap((sentence) => {
     let isWhole = true;
     const result = sentence.replace(MARK, (_, kind: keyof Vocabulary, words: string) => {
       const [name = "", ...rest] = words.split(" ");

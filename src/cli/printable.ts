@@ -14,8 +14,3 @@ export function printable<T>(value: T): T {
     }),
   );
 }
-
-/** JSON and YAML escape the first 32 control characters only, and some terminals obey the others. */
-export function escaped(document: string): string {
-  return document.replace(/[\x7F-\x9F]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
-}

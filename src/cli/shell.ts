@@ -2,13 +2,14 @@ import { resolve } from "node:path";
 import { inspect } from "node:util";
 import type * as z from "zod";
 import { PodbreakError, toPodbreakError } from "../errors.js";
+import { escapedJson, escapedYaml } from "../escaping.js";
 import type { Operation } from "../toolkit/operation.js";
 import { failureOf, type Result, type Success } from "../toolkit/result.js";
 import { type CallOptions, Toolkit } from "../toolkit/toolkit.js";
 import { EXIT } from "./exit.js";
 import type { GlobalFlags } from "./grammar/global.js";
 import type { CommandGrammar, Grammar } from "./grammar/shapes.js";
-import { escaped, printable } from "./printable.js";
+import { printable } from "./printable.js";
 import { Terminal } from "./terminal.js";
 import { terminalWords } from "./vocabulary.js";
 
@@ -90,7 +91,7 @@ export class Shell {
   /** The target that the command names, by its argument or by `-l`. */
   target(argument: string | undefined): string {
     const { selector } = this.flags;
-    const [target, extra] = [argument, selector && `-l ${selector}`].filter((each) => each !== undefined);
+    const [target, extra] = [argument, selector ? `-l ${selector}` : undefined].filter((each) => each !== undefined);
     if (target !== undefined && extra === undefined) return target;
     throw new PodbreakError(
       "INVALID_ARGUMENT",
@@ -108,6 +109,7 @@ export class Shell {
   ): Promise<Result<Op>> {
     return this.toolkit.call(operation, input, {
       signal: this.signal,
+      keepsEmpty: true, // `-d ""` is a body, and `--in "$UNSET"` must not come to mean this machine
       timeout: this.flags.timeout,
       onProgress: (text) => this.terminal.progress(printable(text)),
       onLine: (line) => this.terminal.print(printable(line)),
@@ -131,11 +133,9 @@ export class Shell {
   ): Promise<void> {
     const { terminal, flags } = this;
     const result = given.ok ? given : this.toolkit.mask(given); // an error that a command threw has not been masked yet
-    if (flags.output === "json") return terminal.print(escaped(JSON.stringify(result, null, series ? 0 : 2)));
-    if (flags.output === "yaml") {
-      const yaml = (await import("yaml")).default.stringify(result);
-      return terminal.print(escaped(`${series ? "---\n" : ""}${yaml}`.trimEnd()));
-    }
+    if (flags.output === "json") return terminal.print(escapedJson(result, series ? 0 : 2));
+    if (flags.output === "yaml")
+      return terminal.print(`${series ? "---\n" : ""}${await escapedYaml(result)}`.trimEnd());
     const safe = printable(result);
     for (const note of safe.notes) terminal.note(note);
     if (!safe.ok) {

@@ -3,23 +3,26 @@ import { raisingArguments } from "../toolkit/call-effect.js";
 import type { Operation } from "../toolkit/operation.js";
 import type { Toolkit } from "../toolkit/toolkit.js";
 import { SCHEMAS } from "./schemas.js";
-import { toolName } from "./vocabulary.js";
+import type { Selection } from "./selection.js";
+import { sentencesFor, toolName } from "./vocabulary.js";
 
-/** The tools that the policy allows, each with the arguments that it allows. */
-export function listTools(operations: readonly Operation[], toolkit: Pick<Toolkit, "offers">): Tool[] {
+/** The tools that are offered, each with the arguments that are. */
+export function listTools(operations: readonly Operation[], toolkit: Toolkit, selection?: Selection): Tool[] {
   return operations
     .filter((operation) => toolkit.offers(operation))
     .map((operation) => {
       const refused = raisingArguments(operation).filter(([name]) => !toolkit.offers(operation, { [name]: true }));
-      return toolOf(
-        operation,
-        refused.map(([name]) => name),
-      );
+      const unlisted = [
+        ...refused.map(([name]) => name),
+        ...(selection?.get(operation.name) ?? []),
+        ...(toolkit.settings.allowHelper === false ? ["allow_helper"] : []),
+      ];
+      return toolOf(operation, sentencesFor(operation.description, toolkit), unlisted);
     });
 }
 
 /** The annotations describe the most that a call with the listed arguments can do. */
-export function toolOf(operation: Operation, unlisted: readonly string[] = []): Tool {
+function toolOf(operation: Operation, description: string, unlisted: readonly string[]): Tool {
   const schemas = SCHEMAS[operation.name];
   if (!schemas) throw new Error(`${operation.name} is not in the catalogue.`);
   const listed = Object.entries(schemas.inputSchema.properties ?? {}).filter(([name]) => !unlisted.includes(name));
@@ -27,7 +30,7 @@ export function toolOf(operation: Operation, unlisted: readonly string[] = []): 
   const effects = [operation.effect, ...raised.map(([, effect]) => effect)];
   return {
     name: toolName(operation),
-    description: operation.description,
+    description,
     inputSchema: { ...schemas.inputSchema, properties: Object.fromEntries(listed) },
     outputSchema: schemas.outputSchema,
     annotations: {

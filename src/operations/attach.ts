@@ -18,16 +18,16 @@ import { setBreakpoint } from "./set-breakpoint.js";
 const Input = z.strictObject({
   ...targetFields,
   ...injectionFields,
-  port: Port.default(DEFAULT_PORT),
-  host: string("text").optional(),
-  wait_for_client: z.boolean().optional(),
-  log_to: string("text").optional(),
+  port: Port.default(DEFAULT_PORT).describe("For editors"),
+  host: string("text").optional().describe("Unused"),
+  wait_for_client: z.boolean().optional().describe("Unused"),
+  log_to: string("text").optional().describe("Any text keeps the debugger's log"),
   ...childrenField,
   breakpoints: z.array(string("place")).optional().describe("FILE:LINE or a function"),
   ...onlyField,
   apply_plan: z.boolean().optional().describe("Break at the plan's first target"),
-  just_my_code: z.boolean().default(true).describe("With false, steps enter libraries"),
-  max_pause_s: z.number().positive().max(86_400).optional().describe("Overrides the computed pause limit"),
+  just_my_code: z.boolean().default(true).describe("False allows library frames"),
+  max_pause_s: z.number().positive().max(86_400).optional().describe("Resume a stop after this"),
 });
 type Input = z.infer<typeof Input>;
 

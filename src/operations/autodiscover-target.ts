@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { listTargets } from "../runtime/runtimes.js";
 import { scopeFields, scopeOf } from "../toolkit/fields/target.js";
 import { operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
@@ -7,7 +6,7 @@ import { ContainerRow, containerRow } from "./list-containers.js";
 
 export const autodiscoverTarget = operation({
   name: "autodiscover_target",
-  description: "Finds the running Python service that fits the hints best. Changes nothing.",
+  description: "Finds the running Python service that fits the hints best.",
   effect: "read",
   input: z.strictObject({
     service_hint: string("text").optional(),
@@ -18,9 +17,7 @@ export const autodiscoverTarget = operation({
 
   async run(input, call) {
     const [service, image] = [input.service_hint?.toLowerCase(), input.image_hint?.toLowerCase()];
-    const running = (await listTargets(scopeOf(input, call), call.signal)).filter(({ status }) =>
-      /^(up|running)/i.test(status),
-    );
+    const running = (await call.list(scopeOf(input, call))).filter(({ status }) => /^(up|running)/i.test(status));
     const scored = running.map((listing) => {
       const [name, from] = [listing.name.toLowerCase(), listing.image.toLowerCase()];
       const isExact = service !== undefined && (name === service || listing.service?.toLowerCase() === service);

@@ -23,13 +23,13 @@ export const breakpointPlan = operation({
   name: "breakpoint_plan",
   description:
     "Reads a target's logs and names the lines to break at, best first: the latest failure's root cause, its callers and " +
-    "the route's handler. Pass a target's file and line to debugpy_set_breakpoint as they are. Injects nothing.",
+    "the route's handler. Injects nothing.",
   effect: "read",
   input: z.strictObject({
     ...targetFields,
     tail: z.int().nonnegative().max(MAX_TAIL).optional().meta({
       default: DEFAULT_TAIL,
-      description: "Lines per replica. Left out, more are read if these explain nothing",
+      description: "Lines; if unset, more as needed",
     }),
     ...endpointField,
     ...pythonField,

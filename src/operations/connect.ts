@@ -6,7 +6,7 @@ import { operation } from "../toolkit/operation.js";
 
 export const connect = operation({
   name: "connect",
-  description: "Checks whether a session or a debugpy is at an address. Changes nothing.",
+  description: "Checks whether a session or a debugpy is at an address.",
   effect: "read",
   input: z.strictObject(sessionFields),
   output: z.object({ ...addressFields, listening: z.boolean(), next_steps: z.array(z.string()) }),

@@ -40,7 +40,11 @@ export const context = operation({
   description:
     "Describes a target: processes with roles, Python, path mappings, drift, pause limit and the way in. Injects nothing.",
   effect: "read",
-  input: z.strictObject({ ...targetFields, port: Port.default(DEFAULT_PORT), ...pythonField }),
+  input: z.strictObject({
+    ...targetFields,
+    port: Port.default(DEFAULT_PORT).describe("Where debugpy may listen"),
+    ...pythonField,
+  }),
   output: z.object({
     container: z.string(),
     working_dir: z.string().nullable(),

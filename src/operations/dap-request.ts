@@ -10,7 +10,7 @@ export const dapRequest = operation({
   optIn: true,
   input: z.strictObject({
     ...sessionFields,
-    command: string("code").min(1),
+    command: string("code").min(1).describe("Such as stackTrace"),
     arguments: tagged("code", z.record(z.string(), z.unknown())).default({}),
   }),
   output: z.object({ command: z.string(), success: z.boolean(), message: z.string().nullable(), body: z.unknown() }),

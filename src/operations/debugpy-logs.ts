@@ -13,12 +13,13 @@ const { source, ...fields } = targetFields;
 
 export const debugpyLogs = operation({
   name: "debugpy_logs",
-  description: "Shows the debugger's own logs, not the service's. Changes nothing.",
+  description: "Shows the debugger's own logs, not the service's.",
   effect: "read",
+  amount: "tail",
   input: z.strictObject({
     ...fields,
-    log_dir: string("place").min(1).optional(),
-    tail: z.int().positive().max(10_000).default(200),
+    log_dir: string("place").min(1).optional().describe("In the container"),
+    tail: z.int().positive().max(10_000).default(200).describe("Lines"),
   }),
   output: z.object({ container: z.string(), log_dir: z.string(), files: z.array(z.string()), logs: z.string() }),
 

@@ -61,7 +61,7 @@ const CHECKS: Record<string, Checker> = {
 
 export const doctor = operation({
   name: "doctor",
-  description: "Checks what podbreak can reach from this machine. Changes nothing.",
+  description: "Checks what podbreak can reach from this machine.",
   effect: "read",
   input: z.strictObject({}),
   output: z.object({ checks: z.array(Check) }),

@@ -13,7 +13,7 @@ export const evaluate = operation({
     ...sessionFields,
     expression: string("code").min(1).max(100_000),
     frame_id: z.int().optional(),
-    context: string("text").default("repl"),
+    context: string("text").default("repl").describe("Unused"),
     timeout_s: z.number().positive().default(10),
   }),
   output: z.object({

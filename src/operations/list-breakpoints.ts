@@ -5,7 +5,7 @@ import { operation } from "../toolkit/operation.js";
 
 export const listBreakpoints = operation({
   name: "list_breakpoints",
-  description: "Lists a session's breakpoints, where each bound, and its hits. Changes nothing.",
+  description: "Lists a session's breakpoints, where each bound, and its hits.",
   effect: "read",
   input: z.strictObject(sessionFields),
   output: z.object({ breakpoints: z.array(Breakpoint) }),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Listing } from "../runtime/runtime.js";
-import { listTargets, RUNTIMES } from "../runtime/runtimes.js";
+import { RUNTIMES } from "../runtime/runtimes.js";
 import { scopeFields, scopeOf } from "../toolkit/fields/target.js";
 import { operation } from "../toolkit/operation.js";
 
@@ -41,12 +41,15 @@ export function containerRow({
 
 export const listContainers = operation({
   name: "list_containers",
-  description: "Lists Docker containers, or pods if a namespace or context is given. Changes nothing.",
+  description: "Lists Docker containers, or pods if a namespace or context is given.",
   effect: "read",
   input: z.strictObject({
     ...scopeFields,
     all_namespaces: z.boolean().optional(),
-    kind: z.enum(RUNTIMES.flatMap(({ kinds }) => kinds[0] ?? [])).optional(),
+    kind: z
+      .enum(RUNTIMES.flatMap(({ kinds }) => kinds[0] ?? []))
+      .optional()
+      .describe("processes: this machine's"),
   }),
   output: z.object({ containers: z.array(ContainerRow) }),
   command: {
@@ -57,7 +60,7 @@ export const listContainers = operation({
   },
 
   async run(input, call) {
-    const listings = await listTargets(scopeOf(input, call), call.signal);
+    const listings = await call.list(scopeOf(input, call));
     return { containers: listings.map(containerRow) };
   },
 });

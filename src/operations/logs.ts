@@ -9,6 +9,7 @@ export const logs = operation({
   name: "logs",
   description: "Reads the last lines that a target's replicas have logged, in order. Changes nothing.",
   effect: "read",
+  amount: "tail",
   input: LogSelection.extend({ tail: z.int().nonnegative().max(MAX_TAIL).default(250) }),
   output: z.object({ container: z.string(), tail: z.int(), logs: z.string() }),
 

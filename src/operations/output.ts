@@ -7,10 +7,12 @@ export const PAGE_ENTRIES = 100;
 
 export const output = operation({
   name: "output",
-  description: "Reads what the program and logpoints have written since a cursor. Changes nothing.",
+  description: "Reads what the program and logpoints have written since a cursor.",
   effect: "read",
   input: z.strictObject({ ...sessionFields, since: z.int().nonnegative().default(0).describe("The last next_since") }),
   output: z.object({ entries: z.array(OutputEntry), next_since: z.int(), more: z.boolean() }),
+  afterCut: ({ entries }, whole) =>
+    entries.length < whole.entries.length ? { next_since: entries.at(-1)?.seq, more: true } : {},
 
   async run({ since, ...address }, call) {
     const { output: buffer } = sessionOf(address, call).session;

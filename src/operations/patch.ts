@@ -26,7 +26,7 @@ const Input = z.strictObject({
   revert: z.boolean().optional(),
   resend: tagged("request", z.union([z.string(), z.boolean()]))
     .optional()
-    .describe("A captured request's id, or true to wait for a failing one. It is sent again, with its side effects."),
+    .describe("A captured request's id, or true for the next failing one. Repeats its side effects"),
   only,
   status,
   request_port,

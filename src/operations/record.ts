@@ -42,7 +42,7 @@ export const record = operation({
     at: string("place").optional().describe("A function, such as a task"),
     raises: z.boolean().optional().describe("Wait for one with an uncaught exception"),
     turns: z.int().min(1).max(10_000).default(DEFAULT_TURNS).describe("Of each loop, to keep"),
-    save: string("local_path").optional(),
+    save: string("local_path").optional().describe("A local file for it"),
   }),
   output: Output,
   command: {

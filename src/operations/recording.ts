@@ -20,7 +20,7 @@ export const recording = operation({
   effect: "read",
   input: z.strictObject({
     recording_id: string("text").optional(),
-    file: string("local_path").optional(),
+    file: string("local_path").optional().describe("A saved recording"),
     source: targetFields.source,
     step: z.int().optional().describe("The stack and variables there"),
     call: z.int().optional().describe("The lines of the call that has this step"),

@@ -17,7 +17,7 @@ export const sessionStart = operation({
   input: z.strictObject({
     ...sessionFields,
     ...targetFields,
-    container: string("target").optional(),
+    container: string("target").optional().describe("A target"),
     ...mappingsField,
   }),
   output: SessionStatus,

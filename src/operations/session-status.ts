@@ -4,7 +4,7 @@ import { operation } from "../toolkit/operation.js";
 
 export const sessionStatus = operation({
   name: "session_status",
-  description: "Shows a session's workers, breakpoints and stops. Changes nothing.",
+  description: "Shows a session's workers, breakpoints and stops.",
   effect: "read",
   input: z.strictObject(sessionFields),
   output: SessionStatus,

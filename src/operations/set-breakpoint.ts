@@ -14,7 +14,7 @@ export const setBreakpoint = operation({
   input: z.strictObject({
     ...sessionFields,
     ...placeFields,
-    statement: string("place").optional(),
+    statement: string("place").optional().describe("Text of a line in file"),
     exception: ExceptionName.optional().describe("A class's name, raised, uncaught or user_uncaught"),
     expected_content: string("text").optional().describe("Set nothing unless the line has this text"),
     condition: string("code").optional().describe("A Python expression, run in the service"),

@@ -32,13 +32,14 @@ export const snapshot = operation({
     "Captures the stack and its locals on all workers, without pausing; then detaches. At a line, at an exception, or with " +
     "`status` in the next request that fails. By default at the plan's first target. `request`, `replay` and `resend` send a real request.",
   effect: "debug",
+  amount: "hits",
   input: z.strictObject({
     ...waitingFields,
     at: z.array(string("place")).max(20).default([]).describe('FILE:LINE, FILE:"statement" or a function'),
-    exception: ExceptionName.optional(),
-    condition: string("code").optional(),
+    exception: ExceptionName.optional().describe("A class's name"),
+    condition: string("code").optional().describe("Python; capture only if true"),
     expressions: z.array(string("code").max(10_000)).max(20).default([]).describe("Evaluated at each hit"),
-    hits: z.int().positive().max(MAX_HITS).default(1),
+    hits: z.int().positive().max(MAX_HITS).default(1).describe("Captures to wait for"),
   }),
   output: Output,
   command: {

@@ -15,17 +15,18 @@ const Input = z.strictObject({
   ...targetFields,
   container: targetFields.container.optional().describe("Read this target, with no session"),
   ...pythonField,
-  file: string("place"),
+  file: string("place").describe("In the checkout or container"),
   line: z.int().positive().default(1),
   context_lines: z.int().nonnegative().max(500).default(20),
-  checkout: z.boolean().optional(),
+  checkout: z.boolean().optional().describe("Show the local file"),
 });
 type Input = z.infer<typeof Input>;
 
 export const source = operation({
   name: "source",
-  description: "Shows numbered lines of the code that a session or a target runs, or of the checkout. Changes nothing.",
+  description: "Shows numbered lines of the code that a session or a target runs, or of the checkout.",
   effect: "read",
+  amount: "context_lines",
   input: Input,
   output: z.object({ file: z.string(), line: z.int(), source: z.string() }),
 

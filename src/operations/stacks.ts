@@ -16,14 +16,15 @@ export const stacks = operation({
     "For a hung service: which threads and asyncio tasks are stuck, where, for which request, and what they wait for. " +
     "The likeliest cause comes first. Pauses nothing. With `core`, reads a crashed process's core file.",
   effect: "debug",
+  amount: "all",
   input: z.strictObject({
     ...targetFields,
     container: targetFields.container.optional(),
     ...injectionFields,
     locals: z.boolean().optional(),
     native: z.boolean().optional().describe("Add C frames; stops the worker for a moment"),
-    all: z.boolean().optional().describe("Fold nothing"),
-    core: string("local_path").optional(),
+    all: z.boolean().optional().describe("Idle threads and all frames"),
+    core: string("local_path").optional().describe("A local core file"),
     root: string("local_path").optional().describe("The image's files, for `core`"),
   }),
   output: Stacks,

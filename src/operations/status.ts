@@ -48,8 +48,8 @@ export const status = operation({
   effect: "read",
   input: z.strictObject({
     ...targetFields,
-    port: Port.default(DEFAULT_PORT),
-    host: string("text").default("127.0.0.1"),
+    port: Port.default(DEFAULT_PORT).describe("Where debugpy may listen"),
+    host: string("text").default("127.0.0.1").describe("Only echoed"),
     ...pythonField,
   }),
   output: z.object({

@@ -5,7 +5,7 @@ import { operation } from "../toolkit/operation.js";
 
 export const threads = operation({
   name: "threads",
-  description: "Lists every worker's threads, with all frames of the stopped ones. Changes nothing.",
+  description: "Lists every worker's threads, with all frames of the stopped ones.",
   effect: "read",
   input: z.strictObject(sessionFields),
   output: z.object({ threads: z.array(Thread) }),

@@ -7,14 +7,15 @@ export const variables = operation({
   name: "variables",
   description: "Lists a stopped frame's variables, or expands one by its ref. Runs none of the service's code.",
   effect: "read",
+  amount: "count",
   input: z.strictObject({
     ...sessionFields,
     frame_id: z.int().optional(),
     scope: z
       .preprocess((scope) => (typeof scope === "string" ? scope.toLowerCase() : scope), z.enum(["locals", "globals"]))
       .default("locals"),
-    ref: z.int().optional(),
-    start: z.int().nonnegative().default(0),
+    ref: z.int().optional().describe("A variable's, to expand"),
+    start: z.int().nonnegative().default(0).describe("The last next_start"),
     count: z.int().positive().max(500).default(50),
   }),
   output: z.object({
@@ -23,6 +24,8 @@ export const variables = operation({
     variables: z.array(Variable),
     next_start: z.int().nullable(),
   }),
+  afterCut: ({ variables }, whole, { start }) =>
+    variables.length < whole.variables.length ? { next_start: Number(start ?? 0) + variables.length } : {},
 
   async run({ frame_id: frame, scope, ref, start, count, ...address }, call) {
     const { session } = sessionOf(address, call);

@@ -23,6 +23,8 @@ export interface Runtime<Parsed = unknown> {
   instanceNames?(target: Parsed): ((instance: Instance) => string[]) | undefined;
   /** The context and namespace in effect, for a runtime that has them. */
   cluster?(scope: Scope): Promise<ClusterNames>;
+  /** Which one of its kind the scope and the environment choose, for a runtime that has several. It contacts nothing. */
+  identify?(scope: Scope): Promise<RuntimeIdentity>;
   connect(scope: Scope): Promise<RuntimeClient<Parsed>>;
   /** For `podbreak doctor`: why the check is skipped, and what to say of a listing that worked. */
   readonly doctor?: { skip?(scope: Scope): string | undefined; found(count: number): string };
@@ -53,6 +55,9 @@ export interface Scope {
   /** Lengthens the seconds that an engine or a cluster may take to answer. */
   patienceS?: number;
 }
+
+/** Such as a Docker engine's address, or a cluster's context, server and namespace. */
+export type RuntimeIdentity = Record<string, string>;
 
 export interface ClusterNames {
   context: string;

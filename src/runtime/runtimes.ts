@@ -2,7 +2,7 @@ import { PodbreakError } from "../errors.js";
 import { docker } from "./docker/runtime.js";
 import { kubernetes } from "./kubernetes/runtime.js";
 import { local } from "./local/runtime.js";
-import type { Listing, Runtime, Scope } from "./runtime.js";
+import type { Runtime, RuntimeClient, RuntimeIdentity, Scope } from "./runtime.js";
 
 export const RUNTIMES: readonly Runtime[] = [docker, kubernetes, local];
 
@@ -16,6 +16,12 @@ export function runtimeToList(scope: Scope): Runtime {
   });
 }
 
-export async function listTargets(scope: Scope, signal: AbortSignal): Promise<Listing[]> {
-  return (await runtimeToList(scope).connect(scope)).list(signal);
+/** `onConnect` is told which engine or cluster the client is for, before anything is asked of it. */
+export async function connectTo(
+  runtime: Runtime,
+  scope: Scope,
+  onConnect?: (identity: RuntimeIdentity) => void,
+): Promise<RuntimeClient<unknown>> {
+  if (onConnect && runtime.identify) onConnect(await runtime.identify(scope));
+  return runtime.connect(scope);
 }

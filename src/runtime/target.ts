@@ -2,8 +2,8 @@ import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { ADDRESS_FORM, parseAddress, type TcpAddress } from "./address.js";
 import type { Instance } from "./instance.js";
-import type { ClusterNames, RuntimeClient, Scope } from "./runtime.js";
-import { RUNTIMES } from "./runtimes.js";
+import type { ClusterNames, RuntimeClient, RuntimeIdentity, Scope } from "./runtime.js";
+import { connectTo, RUNTIMES } from "./runtimes.js";
 
 /** What the user named, tied to its runtime and scope. Making one contacts nothing. */
 export interface Target {
@@ -22,7 +22,7 @@ export interface Target {
   find(signal: AbortSignal): Promise<Instance[]>;
 }
 
-export function parseTarget(text: string, scope: Scope): Target {
+export function parseTarget(text: string, scope: Scope, onConnect?: (identity: RuntimeIdentity) => void): Target {
   const key = JSON.stringify([text, scope.context, scope.namespace, scope.container]);
   const address = parseAddress(text);
   if (address) {
@@ -39,7 +39,7 @@ export function parseTarget(text: string, scope: Scope): Target {
       instanceNames: runtime.instanceNames?.(parsed),
       cluster: async () => runtime.cluster?.(scope),
       async find(signal) {
-        client ??= runtime.connect(scope);
+        client ??= connectTo(runtime, scope, onConnect);
         return (await client).resolve(parsed, signal);
       },
     };

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { Operation } from "./operation.js";
@@ -22,6 +22,14 @@ export function parseArguments<Input extends z.ZodObject>(
     hint: mention.usage(name, valid),
     details: { valid },
   });
+}
+
+/** Models fill in arguments that they have no use for. An empty text or list for an optional one means nothing. */
+export function withoutEmpty({ input }: Operation, given: object): object {
+  const isEmpty = (value: unknown) => value === "" || (Array.isArray(value) && value.length === 0);
+  const isOptional = (name: string) =>
+    Object.hasOwn(input.shape, name) && z.safeParse(input.shape[name], undefined).success;
+  return Object.fromEntries(Object.entries(given).filter(([name, value]) => !(isEmpty(value) && isOptional(name))));
 }
 
 /** An interpreter is run in the target, so any other program there would let a harmless call do harm. */

@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, openSync } from "node:fs";
 import { messageOf, PodbreakError } from "../errors.js";
+import { escapedJson } from "../escaping.js";
 import type { Effect } from "./policy/effects.js";
 
 export interface AuditEntry {
@@ -33,7 +34,7 @@ export class AuditLog {
   /** The caller masks the entry. */
   write(entry: AuditEntry): void {
     try {
-      appendFileSync(this.file, `${JSON.stringify(entry)}\n`, { mode: 0o600 });
+      appendFileSync(this.file, `${escapedJson(entry)}\n`, { mode: 0o600 });
     } catch (cause) {
       throw this.failure(cause);
     }

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import type { Mapping } from "../inspect/source/source-map.js";
 import type { Mask } from "../probes/requests/captured.js";
 import type { SecretSources } from "../probes/waiting-probe.js";
-import type { Scope } from "../runtime/runtime.js";
+import type { Listing, Scope } from "../runtime/runtime.js";
 import type { Target } from "../runtime/target.js";
 import type { BackgroundProbes } from "./background.js";
 import type { Kept } from "./kept.js";
@@ -25,6 +25,10 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   input: Input;
   /** The fields of a result, besides `ok` and `notes`. */
   output: Output;
+  /** The argument that says how much to return. A value above its default asks for a result beyond MCP's usual size. */
+  amount?: Extract<keyof Input["shape"], string>;
+  /** For a result that is one page: its cursors, once it has been cut to size, so that the next page misses nothing. */
+  afterCut?(shown: z.output<Output>, whole: z.output<Output>, input: z.input<Input>): Partial<z.output<Output>>;
   /** Set if it is a command too. Its result is printed as YAML, unless `cli/commands/` has a view for it. */
   command?: CommandLine<keyof Input["shape"]>;
   run(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
@@ -65,6 +69,7 @@ export interface Settings {
   container?: string;
   pythonBin?: string;
   debugpy?: string;
+  /** With false, no call can allow one. */
   allowHelper?: boolean;
   /** Lengthens the seconds that an engine or a cluster may take to answer. */
   patienceS?: number;
@@ -87,13 +92,15 @@ export interface Call {
   readonly editors?: false | { port: number };
   /** Parses a target. The policy and the operation get the same object, and so share one connection to its runtime. */
   target(text: string, scope: Scope): Target;
+  /** What can be debugged there. */
+  list(scope: Scope): Promise<Listing[]>;
   /** Throws unless the policy allows this call of the operation. For doing another operation's work without its `run`. */
   authorize(operation: Operation, input: Record<string, unknown>): Promise<void>;
   /** Throws unless the policy allows a target that no argument names: `tcp/HOST:PORT`, or `local`. */
   admit(target: string): void;
   /** Whether the policy allows the effect with no approval and no rate limit, as what outlasts the call needs. */
   allows(effect: Effect): boolean;
-  /** Whether the policy allows any call of the operation with these arguments. */
+  /** Whether the caller could call the operation with these arguments. */
   offers(operation: Operation, input?: Record<string, unknown>): boolean;
   /** From now on, the secrets in this environment are masked wherever they turn up. */
   conceal(environment: Readonly<Record<string, string>>): void;

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { PodbreakError } from "../errors.js";
+import type { RuntimeIdentity } from "../runtime/runtime.js";
 import type { Operation } from "./operation.js";
 import { REDACTED } from "./redaction/marks.js";
-import { cutToFit } from "./size.js";
 
 const Failure = z.object({
   code: z.string(),
@@ -18,6 +18,8 @@ type Remarks = {
   /** Set if a secret was masked anywhere in the result. */
   redacted?: boolean;
   truncated?: boolean;
+  /** The engine or cluster that the call turned to, if it did. */
+  runtime?: RuntimeIdentity;
 };
 
 export type Success<Op extends Operation> = { ok: true } & Remarks & z.output<Op["output"]>;
@@ -31,22 +33,12 @@ export function flagged(result: Result): Result {
   return JSON.stringify(result).includes(REDACTED) ? { ...result, redacted: true } : result;
 }
 
-/** Room for the note on a cut. */
-const NOTE_BYTES = 1024;
-
-export function fitted(result: Result, maxBytes: number): Result {
-  if (maxBytes === Infinity) return result;
-  const { value, cut } = cutToFit(result, maxBytes - NOTE_BYTES);
-  if (cut.length === 0) return result;
-  const note = `The reply was over ${maxBytes / 1024} KB, so these were cut: ${cut.slice(0, 10).join(", ")}. Ask for less.`;
-  return { ...value, truncated: true, notes: [...value.notes, note] };
-}
-
 /** What a result has beside its operation's output. It fits successes and failures alike. */
 export const Envelope = z.object({
   ok: z.boolean(),
   notes: z.array(z.string()),
   redacted: z.boolean().optional(),
   truncated: z.boolean().optional(),
+  runtime: z.record(z.string(), z.string()).optional(),
   error: Failure.optional(),
 });

@@ -1,10 +1,13 @@
 import { setMaxListeners } from "node:events";
 import type * as z from "zod";
 import { messageOf, PodbreakError, toPodbreakError } from "../errors.js";
+import { escapedJson } from "../escaping.js";
 import { PLAIN_NAMES, type Vocabulary, worded } from "../hints.js";
+import type { RuntimeIdentity } from "../runtime/runtime.js";
+import { connectTo, runtimeToList } from "../runtime/runtimes.js";
 import { parseTarget, type Target } from "../runtime/target.js";
 import { unlessAborted, withDeadline } from "../waiting.js";
-import { parseArguments } from "./arguments.js";
+import { parseArguments, withoutEmpty } from "./arguments.js";
 import type { AuditLog } from "./audit.js";
 import { Authorization } from "./authorization.js";
 import { BackgroundProbes } from "./background.js";
@@ -15,7 +18,7 @@ import { Patches } from "./patches.js";
 import { type Approver, Gate } from "./policy/gate.js";
 import { OPEN_POLICY, type Policy } from "./policy/policy.js";
 import { Redactor } from "./redaction/redactor.js";
-import { failureOf, fitted, flagged, type Result } from "./result.js";
+import { failureOf, flagged, type Result } from "./result.js";
 import { Sessions } from "./sessions.js";
 
 /** Kept back from a wait, so that there is time to say why nothing came. */
@@ -25,8 +28,8 @@ export interface CallOptions extends Pick<Call, "editors"> {
   signal?: AbortSignal;
   /** Seconds for the whole call. */
   timeout?: number;
-  /** A larger result is cut, and says so. */
-  maxBytes?: number;
+  /** An empty text or list is taken as it is, and not for an argument that was left out. */
+  keepsEmpty?: boolean;
   /** Who is calling, for the audit log. */
   client?: string;
   /** Without it, a call that needs approval is denied. */
@@ -40,14 +43,22 @@ export interface CallOptions extends Pick<Call, "editors"> {
 export interface ToolkitOptions {
   policy?: Policy;
   audit?: AuditLog;
+  /** The names of the only operations that the front end offers. One of them may still do another's work. */
+  offered?: readonly string[];
   /** The front end's words for what hints and notes mention. */
   vocabulary?: Vocabulary;
 }
 
-type Carried = { take(): string[] }[];
+/** What a call gathers for its result as it goes, whether or not it succeeds. */
+interface Report {
+  notes: string[];
+  carried: { take(): string[] }[];
+  runtime?: RuntimeIdentity;
+}
 
-/** The one pipeline that every call goes through: policy, work, wording, mask, cut and audit. It owns the sessions too. */
+/** The one pipeline that every call goes through: policy, work, wording, mask and audit. It owns the sessions too. */
 export class Toolkit {
+  readonly settings: Settings;
   readonly sessions = new Sessions();
   private readonly background = new BackgroundProbes();
   readonly kept = new Kept();
@@ -59,9 +70,12 @@ export class Toolkit {
   private readonly underWay = new Set<Promise<unknown>>();
 
   constructor(
-    readonly settings: Settings,
+    settings: Settings,
     private readonly options: ToolkitOptions = {},
   ) {
+    // As in kubectl, `--context ""` is the same as no such flag.
+    const given = Object.entries(settings).filter(([, value]) => value !== "");
+    this.settings = { ...Object.fromEntries(given), source: settings.source };
     this.gate = new Gate(options.policy ?? OPEN_POLICY);
     this.redactor.known.learn(process.env); // a program that is launched here inherits it
     setMaxListeners(0, this.closing.signal);
@@ -85,9 +99,12 @@ export class Toolkit {
     return result;
   }
 
-  /** Whether the policy allows any call of the operation with these arguments. */
+  /** Whether the front end has the operation, and the policy allows any call of it with these arguments. */
   offers(operation: Operation, input?: Record<string, unknown>): boolean {
-    return this.gate.refusal(requestOf(operation, input)) === undefined;
+    return (
+      this.options.offered?.includes(operation.name) !== false &&
+      this.gate.refusal(requestOf(operation, input)) === undefined
+    );
   }
 
   /** A masked copy in the front end's words, for what is shown without passing through a call. */
@@ -112,31 +129,30 @@ export class Toolkit {
   }
 
   private async run(operation: Operation, input: object, options: CallOptions): Promise<Result> {
-    const { timeout = Infinity, maxBytes = Infinity, client, approve } = options;
+    const { timeout = Infinity, client, approve } = options;
     const startedAt = Date.now();
     const late = () =>
       new PodbreakError("TIMEOUT", `${operation.name} did not finish in ${timeout} s.`, {
         hint: "Allow it more time.",
       });
     const outer = AbortSignal.any([this.closing.signal, ...(options.signal ? [options.signal] : [])]);
-    const own: string[] = [];
-    const carried: Carried = [];
-    const notes = () => [...new Set([...carried.flatMap((each) => each.take()), ...own])];
+    const report: Report = { notes: [], carried: [] };
+    const notes = () => [...new Set([...report.carried.flatMap((each) => each.take()), ...report.notes])];
     let authorization: Authorization | undefined;
     let result: Result;
     try {
       this.options.audit?.requireWritable();
       const hidden = this.gate.refusal(requestOf(operation));
       if (hidden) throw hidden;
-      const parsed = parseArguments(operation, input);
+      const parsed = parseArguments(operation, options.keepsEmpty ? input : withoutEmpty(operation, input));
       const work = withDeadline(timeout, late, outer, (signal) => {
         setMaxListeners(0, signal);
         // In full and unmasked: the caller wrote them, and a person must see all that would run.
         const approver: Approver | undefined =
-          approve && ((question) => approve(`${question}\n${JSON.stringify(input, null, 2)}`, signal));
+          approve && ((question) => approve(`${question}\n${escapedJson(input, 2)}`, signal));
         authorization = new Authorization(this.gate, approver);
-        const call = this.newCall(signal, authorization, { own, carried }, options);
-        return this.sessions.using(carried, () => operation.run(parsed, call));
+        const call = this.newCall(signal, authorization, report, options);
+        return this.sessions.using(report.carried, () => operation.run(parsed, call));
       });
       // Work that is slow to notice its deadline winds up after the answer.
       const fields = await withDeadline(timeout, late, undefined, (due) => unlessAborted(this.track(work), due));
@@ -147,7 +163,7 @@ export class Toolkit {
       options.onFailure?.(error);
       result = { ok: false, error: failureOf(error), notes: notes() };
     }
-    const shown = fitted(flagged(this.mask(result)), maxBytes);
+    const shown = flagged(this.mask({ ...result, ...(report.runtime && { runtime: report.runtime }) }));
     this.record({ tool: `debugpy_${operation.name}`, input, client, startedAt, authorization }, shown);
     return shown;
   }
@@ -155,12 +171,15 @@ export class Toolkit {
   private newCall(
     signal: AbortSignal,
     authorization: Authorization,
-    notes: { own: string[]; carried: Carried },
+    report: Report,
     { timeout = Infinity, onProgress, onLine, editors }: CallOptions,
   ): Call {
     const endsAt = performance.now() / 1000 + timeout;
     const maskLine = this.settings.redact === false ? (line: string) => line : this.redactor.lines();
     const targets = new Map<string, Target>();
+    const onConnect = (identity: RuntimeIdentity) => {
+      report.runtime = identity;
+    };
     const call: Call = {
       signal,
       settings: this.settings,
@@ -171,10 +190,11 @@ export class Toolkit {
       editors,
       target(text, scope) {
         const key = JSON.stringify([text, scope]);
-        const target = targets.get(key) ?? parseTarget(text, scope);
+        const target = targets.get(key) ?? parseTarget(text, scope, onConnect);
         targets.set(key, target);
         return target;
       },
+      list: async (scope) => (await connectTo(runtimeToList(scope), scope, onConnect)).list(signal),
       authorize: (operation, input) => authorization.authorize(operation, input, call),
       admit: (target) => authorization.admit(target),
       offers: (operation, input) => this.offers(operation, input),
@@ -182,8 +202,8 @@ export class Toolkit {
       allows: (effect) => this.gate.isFree({ tool: effect === "execute" ? "evaluate" : "attach", effect }),
       conceal: (environment) => this.redactor.known.learn(environment),
       masking: (sources) => (this.settings.redact === false ? (value) => value : this.redactor.alsoHiding(sources)),
-      note: (text) => notes.own.push(text),
-      carry: (each) => notes.carried.push(each),
+      note: (text) => report.notes.push(text),
+      carry: (each) => report.carried.push(each),
       progress: (text) => onProgress?.(this.mask(text)),
       emit: (line) => onLine?.(maskLine(line)),
       patience: (seconds) =>

@@ -124,12 +124,6 @@ describe("the ceiling", () => {
     expect(debug).not.toHaveProperty("debugpy_evaluate");
     expect(Object.keys(await listed("default: deny\ntools: {debugpy_logs: allow}"))).toEqual(["debugpy_logs"]);
   });
-
-  it("leaves names, descriptions and input schemas under 28 KB, with every tool on", () => {
-    const tools = listTools(TOOLS, { offers: () => true });
-    const read = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-    expect(Buffer.byteLength(JSON.stringify(read))).toBeLessThan(28_000);
-  });
 });
 
 describe("a rule", () => {

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { bundle, pythonSource } from "../../src/link/python.js";
 import { startRelay } from "../../src/link/start.js";
+import { LARGE_REPLY_BYTES } from "../../src/mcp/reply.js";
 import { parseTarget } from "../../src/runtime/target.js";
-import { MAX_REPLY_BYTES } from "../../src/toolkit/size.js";
 import { docker, dockerLack } from "../support/docker.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { podbreak } from "../support/podbreak.js";
@@ -69,7 +69,7 @@ describeUnless(dockerLack, "a container that is not trusted", () => {
   it("cannot flood a client: a long log is cut to its last lines, and says so", async () => {
     await service.get("/flood");
     const result = await mcp.call("logs", { container: service.target, tail: 100_000 });
-    expect(Buffer.byteLength(JSON.stringify(result))).toBeLessThanOrEqual(MAX_REPLY_BYTES);
+    expect(Buffer.byteLength(JSON.stringify(result))).toBeLessThan(LARGE_REPLY_BYTES / 2);
     expect(result).toMatchObject({ truncated: true, notes: [expect.stringContaining("cut: logs")] });
     expect(result.logs).toMatch(/^\.\.\.\nline \d+ /);
     expect(result.logs).toContain("line 3999 ");

@@ -14,12 +14,12 @@ export class Mcp implements AsyncDisposable {
     readonly pid: number,
   ) {}
 
-  static async start(flags: string[] = [], env: Record<string, string> = {}): Promise<Mcp> {
+  static async start(flags: string[] = [], env: Record<string, string | undefined> = {}): Promise<Mcp> {
     const transport = new StdioClientTransport({
       command: process.execPath,
       args: [await executable(), "mcp", ...flags],
       // A default port of its own, so that no test dials one that it did not open.
-      env: { ...(process.env as Record<string, string>), DEBUGPY_MCP_PORT: String(await freePort()), ...env },
+      env: { ...process.env, DEBUGPY_MCP_PORT: String(await freePort()), ...env } as Record<string, string>,
     });
     const client = new Client({ name: "podbreak-tests", version: "0" });
     await client.connect(transport);

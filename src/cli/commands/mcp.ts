@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { PodbreakError } from "../../errors.js";
+import { parseSelection, type Selection } from "../../mcp/selection.js";
 import { createServer, LONGEST_CALL_S } from "../../mcp/server.js";
 import { serveStdio } from "../../mcp/stdio.js";
-import { MCP_WORDS } from "../../mcp/vocabulary.js";
+import { mcpWords, toolName } from "../../mcp/vocabulary.js";
 import { TOOLS } from "../../operations/catalogue.js";
 import { AuditLog } from "../../toolkit/audit.js";
 import { EFFECTS, lowerOf } from "../../toolkit/policy/effects.js";
@@ -13,8 +14,12 @@ import type { Shell } from "../shell.js";
 
 /** Over stdio a session ends with its client. Over HTTP nothing says that a client has gone. */
 const HTTP_IDLE_S = 15 * 60;
+/** Below this, the fields of a stop leave no room for its values. */
+const SMALLEST_RESULT_KB = 16;
 
 const OPTIONS = {
+  tools: ["--tools <names>", "list only these, with commas between; core is all that needs no stepping (default: all)"],
+  maxResult: ["--max-result <kilobytes>", "cut larger results (default: 48, unless a call asks for more)", "count"],
   allow: ["--allow <effect>", "the most that a call may do (default: execute)", EFFECTS],
   policy: ["--policy <file>", "rules for tools, targets, namespaces and contexts, in YAML or JSON"],
   auditLog: ["--audit-log <file>", "append a masked JSON line for each call"],
@@ -36,6 +41,7 @@ export const command = defineCommand({
     summary: "Serve the tools to MCP clients, on stdio or over HTTP",
     examples: [
       "mcp --source ~/src/shop",
+      "mcp --tools core,launch",
       "mcp --allow debug --policy policy.yaml --audit-log audit.jsonl",
       "mcp --http 8765 --token-file ~/.podbreak-token",
     ],
@@ -51,14 +57,24 @@ async function serve(shell: Shell, serving: Serving): Promise<void> {
       hint: "Add --http PORT, or leave them out to serve on stdio.",
     });
   }
+  const selection = serving.tools === undefined ? undefined : parseSelection(serving.tools);
+  const maxBytes = maxBytesOf(serving);
   const policy = await policyOf(serving);
   const audit = auditLog === undefined ? undefined : new AuditLog(auditLog);
-  const toolkit = new Toolkit(shell.toolkit.settings, { policy, audit, vocabulary: MCP_WORDS });
+  const { settings } = shell.toolkit;
+  const vocabulary = mcpWords((tool, input) => toolkit.offers(tool, input), settings);
+  const toolkit: Toolkit = new Toolkit(settings, {
+    policy,
+    audit,
+    vocabulary,
+    offered: selection && [...selection.keys()],
+  });
+  noteRefused(shell, selection, toolkit);
   toolkit.sessions.expireAfter(idleTimeout ?? (http === undefined ? Infinity : HTTP_IDLE_S));
 
   const fromEnvironment = Number(process.env.DEBUGPY_MCP_TIMEOUT);
   const timeout = shell.flags.timeout ?? (fromEnvironment > 0 ? Math.min(fromEnvironment, LONGEST_CALL_S) : undefined);
-  const newServer = () => createServer(toolkit, timeout);
+  const newServer = () => createServer(toolkit, { timeout, selection, maxBytes });
   try {
     await (http === undefined
       ? serveStdio(newServer(), shell.signal)
@@ -66,6 +82,19 @@ async function serve(shell: Shell, serving: Serving): Promise<void> {
   } finally {
     await toolkit.close();
   }
+}
+
+function maxBytesOf({ maxResult }: Serving): number | undefined {
+  if (maxResult === undefined) return undefined;
+  if (maxResult >= SMALLEST_RESULT_KB) return maxResult * 1000;
+  throw new PodbreakError("INVALID_ARGUMENT", `--max-result must be at least ${SMALLEST_RESULT_KB}.`, {
+    hint: "It is in kilobytes, and counts a result's text and its structured copy together.",
+  });
+}
+
+function noteRefused({ terminal }: Shell, selection: Selection | undefined, toolkit: Toolkit): void {
+  const refused = TOOLS.filter((tool) => selection?.has(tool.name) && !toolkit.offers(tool)).map(toolName);
+  if (refused.length > 0) terminal.note(`The policy does not allow these of --tools: ${refused.join(", ")}.`);
 }
 
 /** Of `--allow` and the file's `allow`, the lower holds. */

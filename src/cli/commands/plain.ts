@@ -6,5 +6,5 @@ import { type Command, view } from "../command.js";
 export function plainCommand(name: string | undefined): Command {
   const operation = ALL_OPERATIONS.find((each) => each.name === name);
   if (!operation) throw new Error(`The grammar names the operation ${name}, which does not exist.`);
-  return view(operation, ({ ok: _, notes: __, ...fields }) => yaml.stringify(fields).trimEnd());
+  return view(operation, ({ ok: _, notes: __, runtime: ___, ...fields }) => yaml.stringify(fields).trimEnd());
 }

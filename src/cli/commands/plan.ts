@@ -15,7 +15,7 @@ export const command = defineCommand({
       const result = await shell.call(breakpointPlan, { ...input, container: shell.target(target) });
       return shell.show<typeof breakpointPlan>(result, (plan) => planText(plan, wide));
     }
-    if (target !== undefined || selector !== undefined || input.tail !== undefined) {
+    if (target !== undefined || selector || input.tail !== undefined) {
       throw new PodbreakError("INVALID_ARGUMENT", "--logs takes no target and no --tail.", {
         hint: "Plan a target, or a whole saved log.",
       });

@@ -2,6 +2,7 @@ import type { OutputEntry } from "../../debugger/output.js";
 import type { Session } from "../../debugger/session.js";
 import type { Stop } from "../../debugger/shapes.js";
 import { PodbreakError, toPodbreakError } from "../../errors.js";
+import { escapedJson } from "../../escaping.js";
 import { removeBreakpoint } from "../../operations/remove-breakpoint.js";
 import { waitForStop } from "../../operations/wait-for-stop.js";
 import { failureOf } from "../../toolkit/result.js";
@@ -112,8 +113,9 @@ async function onArrival(prompt: Prompt): Promise<void> {
 }
 
 function showLogged({ shell }: Prompt, entry: OutputEntry): void {
-  const safe = printable(shell.toolkit.mask(entry));
-  if (shell.flags.output === "json") shell.terminal.print(JSON.stringify(safe));
+  const masked = shell.toolkit.mask(entry);
+  const safe = printable(masked);
+  if (shell.flags.output === "json") shell.terminal.print(escapedJson(masked));
   else if (shell.isStructured) shell.terminal.aside(safe.text);
   else shell.terminal.print(`${colours.dim(`[${safe.instance}, pid ${safe.pid}]`)} ${safe.text}`);
 }

@@ -35,6 +35,7 @@ export const docker: Runtime<DockerTarget> = {
     };
   },
 
+  identify: async () => ({ engine: (await import("./endpoint.js")).findEndpoint().url }),
   connect: async ({ folder, patienceS }) => (await import("./client.js")).dockerClient(folder, patienceS),
   doctor: { found: (count) => `the engine answers, and has ${count} containers` },
 };

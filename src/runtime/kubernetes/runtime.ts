@@ -17,6 +17,11 @@ export const kubernetes: Runtime<KubernetesTarget> = {
     return { context, namespace: scope.allNamespaces ? "*" : namespace };
   },
 
+  async identify(scope) {
+    const { context, server, namespace } = (await import("./kubeconfig.js")).findCluster(scope);
+    return { context, server, namespace: scope.allNamespaces ? "*" : namespace };
+  },
+
   connect: async (scope) => (await import("./client.js")).kubernetesClient(scope),
   doctor: {
     skip({ kubeconfig }) {

@@ -8,7 +8,7 @@ import { instancesOf, targetFields } from "./target.js";
 /** Which part of a target's log to read. */
 export const LogSelection = z.strictObject({
   ...targetFields,
-  since_s: z.number().positive().max(1e9).optional(),
+  since_s: z.number().positive().max(1e9).optional().describe("Seconds ago"),
   previous: z.boolean().optional().describe("The run before the last restart"),
 });
 

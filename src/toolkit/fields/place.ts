@@ -10,7 +10,7 @@ export const ExceptionName = string("text").regex(/^[^\s()]+$/, "Expected the na
 
 /** The arguments that name a line or a function. */
 export const placeFields = {
-  file: string("place").optional().describe("A local path; a container path works too"),
+  file: string("place").optional().describe("In the checkout or container"),
   line: z.int().positive().optional(),
   function: string("place").optional(),
 };

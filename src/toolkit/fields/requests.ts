@@ -23,7 +23,7 @@ export const onlyField = {
     .array(string("text").max(1000))
     .max(10)
     .optional()
-    .describe("Such as 'POST /orders/*' or 'X-Debug: me'; all must match"),
+    .describe("All must match: 'POST /orders/*', 'X-Debug: me'"),
 };
 
 export const childrenField = {
@@ -39,13 +39,13 @@ export const waitingFields = {
   status: tagged("text", z.union([z.string(), z.int()]))
     .optional()
     .describe("Such as 5xx or 422"),
-  slower_than_s: z.number().positive().max(3600).optional(),
-  request: string("request").optional().describe("Such as 'GET /orders/7'; sent once armed"),
+  slower_than_s: z.number().positive().max(3600).optional().describe("Wait for a request that takes longer"),
+  request: string("request").optional().describe("To send, such as 'GET /orders/7'"),
   headers: z.array(string("request")).optional().describe("'Name: value'"),
-  body: string("request").optional(),
-  request_port: Port.optional(),
-  replay: tagged("request", z.boolean()).optional().describe("Send the plan's failing GET or HEAD again"),
-  resend: string("request").optional().describe("A captured request's id: send it again, with its credentials"),
+  body: string("request").optional().describe("Of request"),
+  request_port: Port.optional().describe("The container's port to send to"),
+  replay: tagged("request", z.boolean()).optional().describe("Resend the plan's failing GET or HEAD"),
+  resend: string("request").optional().describe("A captured request's id; sent with its credentials"),
   wait: z.boolean().optional().describe("False returns probe_id once armed"),
   probe_id: string("text").optional().describe("Collect that result"),
   timeout_s: z.number().positive().max(86_400).optional().meta({ default: WAIT_S }),

@@ -15,8 +15,8 @@ const LAST_LINES = 30;
 
 /** The arguments that `launch` and `restart` share. */
 export const runFields = {
-  breakpoints: z.array(string("place")).default([]),
-  wait_s: z.number().nonnegative().default(30),
+  breakpoints: z.array(string("place")).default([]).describe("FILE:LINE or a function"),
+  wait_s: z.number().nonnegative().default(30).describe("For a stop or the exit"),
 };
 
 /** What they both return. A dry run has no address. */

@@ -13,7 +13,7 @@ import { Mapping, Port } from "./target.js";
 export const DEFAULT_PORT = Port.catch(5678).parse(Number(process.env.DEBUGPY_MCP_PORT));
 
 /** The arguments that name a session. With one session open they can be left out. */
-export const sessionFields = { host: string("text").optional(), port: Port.optional() };
+export const sessionFields = { host: string("text").optional(), port: Port.optional().describe("The session's") };
 export const addressFields = { host: z.string(), port: z.int() };
 export const threadField = { thread_id: z.int().optional() };
 

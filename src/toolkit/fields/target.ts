@@ -18,15 +18,15 @@ export const Port = z.int().min(1).max(65535);
 /** Where to look for a target. */
 export const scopeFields = {
   namespace: string("scope").optional(),
-  context: string("scope").optional(),
+  context: string("scope").optional().describe("In the kubeconfig"),
 };
 
 /** The arguments that name a target and its checkout. */
 export const targetFields = {
-  container: string("target").describe("NAME, compose/SERVICE, pod/NAME, deploy/NAME, -l SELECTOR or pid/N"),
+  container: string("target").describe("Such as compose/api, deploy/api or pid/7"),
   ...scopeFields,
   pod_container: string("scope").optional(),
-  source: string("local_path").optional().describe("The local checkout"),
+  source: string("local_path").optional().describe("The checkout"),
 };
 
 export const pythonField = { python_bin: string("interpreter").optional() };
@@ -37,7 +37,7 @@ export const injectionFields = {
   pid: z.int().positive().optional().describe("Only this process"),
   ...pythonField,
   ...mappingsField,
-  allow_helper: z.boolean().optional().describe("Allow a helper container if ptrace is refused"),
+  allow_helper: z.boolean().optional().describe("If ptrace is refused"),
 };
 
 export const PID_OPTION = ["--pid <pid>", "only this process"] as const;
@@ -92,8 +92,15 @@ export function workersOptionsOf(input: TargetInput, call: Call): TargetWorkersO
     target: targetOf(input, call),
     pythonBin: pythonBinOf(input, call),
     pid: input.pid,
-    allowHelper: input.allow_helper ?? call.settings.allowHelper,
+    allowHelper: allowsHelper(input, call),
   };
+}
+
+/** Whoever started podbreak with helpers ruled out has the last word. */
+function allowsHelper({ allow_helper }: TargetInput, { settings, note }: Call): boolean | undefined {
+  if (settings.allowHelper !== false) return allow_helper ?? settings.allowHelper;
+  if (allow_helper) note("allow_helper was ignored, since podbreak was started with helper containers ruled out.");
+  return false;
 }
 
 /** The open sessions on the target. */

@@ -1,11 +1,10 @@
-/** Bytes of JSON in one reply to an MCP client. */
-export const MAX_REPLY_BYTES = 256 * 1024;
-
 /** A log's last lines matter most; of everything else, the first. */
 const KEEP_THE_END = new Set(["logs"]);
 const SHORTEST_CUT = 64;
+/** An object with more fields than this is a mapping, such as an environment, and can lose some. */
+const MOST_FIELDS = 64;
 
-const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? "");
+export const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? "");
 
 /** A copy that fits, with its largest texts and lists cut, and the names of the fields that were. Mask first. */
 export function cutToFit<T extends object>(value: T, limit: number): { value: T; cut: string[] } {
@@ -20,15 +19,16 @@ export function cutToFit<T extends object>(value: T, limit: number): { value: T;
       return cutText(each, room, KEEP_THE_END.has(field));
     }
     if (Array.isArray(each)) {
-      let left = room - 2;
-      const fitting = each.findIndex((item) => {
-        left -= bytesOf(item) + 1;
-        return left < 0;
-      });
+      const fitting = countFitting(each, room);
       if (each.length > 1) cut.add(field);
       return fitting > 0 ? each.slice(0, fitting) : each.slice(0, 1).map((item) => fit(item, room - 2, field));
     }
     if (typeof each !== "object" || each === null) return each;
+    if (Object.keys(each).length > MOST_FIELDS) {
+      const entries = Object.entries(each);
+      cut.add(field);
+      return Object.fromEntries(entries.slice(0, countFitting(entries, room)));
+    }
     // The small fields take what they need, and the large ones share the rest.
     const fields = Object.entries(each).map(([key, item]) => ({ key, item, size: bytesOf(item) }));
     let left = room - (size - fields.reduce((sum, one) => sum + one.size, 0));
@@ -41,6 +41,15 @@ export function cutToFit<T extends object>(value: T, limit: number): { value: T;
 
   // Texts and lists get shorter, and nothing changes its type.
   return { value: fit(value, limit, "") as T, cut: [...cut] };
+}
+
+/** How many of the first items fit, of a list that does not. */
+function countFitting(items: readonly unknown[], room: number): number {
+  let left = room - 2;
+  return items.findIndex((item) => {
+    left -= bytesOf(item) + 1;
+    return left < 0;
+  });
 }
 
 function cutText(text: string, room: number, keepsEnd: boolean): string {

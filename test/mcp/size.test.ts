@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { cutToFit } from "../../src/toolkit/size.js";
+import { cutToFit } from "../../src/mcp/size.js";
 
 const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 const text = fc
@@ -28,4 +28,11 @@ it("cuts the largest field and leaves the others whole", () => {
   const { value, cut } = cutToFit({ notes: ["a".repeat(300)], source: "b".repeat(5000) }, 1000);
   expect(value).toEqual({ notes: ["a".repeat(300)], source: expect.stringMatching(/^b{600,}\.\.\.$/) });
   expect(cut).toEqual(["source"]);
+});
+
+it("cuts a mapping with very many names to its first ones", () => {
+  const env = Object.fromEntries(Array.from({ length: 1000 }, (_, number) => [`PYTHON_${number}`, "1"]));
+  const { value, cut } = cutToFit({ ok: true, env }, 1000);
+  expect(bytesOf(value)).toBeLessThanOrEqual(1000);
+  expect([value.env.PYTHON_0, cut]).toEqual(["1", ["env"]]);
 });
