@@ -1,9 +1,10 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../src/package-files.js";
+import { virtualEnvironment } from "../virtual-environment.js";
 
 /** The sample shop, running. */
 export interface Shop {
@@ -44,7 +45,11 @@ export async function startLocally(): Promise<Shop> {
   console.log("Starting the shop as a local process...");
   const [folder, cache] = [join(PACKAGE_ROOT, "images/shop"), join(PACKAGE_ROOT, ".cache/demo")];
   mkdirSync(cache, { recursive: true });
-  const python = installRequirements(join(folder, "requirements.txt"), join(cache, "venv"));
+  const python = virtualEnvironment({
+    python: "python3",
+    requirements: join(folder, "requirements.txt"),
+    folder: join(cache, "venv"),
+  });
   const port = await freePort();
   const log = openSync(join(cache, "shop.log"), "w");
   const flags = [
@@ -61,18 +66,6 @@ export async function startLocally(): Promise<Shop> {
   });
   closeSync(log);
   return { target: `pid/${server.pid}`, port, stop: () => void server.kill() };
-}
-
-function installRequirements(requirements: string, venv: string): string {
-  const [python, stamp] = [join(venv, "bin/python"), join(venv, "installed")];
-  const wanted = readFileSync(requirements, "utf8");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return python;
-  execFileSync("python3", ["-m", "venv", "--clear", venv], { stdio: "inherit" });
-  execFileSync(python, ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", requirements], {
-    stdio: "inherit",
-  });
-  writeFileSync(stamp, wanted);
-  return python;
 }
 
 async function freePort(): Promise<number> {

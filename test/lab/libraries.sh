@@ -48,6 +48,6 @@ install_set() { # SET
 
 install_libraries() { # SET...
   local name
-  prepare_state
+  mkdir -p "$LAB/lock" # pip needs no root, so this also serves a machine with no lab
   for name; do exclusively "libraries-$name" install_set "$name"; done
 }

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { CURRENT, libraries } from "../support/libraries.js";
+import { libraries } from "../support/libraries.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { type Postgres, startPostgres } from "../support/postgres.js";
 import { PYTHON_VERSIONS } from "../support/pythons.js";
@@ -29,7 +29,7 @@ function load(service: Service) {
   };
 }
 
-describeUnless(CURRENT.lack, "`await` at a stop, against PostgreSQL", () => {
+describeUnless(libraries("postgres").lack, "`await` at a stop, against PostgreSQL", () => {
   let postgres: Postgres;
   beforeAll(async () => {
     postgres = await startPostgres();

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "./command.js";
 import { LAB, LAB_STATE } from "./lab.js";
+import { OWN_STATE } from "./pythons.js";
 import type { Lack } from "./requirements.js";
 import type { ContainerOptions } from "./services/container.js";
 
-/** Real libraries that the lab installs on first use. `test/lab/libraries.sh` has their versions. */
+/** Real libraries that are installed on first use, in the lab if there is one. `test/lab/libraries.sh` has their versions. */
 export interface Libraries {
   name: string;
   lack: Lack;
@@ -19,14 +20,18 @@ export interface Libraries {
 
 /** With no `version`, the set has an interpreter of its own. */
 export function libraries(name: string, version?: string): Libraries {
-  const folder = join(LAB_STATE, "libraries", name);
+  const hasLab = existsSync(join(LAB_STATE, "python"));
+  const isOwn = !hasLab && version !== undefined && existsSync(join(OWN_STATE, "python", version, "complete"));
+  const state = isOwn ? OWN_STATE : LAB_STATE;
+  const folder = join(state, "libraries", name);
+  const missing = version ? `no CPython ${version} for Linux was found` : "the lab's interpreters are not installed";
   return {
     name,
-    lack: existsSync(join(LAB_STATE, "python")) ? undefined : "the lab's interpreters are not installed",
+    lack: hasLab || isOwn ? undefined : missing,
     folder,
-    python: join(version ? join(LAB_STATE, "python", version) : folder, "bin/python"),
+    python: join(version ? join(state, "python", version) : folder, "bin/python"),
     env: version ? { PYTHONPATH: join(folder, "site-packages") } : {},
-    install: () => run([LAB, "libraries", name]),
+    install: () => run([LAB, "libraries", name], { env: { LAB_DIR: state } }),
   };
 }
 

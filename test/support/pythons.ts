@@ -1,12 +1,17 @@
 import { spawnSync } from "node:child_process";
-import { join } from "node:path";
-import { LAB_STATE } from "./lab.js";
+import { join, resolve } from "node:path";
+import { LAB_STATE, REPOSITORY } from "./lab.js";
 import type { Lack } from "./requirements.js";
 
 export const PYTHON_VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"] as const;
 
 /** What the FastAPI and Flask fixtures and the shop import. The lab's interpreters all have these. */
 export const WEB_MODULES = ["fastapi", "flask", "gunicorn", "uvicorn"];
+
+/** The lab's interpreters, or others that were made ready: `VERSION/bin/python` in here. */
+export const GIVEN_PYTHONS = resolve(process.env.PODBREAK_TEST_PYTHONS ?? join(LAB_STATE, "python"));
+/** What the tests install for this machine's own interpreters, laid out as the lab's state is. */
+export const OWN_STATE = join(REPOSITORY, ".cache/local");
 
 export interface Python {
   version: string;
@@ -21,10 +26,10 @@ assert sys.platform == "linux" and sys.implementation.name == "cpython"
 assert all(map(importlib.util.find_spec, sys.argv[1:]))
 print("%d.%d" % sys.version_info[:2], sys.executable, end="")`;
 
-/** CPython of that version which can import the modules: from `PODBREAK_TEST_PYTHONS/VERSION/bin`, else from PATH. */
+/** CPython of that version which can import the modules: a given one, one on PATH, or that one's environment. */
 export function python(version: string, modules: readonly string[] = []): Python {
-  const folder = process.env.PODBREAK_TEST_PYTHONS ?? join(LAB_STATE, "python");
-  for (const candidate of [join(folder, version, "bin/python"), `python${version}`, "python3"]) {
+  const inside = (folder: string) => join(folder, version, "bin/python");
+  for (const candidate of [inside(GIVEN_PYTHONS), `python${version}`, "python3", inside(join(OWN_STATE, "python"))]) {
     const { stdout } = spawnSync(candidate, ["-c", PROBE, ...modules], { encoding: "utf8" });
     if (stdout?.startsWith(`${version} `)) return { version, path: stdout.slice(version.length + 1), lack: undefined };
   }
