@@ -269,6 +269,7 @@ users: [{name: c, user: &c {token: ${token}}}, {name: a, user: {<<: *c, exec: nu
         /not usable/,
       ],
       ["a removed auth-provider", () => ({ "auth-provider": { name: "gcp" } }), "FORBIDDEN", /no auth-provider "gcp"/],
+      ["a token on two lines", () => ({ token: "a\nb" }), "FORBIDDEN", /has a line break/],
       ["a wrong token", () => ({ token: "stale" }), "FORBIDDEN", /rejected the credentials/],
       [
         "a plugin that fails",

@@ -29,6 +29,9 @@ export class Login {
 
   async identity(signal: AbortSignal): Promise<Identity> {
     const credential = await this.credential(signal);
+    if (/[^\t -~]/.test(credential.authorization ?? "")) {
+      throw noCredentials(this.cluster.context, "its token has a line break, or another character that no token has.");
+    }
     // Go puts a password from the server's address before any other.
     const { server = "" } = this.cluster.entry;
     const inAddress = URL.canParse(server) ? basicOf(new URL(server)) : undefined;

@@ -46,6 +46,8 @@ export function pluginIssuer(cluster: Cluster, plugin: PluginEntry): Issuer {
       ...Object.fromEntries(plugin.env.map(({ name, value = "" }) => [name, value])),
       KUBERNETES_EXEC_INFO: JSON.stringify({ kind: "ExecCredential", apiVersion, spec }),
     };
+    // A prompt would otherwise continue the line that shows progress.
+    if (interactive && isatty(2)) process.stderr.write("\r\x1b[2K");
     const terminal = interactive ? "inherit" : undefined;
     const start = async () => spawn(command, args, { env, stdio: [terminal ?? "ignore", "pipe", terminal ?? "pipe"] });
     const output = await start()
