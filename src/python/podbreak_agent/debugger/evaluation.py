@@ -95,8 +95,7 @@ class Evaluation:
             return None, refused.fields
         except BaseException as error:  # even `exit()` must not end the service
             pass_on()
-            cause = error.args[0] if type(error) is _Raised else error
-            message = describe_exception(cause, self._masked, [scopes.variables(frame)])
+            message = describe_exception(_unwrapped(error), self._masked, [scopes.variables(frame)])
             return None, AgentError("EVALUATION_FAILED", message, "The stop still holds.").fields
 
     def _execute(self, code: TypedCode, frame: FrameType, scopes: Scopes) -> object:
@@ -120,6 +119,11 @@ class Evaluation:
 
 class _Raised(Exception):
     """Carries the user's error through code that would change it, as a generator does a StopIteration."""
+
+
+def _unwrapped(error: BaseException) -> Any:
+    """Keep the result in no variable. With its traceback that makes a cycle, which keeps the stopped frames alive."""
+    return error.args[0] if type(error) is _Raised else error
 
 
 def _run(code: TypedCode, namespace: dict[str, object], own: dict[str, object]) -> object:
