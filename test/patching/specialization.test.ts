@@ -14,7 +14,7 @@ for _ in range(200): caller()
 [each.opname for each in dis.get_instructions(caller, adaptive=True) if each.opname.startswith("CALL")][-1]`;
 const FASTEST = "'CALL_PY_EXACT_ARGS'";
 
-for (const { version, path, lack } of ["3.13", "3.14"].map((each) => python(each, WEB_MODULES))) {
+for (const { version, path, lack } of ["3.13", "3.14", "3.15"].map((each) => python(each, WEB_MODULES))) {
   describeUnless(lack, `Python ${version} still specializes the calls of`, () => {
     it("a function that is patched, or was", async () => {
       await using service = await startLocal({ app: gunicorn("on_flask"), python: path });

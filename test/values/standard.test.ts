@@ -23,6 +23,10 @@ for (const python of everyPython()) {
         partial: "partial(<function rows>, 1, password=[redacted])",
         account: "Account(name='ann', lines=[{'sku': Moment(2026, 1, 2, 0, 0)}], _cache={})",
         error: "FileNotFoundError(2, 'No such file', filename='/a.csv')",
+        ...(python.version === "3.15" && {
+          frozen: "frozendict({'a': 1, 'password': [redacted]})",
+          sentinel: "sentinel('MISSING')",
+        }),
         deep: "{'a': {'b': {'c': {'d': [{'e': 1}]}}}}",
       });
     });

@@ -1,3 +1,4 @@
+import builtins
 import datetime
 import decimal
 import functools
@@ -63,6 +64,8 @@ show(
     error=FileNotFoundError(2, "No such file", "/a.csv"),
     deep={"a": {"b": {"c": {"d": [{"e": 1}]}}}},
 )
+if hasattr(builtins, "frozendict"):
+    show(frozen=builtins.frozendict(a=1, password="plain"), sentinel=builtins.sentinel("MISSING"))
 message("file", lambda: open("/no/such.csv"))
 message("key", lambda: {}["a"])
 message("json", lambda: json.loads("{nope"))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from .. import contents
 from ..leaves import leaf_text
-from ..view import Alias, Text, View, base_named, first, name_of
+from ..view import Alias, Text, View, base_named, counted, first, name_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +49,15 @@ def _dictionary_view(name: str) -> Callable[[Any], View]:
     return renderer
 
 
+def _frozen_dictionary(value: Any) -> View | None:
+    """Copying hashes the keys, so that is done only for str and int."""
+    base = base_named(value, "builtins", "frozendict")
+    items, count = list(islice(base.items(value), MAX_ITEMS)), base.__len__(value)
+    if not all(type(key) is str or type(key) is int for key, _ in items):
+        return None
+    return View(name_of(value), counted(count, "item") if count > MAX_ITEMS else "", [("", dict(items))])
+
+
 def _resumable(kind: str, prefix: str) -> Callable[[Any], Text]:
     def renderer(value: Any) -> Text:
         code, frame = getattr(value, f"{prefix}_code"), getattr(value, f"{prefix}_frame")
@@ -81,6 +90,8 @@ RENDERERS: Renderers = {
     "Pattern": lambda pattern: View("re.compile", "", [("", pattern.pattern)]),
     **{name: _dictionary_view(name) for name in ("dict_keys", "dict_values", "dict_items")},
     "mappingproxy": lambda proxy: Alias(gc.get_referents(proxy)[0]),
+    "frozendict": _frozen_dictionary,
+    "sentinel": lambda value: View("sentinel", "", [("", value.__name__)]),
     "generator": _resumable("generator", "gi"),
     "coroutine": _resumable("coroutine", "cr"),
     "async_generator": _resumable("async generator", "ag"),
