@@ -13,6 +13,8 @@ FIRST_EXPORTS = (("Py_NewRef", 10), ("PyFrame_GetCode", 9))
 # Where _PyRuntime holds `initialized`. Since 3.13 it starts with a table of offsets for debuggers.
 INITIALIZED_AT = {9: 12, 10: 12, 11: 16, 12: 16}
 FREE_THREADED_AT, FINALIZING_OFFSET_AT, INITIALIZED_BEFORE_FINALIZING = 16, 32, 8
+UNKNOWN_INTERNALS = "podbreak's agent relies on CPython's internals, and has not been checked against that version's"
+NEEDS_GIL = "podbreak's agent needs the GIL to read other threads' frames, and could crash the service without it"
 USE_SUPPORTED = f"Run the service on a standard build of CPython 3.9 to 3.{NEWEST_MINOR}."
 
 
@@ -63,7 +65,7 @@ class Interpreter:
             return minor
         minor, major = memory.read(version + 2, 2)
         if (major, minor) > (3, NEWEST_MINOR):
-            raise self._unsupported("version", f"runs Python {major}.{minor}, newer than the pinned debugpy supports")
+            raise self._unsupported("version", f"runs Python {major}.{minor}. {UNKNOWN_INTERNALS}")
         return minor
 
     def _require_running(self, memory: Memory, minor: int) -> None:
@@ -72,7 +74,7 @@ class Interpreter:
         offset = INITIALIZED_AT.get(minor)
         if offset is None:
             if memory.read_int(runtime + FREE_THREADED_AT, 8):
-                raise self._unsupported("free_threaded", f"runs a free-threaded build of Python 3.{minor}")
+                raise self._unsupported("free_threaded", f"runs a free-threaded build of Python 3.{minor}. {NEEDS_GIL}")
             offset = memory.read_int(runtime + FINALIZING_OFFSET_AT, 8) - INITIALIZED_BEFORE_FINALIZING
         if not memory.read_int(runtime + offset, 4):
             raise Refusal(
