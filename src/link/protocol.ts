@@ -43,7 +43,12 @@ export type ProcessTable = z.infer<typeof ProcessTable>;
 export const ListeningSocket = z.object({ host: Text, port: Int, inode: Int });
 export type ListeningSocket = z.infer<typeof ListeningSocket>;
 
-export const FileHash = z.object({ real: Text, digest: Text });
+export const FileHash = z.object({ real: Text, digest: Text, compiled: Bool.optional() });
+
+/** `line` is that of its first decorator. `reads` has the variables that each line reads. The module's name is empty. */
+export const CompiledFunction = z.object({ name: Text, line: Int, reads: z.record(Text, Texts) });
+/** A `.pyc` file. `name` is the path that its frames give. */
+export const Outline = z.object({ name: Text, functions: z.array(CompiledFunction) });
 
 /** A starting process that has connected to the start-up socket, and waits to be accepted or rejected. */
 export const Caller = z.object({ ticket: Int, pid: Int });
@@ -86,6 +91,7 @@ const FILE_METHODS = {
     result: z.object({ folders: Texts, debugpy_version: Text.nullable() }),
   },
   hash: { params: { paths: Paths }, result: z.array(FileHash.nullable()) },
+  outlines: { params: { paths: Paths }, result: z.array(Outline.nullable()) },
   /** The content in base64. */
   read: { params: { path: Text }, result: Text.nullable() },
   list: { params: { root: Text }, result: Texts },

@@ -16,6 +16,10 @@ export class Relay {
     return this.call("hash", { paths });
   }
 
+  outlines(paths: readonly string[]): Promise<RelayResult<"outlines">> {
+    return this.call("outlines", { paths });
+  }
+
   async read(path: string): Promise<Uint8Array | undefined> {
     const base64 = await this.call("read", { path });
     return base64 === null ? undefined : Buffer.from(base64, "base64");

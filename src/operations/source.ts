@@ -60,6 +60,12 @@ async function read(input: Input, sources: SourceMap, inspection: Inspection | u
   if (checkout || !inspection) return { file, line, source: excerpt((await sources.text(file)) ?? "", line, around) };
   const remote = await sources.toRemote(file, line);
   if (remote.drifted) call.note(`The checkout's ${file} differs from this.`);
-  const text = new TextDecoder().decode(await inspection.relay.read(remote.file));
+  const bytes = await inspection.relay.read(remote.file);
+  if (!bytes) {
+    throw new PodbreakError("SOURCE_NOT_MAPPED", `The container has only the compiled code of ${remote.file}.`, {
+      hint: `Pass ${mention.argument("checkout")} to read the checkout's file.`,
+    });
+  }
+  const text = new TextDecoder().decode(bytes);
   return { file: remote.file, line: remote.line, source: excerpt(text, remote.line, around) };
 }

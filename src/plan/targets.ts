@@ -17,7 +17,7 @@ export async function targetOf(suggestion: Suggestion, source: SourceMap, notes:
   let remote = frame?.file;
   for (const { note } of suggestion.doubts ?? []) notes.add(note);
   if (frame && suggestion.verdict === "deployed") {
-    [file, line] = [frame.file, frame.line];
+    [file, line] = [await source.placeOf(frame.file), frame.line];
   } else if (!frame) {
     for (let skip = 0; skip < MAX_SKIP && remote === undefined; skip++) {
       remote = (await source.toRemote(file, suggestion.line + skip).catch(() => undefined))?.file;

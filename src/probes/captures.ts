@@ -39,7 +39,8 @@ export async function localCapture(
   const frames = await localFrames(debuggee, raw, numbering.firstFrame);
   const [focus, remote] = [frames[raw.focus], raw.frames[raw.focus]];
   if (!focus || !remote) throw new Error(`The agent in ${nameOf(debuggee)} sent a capture with no frame.`);
-  const { drifted, exact } = await debuggee.sources.toLocal(remote.file, remote.line);
+  const { drifted, exact, unverified } = await debuggee.sources.toLocal(remote.file, remote.line);
+  if (unverified) note(unverified);
   if (drifted) note(driftNote(focus.file, remote.file));
   if (!exact)
     note(`Line ${remote.line} of ${remote.file} is no longer in the checkout; line ${focus.line} is the nearest.`);

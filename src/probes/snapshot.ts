@@ -93,6 +93,7 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
     this.places = await Promise.all(
       places.map(async (place, index) => {
         const local = await sources.toLocal(place.file, lines[index]?.line ?? place.line);
+        if (local.unverified) note(local.unverified);
         if (place.drifted) note(driftNote(local.file, place.file));
         return { name: `${local.file}:${local.line}`, drifted: place.drifted };
       }),

@@ -33,6 +33,7 @@ export async function translate(raw: RawRecording, { debuggee: { sources }, root
     const below = relative(root, local.file);
     const file =
       local.mapped && !below.startsWith("..") && !isAbsolute(below) ? below.replaceAll(sep, "/") : local.file;
+    if (local.unverified) note(local.unverified);
     if (local.drifted) note(driftNote(local.file, remote));
     if (!texts.has(file)) texts.set(file, splitLines((await sources.text(local.file).catch(() => undefined)) ?? ""));
     place = { file, line: local.line };

@@ -4,6 +4,8 @@ import { childrenOf, type PythonFile } from "./python-file.js";
 export interface FunctionSpan {
   /** Qualified by the enclosing classes and functions, such as `Cart.total`. */
   name: string;
+  /** The line of the first decorator, or else of `def`. */
+  firstLine: number;
   /** The line of `def`. */
   line: number;
   /** Where a breakpoint stops each call: the first statement that compiles to code. */
@@ -18,7 +20,14 @@ export function functionsOf(file: PythonFile): FunctionSpan[] {
     if (node.name === "FunctionDefinition" || node.name === "ClassDefinition") {
       const name = scope + definedName(file, node);
       if (node.name === "FunctionDefinition" && !isOverload(file, node)) {
-        found.push({ name, line: file.lineOf(node), bodyLine: bodyLine(file, node), lastLine: file.lastLineOf(node) });
+        const firstLine = file.lineOf(node.parent?.name === "DecoratedStatement" ? node.parent : node);
+        found.push({
+          name,
+          firstLine,
+          line: file.lineOf(node),
+          bodyLine: bodyLine(file, node),
+          lastLine: file.lastLineOf(node),
+        });
       }
       const body = node.getChild("Body");
       if (body) visit(body, `${name}.`);

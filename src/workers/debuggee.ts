@@ -50,7 +50,7 @@ export function noteFaults(debuggee: Debuggee, note: (text: string) => void): vo
 
 /** The folders whose code is the user's own. */
 export function applicationRoots({ sources }: Pick<Debuggee, "sources">): string[] {
-  return sources.mappings.map(({ remote_root }) => remote_root);
+  return [...sources.roots];
 }
 
 /** The environments of their containers and workers, whose secrets are to be masked. */

@@ -2,12 +2,17 @@ import { expect, it } from "vitest";
 import { installedPackage, isApplicationModule, isLibrary } from "../../src/inspect/source/libraries.js";
 
 const INSTALLED = "/usr/local/lib/python3.12/site-packages";
+const UNZIPPED = "/root/.cache/pex/unzipped_pexes/4/69c894e8abc4ad69c90b4536d5e3443b870b56a0";
 
 it.each([
   [`${INSTALLED}/flask/app.py`, true],
   ["/usr/lib/python3/dist-packages/yaml/loader.py", true],
   ["/usr/lib64/python3.11/json/decoder.py", true],
   ["<frozen importlib._bootstrap>", true],
+  [`${UNZIPPED}/__main__.py`, true],
+  [`${UNZIPPED}/.bootstrap/pex/pex.py`, true],
+  ["/root/.cache/pex/installed_wheels/2/9f3a/flask-3.1.3-py3-none-any.whl/flask/app.py", true],
+  [`${UNZIPPED}/shop/__main__.py`, false],
   ["/app/shop/cart.py", false],
   ["/app/lib/python_tools/cart.py", false],
   ["/srv/our-packages/cart.py", false],

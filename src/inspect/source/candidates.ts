@@ -48,7 +48,7 @@ export function observedCandidates(checkout: Checkout, root: string, hints: Mapp
 export function importCandidates(checkout: Checkout, root: string, hints: MappingHints): Candidate[] {
   const remoteFolders = [...new Set([...hints.workingDirs, ...hints.importPath].filter(posix.isAbsolute))]
     .map((folder) => posix.resolve(folder))
-    .filter((folder) => !isStandardLibrary(folder) && !folder.endsWith(".zip"))
+    .filter((folder) => !isStandardLibrary(folder) && !/\/python\d+t?\.zip$/.test(folder))
     .slice(0, MAX_REMOTE_FOLDERS);
   const candidates: Candidate[] = [];
   const folders = sampleFolders(checkout, root, hints.buildContext);

@@ -1,16 +1,18 @@
 import { posix } from "node:path";
 import { decodeSource, digestOf } from "./content.js";
-import type { RemoteFiles } from "./remote-files.js";
+import type { Outline, RemoteFiles } from "./remote-files.js";
 
 export interface RemoteFile {
   real: string;
   digest: string;
+  compiled?: boolean;
 }
 
 /** Remembers what the container answered, so that each file costs one round trip. */
 export class ContainerFiles {
   private readonly found = new Map<string, RemoteFile>();
   private readonly texts = new Map<string, string>();
+  private readonly outlined = new Map<string, Outline | null>();
 
   /** `patched` has the texts that run in place of some files, by their real paths. */
   constructor(
@@ -30,6 +32,34 @@ export class ContainerFiles {
       if (text !== undefined) this.texts.set(path, text);
     }
     return this.found;
+  }
+
+  /** Whether any file that was asked about has turned out to be compiled. */
+  get hasCompiled(): boolean {
+    return this.outlined.size > 0;
+  }
+
+  /** For files that are `compiled`. */
+  async outlines(paths: readonly string[]): Promise<ReadonlyMap<string, Outline | null>> {
+    const unknown = [...new Set(paths)].filter((path) => !this.outlined.has(path));
+    const answers = unknown.length > 0 ? await this.remote.outlines?.(unknown) : [];
+    for (const [index, path] of unknown.entries()) this.outlined.set(path, answers?.[index] ?? null);
+    return this.outlined;
+  }
+
+  /**
+   * Compiled code keeps the name that its source had where it was built, such as `./cart.py` or `/build/cart.py`. This
+   * finds the file of that name below the folders.
+   */
+  async compiledAs(name: string, folders: readonly string[]): Promise<string | undefined> {
+    const tails = name.split("/").map((_, index, parts) => parts.slice(index).join("/"));
+    const paths = tails.flatMap((tail) => folders.map((folder) => posix.resolve("/", folder, tail)));
+    const found = await this.hash(paths);
+    const compiled = paths.filter((path) => found.get(path)?.compiled);
+    const outlines = await this.outlines(compiled);
+    // A recording has a relative name joined to the working directory.
+    const isName = (own: string) => own === name || folders.some((folder) => posix.resolve("/", folder, own) === name);
+    return compiled.find((path) => isName(outlines.get(path)?.name ?? path));
   }
 
   async text(path: string): Promise<string | undefined> {

@@ -1,5 +1,6 @@
 import { splitLines } from "../../syntax/lines.js";
 import type { Checkout } from "./checkout.js";
+import { compareCompiled, NOT_VERIFIED, PARTLY_VERIFIED, pairWithCompiled } from "./compiled.js";
 import type { ContainerFiles } from "./container-files.js";
 import { decodeSource, digestOf } from "./content.js";
 import type { LineTranslation } from "./line-translation.js";
@@ -10,6 +11,8 @@ export interface Counterpart {
   remote: string;
   /** Set where the two differ. */
   drift?: LineTranslation;
+  /** Set where the container has only compiled code: what the comparison could not show. */
+  unverified?: string;
 }
 
 /** Compares files on demand, and again whenever the local one changes. */
@@ -45,6 +48,9 @@ export class Counterparts {
     const remembered = await remoteDigest();
     if (remembered === undefined) return undefined;
     if (remembered === digest) return { local, remote };
+    if (isPython && (await container.hash([])).get(remote)?.compiled) {
+      return withCompiled({ local, remote }, decodeSource(bytes), container);
+    }
     // Through a bind mount, a local edit changes the container's file too.
     container.forget(remote);
     if ((await remoteDigest()) === digest) return { local, remote };
@@ -54,4 +60,13 @@ export class Counterparts {
     const { LineTranslation } = await import("./line-translation.js");
     return { local, remote, drift: new LineTranslation(splitLines(decodeSource(bytes)), splitLines(text)) };
   }
+}
+
+async function withCompiled(files: Counterpart, text: string, container: ContainerFiles): Promise<Counterpart> {
+  const outline = (await container.outlines([files.remote])).get(files.remote);
+  if (!outline) return { ...files, unverified: NOT_VERIFIED };
+  if (compareCompiled(text, outline) !== "different") return { ...files, unverified: PARTLY_VERIFIED };
+  const { LineTranslation } = await import("./line-translation.js");
+  const drift = new LineTranslation(splitLines(text), await pairWithCompiled(text, outline));
+  return { ...files, drift, unverified: PARTLY_VERIFIED };
 }

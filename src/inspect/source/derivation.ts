@@ -5,6 +5,7 @@ import { mention } from "../../hints.js";
 import { filesBelow, importCandidates, type MappingHints, merge, observedCandidates } from "./candidates.js";
 import type { Checkout } from "./checkout.js";
 import { chooseProved, chooseUnproved } from "./choice.js";
+import { NOT_VERIFIED, PARTLY_VERIFIED } from "./compiled.js";
 import type { ContainerFiles } from "./container-files.js";
 import { below, type Mapping, narrowestFirst, remotePathsOf } from "./paths.js";
 import { createComparer, type Proof, prove } from "./proof.js";
@@ -13,6 +14,8 @@ export interface Derivation {
   mappings: Mapping[];
   /** For mappings that go through a symbolic link in the container, the same mappings with the link resolved. */
   aliases: Mapping[];
+  /** The mapped folders as compiled code names them, where that differs. They may be relative. */
+  compiledRoots: string[];
   drifted: string[];
   notes: string[];
 }
@@ -60,7 +63,7 @@ export async function deriveMappings({ root, checkout, container, hints, explici
   const observed = observedCandidates(checkout, root, hints);
   if (container === undefined) {
     const mappings = sortedMappings([...explicit, ...chooseUnproved(observed.filter(isOutsideExplicit), hints)]);
-    return { mappings, aliases: [], drifted: [], notes };
+    return { mappings, aliases: [], compiledRoots: [], drifted: [], notes };
   }
 
   const candidates = merge([...observed, ...importCandidates(checkout, root, hints)]).filter(isOutsideExplicit);
@@ -89,7 +92,23 @@ export async function deriveMappings({ root, checkout, container, hints, explici
     );
   }
   if (drifted.length > 0) notes.push(driftNote(root, drifted));
-  return { mappings, aliases: await aliasesOf(chosen, container), drifted: [...new Set(drifted)], notes };
+  const outlines = chosen.flatMap(({ pairs }) => pairs.map(({ outline }) => outline));
+  if (outlines.some(Boolean)) notes.push(PARTLY_VERIFIED);
+  if (outlines.includes(null)) notes.push(NOT_VERIFIED);
+  const [aliases, compiledRoots] = [await aliasesOf(chosen, container), [...new Set(chosen.flatMap(compiledRootsOf))]];
+  return { mappings, aliases, compiledRoots, drifted: [...new Set(drifted)], notes };
+}
+
+function compiledRootsOf({ remote_root, pairs }: Proof): string[] {
+  return pairs.flatMap(({ remote, outline }) => {
+    if (!outline || outline.name === remote) return [];
+    let root = outline.name;
+    for (const part of (below(remote_root, remote, posix) ?? "").split("/").reverse()) {
+      if (posix.basename(root) !== part) break;
+      root = posix.dirname(root);
+    }
+    return [root];
+  });
 }
 
 function driftNote(root: string, files: readonly string[]): string {

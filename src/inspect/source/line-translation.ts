@@ -11,10 +11,15 @@ export class LineTranslation {
   private readonly localOf = new Map<number, number>();
   private readonly localLength: number;
 
-  constructor(localLines: readonly string[], remoteLines: readonly string[]) {
+  /** Where the other version has no text, `other` gives the remote line of each local one. */
+  constructor(localLines: readonly string[], other: readonly string[] | Map<number, number>) {
+    this.localLength = localLines.length;
+    if (other instanceof Map) {
+      for (const [local, remote] of other) this.pair(local, remote);
+      return;
+    }
     const local = localLines.map((line) => line.trim());
-    const remote = remoteLines.map((line) => line.trim());
-    this.localLength = local.length;
+    const remote = other.map((line) => line.trim());
     let [localLine, remoteLine] = [1, 1];
     for (const { added, removed, count } of diffArrays(remote, local, { maxEditLength: MAX_EDITS }) ?? []) {
       if (!added && !removed) for (let i = 0; i < count; i++) this.pair(localLine + i, remoteLine + i);

@@ -1,14 +1,18 @@
 import { type Candidate, filesBelow } from "./candidates.js";
 import type { Checkout } from "./checkout.js";
+import { compareCompiled, isVersionOfCompiled } from "./compiled.js";
 import type { ContainerFiles } from "./container-files.js";
 import { areVersionsOfOneFile, decodeSource, digestOf } from "./content.js";
 import { type Mapping, remotePathsOf } from "./paths.js";
+import type { Outline } from "./remote-files.js";
 
 export interface FilePair {
   local: string;
   remote: string;
-  /** Two empty files are equal, and prove nothing. */
+  /** Two empty files are equal, and prove nothing. Neither does a compiled file that was not read. */
   verdict: "same" | "different" | "empty";
+  /** Set for a compiled file that was asked for: its outline, or null if it cannot be read. */
+  outline?: Outline | null | undefined;
 }
 
 /** A mapping with the files that exist on both of its sides. */
@@ -19,6 +23,8 @@ export interface Proof extends Mapping {
 const MAX_CANDIDATES = 48;
 const MAX_FILES = 200;
 const MAX_READS = 12;
+/** For each candidate. Reading compiled code takes far longer than hashing a file. */
+const MAX_OUTLINES = 16;
 
 export function count(pairs: readonly FilePair[], verdict: FilePair["verdict"]): number {
   return pairs.filter((pair) => pair.verdict === verdict).length;
@@ -77,11 +83,22 @@ export function createComparer(
       ),
     }));
     const found = await container.hash(placed.flatMap(({ files }) => files.map((file) => file.remote)));
+    const outlines = await container.outlines(
+      placed.flatMap(({ files }) =>
+        files.flatMap(({ remote }) => (found.get(remote)?.compiled ? [remote] : [])).slice(0, MAX_OUTLINES),
+      ),
+    );
     return placed.map(({ files, ...mapping }) => ({
       ...mapping,
       pairs: files.flatMap((file): FilePair[] => {
-        const digest = found.get(file.remote)?.digest;
+        const { digest, compiled } = found.get(file.remote) ?? {};
         if (digest === undefined) return [];
+        if (compiled) {
+          const [outline, bytes] = [outlines.get(file.remote), checkout.read(file.local)];
+          return [
+            { ...file, outline, verdict: outline && bytes ? compareCompiled(decodeSource(bytes), outline) : "empty" },
+          ];
+        }
         return [
           { ...file, verdict: digest !== localDigest(file.local) ? "different" : empty.has(digest) ? "empty" : "same" },
         ];
@@ -94,8 +111,9 @@ export function createComparer(
 async function isEditedCopy({ pairs }: Proof, checkout: Checkout, container: ContainerFiles): Promise<boolean> {
   const different = pairs.filter((pair) => pair.verdict === "different").slice(0, 4);
   const alike = await Promise.all(
-    different.map(async ({ local, remote }) => {
+    different.map(async ({ local, remote, outline }) => {
       const bytes = checkout.read(local);
+      if (bytes && outline) return isVersionOfCompiled(decodeSource(bytes), outline);
       return bytes !== undefined && areVersionsOfOneFile(decodeSource(bytes), (await container.text(remote)) ?? "");
     }),
   );

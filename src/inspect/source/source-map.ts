@@ -18,6 +18,8 @@ export type { Mapping, MappingHints };
 export class SourceMap {
   /** The longest remote prefix first. An installed package is mapped by its own folder, never by site-packages. */
   readonly mappings: readonly Mapping[];
+  /** The folders of the application as its frames name them. One that was compiled elsewhere may be relative. */
+  readonly roots: readonly string[];
   /** The local files that were found to differ while proving. */
   readonly drifted: readonly string[];
   readonly notes: readonly string[];
@@ -25,6 +27,7 @@ export class SourceMap {
   private counterparts: Counterparts;
   /** The local path of each container file that a frame has named; null for a library's. */
   private readonly localPaths = new Map<string, string | null>();
+  private readonly places = new Map<string, string>();
   private withoutPatches: SourceMap | undefined;
 
   private constructor(
@@ -35,6 +38,7 @@ export class SourceMap {
     private readonly derived: Derivation,
   ) {
     this.mappings = derived.mappings;
+    this.roots = [...derived.mappings.map(({ remote_root }) => remote_root), ...derived.compiledRoots];
     this.drifted = derived.drifted;
     this.notes = derived.notes;
     this.withAliases = [...derived.mappings, ...derived.aliases];
@@ -87,7 +91,9 @@ export class SourceMap {
    * next line of code. Throws SOURCE_NOT_MAPPED, SOURCE_DRIFT or INVALID_ARGUMENT.
    */
   async toRemote(file: string, line: number): Promise<{ file: string; line: number; drifted: boolean }> {
-    const { local, remote, drift } = await this.find(file);
+    const { local, remote, drift, unverified, hasNoText } = await this.find(file);
+    // With no text to look at, the agent finds the next line that has code.
+    if (hasNoText && Number.isInteger(line) && line >= 1) return { file: remote, line, drifted: false };
     const lines = splitLines((await this.textOf(local, remote)) ?? "");
     if (!Number.isInteger(line) || line < 1 || line > lines.length) {
       throw new PodbreakError("INVALID_ARGUMENT", `${local ?? remote} has no line ${line}.`, {
@@ -97,27 +103,47 @@ export class SourceMap {
     const code = nearestCodeLine(lines, line);
     const translated = drift ? drift.toRemote(code) : code;
     if (translated === undefined) {
-      throw new PodbreakError("SOURCE_DRIFT", `Line ${code} of ${local} is not in the code that runs (${remote}).`, {
-        hint: "It was added or changed since the image was built. Choose an unchanged line, or rebuild and redeploy.",
-        details: { file: local, line: code, remote_file: remote, statement: lines[code - 1]?.trim() },
-      });
+      const verdict = unverified ? "was not found" : "is not";
+      throw new PodbreakError(
+        "SOURCE_DRIFT",
+        `Line ${code} of ${local} ${verdict} in the code that runs (${remote}).`,
+        {
+          hint: unverified
+            ? `That code is compiled, and cannot be followed past an edit in a function. Choose a line above the edit, or give its own line as ${remote}:LINE.`
+            : "It was added or changed since the image was built. Choose an unchanged line, or rebuild and redeploy.",
+          details: { file: local, line: code, remote_file: remote, statement: lines[code - 1]?.trim() },
+        },
+      );
     }
     return { file: remote, line: translated, drifted: drift !== undefined };
   }
 
   /**
    * Never throws, and is cheap when repeated. A file that is not `mapped` is returned unchanged. If the line no longer
-   * exists locally, the nearest one is returned and `exact` is false.
+   * exists locally, the nearest one is returned and `exact` is false. `unverified` is a note for the user.
    */
   async toLocal(
     remoteFile: string,
     line: number,
-  ): Promise<{ file: string; line: number; mapped: boolean; drifted: boolean; exact: boolean }> {
+  ): Promise<{
+    file: string;
+    line: number;
+    mapped: boolean;
+    drifted: boolean;
+    exact: boolean;
+    unverified?: string | undefined;
+  }> {
     // A stop is still worth reporting when the link fails midway.
     const found = await this.fromRemote(remoteFile).catch(() => undefined);
     if (found === undefined) return { file: remoteFile, line, mapped: false, drifted: false, exact: true };
     const place = found.drift?.toLocal(line) ?? { line, exact: true };
-    return { file: found.local, ...place, mapped: true, drifted: found.drift !== undefined };
+    return {
+      file: found.local,
+      ...place,
+      mapped: true,
+      drifted: found.drift !== undefined,
+      unverified: found.unverified,
+    };
   }
 
   /** The text of a file as `toLocal` names it: the checkout's where mapped, else the container's. */
@@ -179,8 +205,17 @@ export class SourceMap {
     return requireOneStatement(local ?? remote, (await this.textOf(local, remote)) ?? "", statement);
   }
 
+  /** Where the file that a frame names is in the container. Only code that was compiled elsewhere has another name. */
+  async placeOf(name: string): Promise<string> {
+    const { workingDirs, importPath } = this.hints;
+    const folders = [...this.mappings.map(({ remote_root }) => remote_root), ...importPath, ...workingDirs];
+    const place = this.places.get(name) ?? (await this.container?.compiledAs(name, folders)) ?? name;
+    this.places.set(name, place);
+    return place;
+  }
+
   /** Resolves a path that the user gave. `local` is unset for a container path, whose lines are the container's own. */
-  private async find(file: string): Promise<Partial<Counterpart> & { remote: string }> {
+  private async find(file: string): Promise<Partial<Counterpart> & { remote: string; hasNoText?: boolean }> {
     const local = this.localPath(file);
     if (local !== undefined) {
       const seen = [...this.localPaths].flatMap(([remote, path]) => (path === local ? [remote] : []));
@@ -195,8 +230,8 @@ export class SourceMap {
       const folders = posix.isAbsolute(file) ? ["/"] : [...this.hints.workingDirs, ...this.hints.importPath];
       const paths = folders.map((folder) => posix.resolve("/", folder, file));
       const found = await this.container.hash(paths);
-      const remote = paths.find((path) => found.has(path));
-      if (remote !== undefined) return { remote };
+      const remote = paths.find((path) => found.has(path)) ?? (await this.placeOf(file));
+      if (found.has(remote)) return { remote, hasNoText: found.get(remote)?.compiled };
     } else {
       const counterpart = await this.fromRemote(file);
       if (counterpart) return counterpart;
@@ -214,7 +249,9 @@ export class SourceMap {
     );
   }
 
-  private async fromRemote(remote: string): Promise<Counterpart | undefined> {
+  private async fromRemote(name: string): Promise<Counterpart | undefined> {
+    const mayBeCompiled = this.container?.hasCompiled && this.checkout.matchSuffix(name).length > 0;
+    const remote = mayBeCompiled ? await this.placeOf(name) : name;
     const known = this.localPaths.get(remote);
     if (known !== undefined) return known === null ? undefined : this.counterparts.of(known, remote);
     const counterpart = posix.isAbsolute(remote) ? await this.discover(remote) : undefined;

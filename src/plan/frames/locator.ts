@@ -46,9 +46,12 @@ export async function locateFrames(frames: readonly TracebackFrame[], options: L
   const { source } = options;
   const located: Locations = new Map();
   for (const frame of frames) {
-    const { file, line, mapped, exact } = await source.toLocal(frame.file, frame.line);
+    const { file, line, mapped, exact, unverified } = await source.toLocal(frame.file, frame.line);
     if (!mapped) continue;
-    const isDeployed = !exact && (await checked(frame.file, frame, frame.line, options)).verdict === "same";
+    // Compiled code has no text to check the log against.
+    const isDeployed =
+      !exact &&
+      (unverified !== undefined || (await checked(frame.file, frame, frame.line, options)).verdict === "same");
     located.set(frame, isDeployed ? { file, line, verdict: "deployed" } : await checked(file, frame, line, options));
   }
   const rest = frames.filter((frame) => !located.has(frame));

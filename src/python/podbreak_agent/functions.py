@@ -28,7 +28,9 @@ def find_function(name: str) -> RemoteLine | None:
             is_class = issubclass(type(value), type)
             value = contents.class_attribute(value, part) if is_class else attribute(value, part)
         if (function := _unwrapped(value)) and function.__code__.co_filename.endswith(".py"):
-            return {"file": os.path.abspath(function.__code__.co_filename), "line": function.__code__.co_firstlineno}
+            code, loaded = function.__code__, function.__globals__.get("__file__")
+            file = loaded[:-1] if type(loaded) is str and loaded.endswith(".pyc") else code.co_filename
+            return {"file": os.path.abspath(file), "line": code.co_firstlineno}
     return None
 
 

@@ -1,8 +1,8 @@
 """Answers "is this library code?" for the whole agent.
 
-Library code is the standard library, installed packages, and code that has no file, such as `<string>`. `Application`
-adds what the host knows: the folders that hold the user's code. `listener.py` runs without the agent and so repeats
-`is_standard`; a test keeps the two equal.
+Library code is the standard library, installed packages, what pex adds to an application, and code that has no file,
+such as `<string>`. `Application` adds what the host knows: the folders that hold the user's code. `listener.py` runs
+without the agent and so repeats `is_standard`; a test keeps the two equal.
 """
 
 from __future__ import annotations
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 STANDARD_LIBRARY = os.path.dirname(getattr(os, "__file__", "")) + "/"
 PACKAGE_FOLDERS = ("site-packages/", "dist-packages/")
+PEX_FOLDERS = ("/.bootstrap/pex/", "/.deps/", "/installed_wheels/")
+PEX_HASH_CHARS = 40
 MAX_FILE_NAMES = 4096  # bounds each cache of file names, since a service can generate any number of them
 
 
@@ -30,6 +32,14 @@ def is_installed(file: str) -> bool:
     return any(folder in file for folder in PACKAGE_FOLDERS)
 
 
+def _is_of_pex(file: str) -> bool:
+    """pex keeps its own code and the dependencies beside the application's, and writes the script that starts it."""
+    folder, _, name = file.rpartition("/")
+    is_unzipped = "/unzipped_pexes/" in folder and len(folder.rpartition("/")[2]) == PEX_HASH_CHARS
+    is_script = name == "pex" or (name == "__main__.py" and (is_unzipped or folder.endswith(".pex")))
+    return is_script or any(part in file for part in PEX_FOLDERS)
+
+
 def _has_no_file(file: str) -> bool:
     return file.startswith("<")
 
@@ -37,7 +47,7 @@ def _has_no_file(file: str) -> bool:
 @lru_cache(maxsize=MAX_FILE_NAMES)
 def is_library(file: str) -> bool:
     """For code that several probes share, and that therefore has no one `Application` to ask."""
-    return _has_no_file(file) or is_standard(file) or is_installed(file)
+    return _has_no_file(file) or is_standard(file) or is_installed(file) or _is_of_pex(file)
 
 
 class Application:
@@ -57,7 +67,7 @@ class Application:
         if is_owned is None:
             if len(self._known) > MAX_FILE_NAMES:
                 self._known.clear()
-            is_wanted = self._with_libraries or (not is_standard(file) and self._under_root(file))
+            is_wanted = self._with_libraries or (not (is_standard(file) or _is_of_pex(file)) and self._under_root(file))
             is_owned = self._known[file] = is_wanted and not _has_no_file(file)
         return is_owned
 

@@ -27,11 +27,11 @@ def hello() -> Hello:
 
 
 def loaded_modules() -> dict[str, dict[str, object]]:
-    """The namespace of each module, by its source file. A lazy module is not made to load."""
+    """The namespace of each module, by where its source is or would be. A lazy module is not made to load."""
     modules = (module for module in list(sys.modules.values()) if issubclass(type(module), ModuleType))
     namespaces = (ModuleType.__getattribute__(module, "__dict__") for module in modules)
     return {
-        os.path.abspath(file): namespace
+        os.path.abspath(file.removesuffix("c")): namespace
         for namespace in namespaces
-        if isinstance(file := namespace.get("__file__"), str) and file.endswith(".py")
+        if isinstance(file := namespace.get("__file__"), str) and file.endswith((".py", ".pyc"))
     }

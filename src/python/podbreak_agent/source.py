@@ -7,7 +7,7 @@ import _warnings
 import os
 import sys
 
-from . import native
+from . import native, shipped
 from .errors import AgentError
 
 TYPE_CHECKING = False
@@ -41,8 +41,7 @@ def patched_text(file: str) -> str | None:
 
 def read_from_disk(file: str) -> bytes:
     try:
-        with open(file, "rb") as source:
-            return source.read()
+        return shipped.content(file)
     except OSError as error:
         raise AgentError(
             "SOURCE_NOT_MAPPED", f"The process cannot read {file}: {error.strerror}.", "Check the path."
@@ -70,6 +69,8 @@ def parse(source: str | bytes, name: str, mode: str) -> Any:
 
 
 def compile_file(file: str) -> CodeType:
+    if shipped.is_compiled(file):
+        return shipped.bytecode(file)
     try:
         code: CodeType = compile_quietly(read(file), file, "exec")
     except (SyntaxError, ValueError) as error:

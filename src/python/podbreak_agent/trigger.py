@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from . import frame_locals, lines, process, source
+from . import frame_locals, lines, process, shipped, source
 from .errors import AgentError
 from .guard.budget import Budget
 from .guard.expression import Expression
@@ -105,11 +105,11 @@ class LineTrigger(Trigger):
         return frame.f_lasti not in known[0]
 
     def report(self) -> LineReport:
-        tail = "/" + "/".join(self.file.split("/")[-2:])
-        name = os.path.basename(self.file)
+        own = shipped.place_of(self.file)
+        tail, name = "/" + "/".join(own.split("/")[-2:]), os.path.basename(own)
         namesakes = {real_path(file) for file in process.loaded_modules() if os.path.basename(file) == name}
-        copies = sorted(file for file in namesakes - {self.file} if file.endswith(tail) or _same_text(file, self.file))
-        return {**self.tally(), "loaded": self.file in namesakes, "copies": copies}
+        copies = sorted(file for file in namesakes - {own} if file.endswith(tail) or _same_text(file, own))
+        return {**self.tally(), "loaded": own in namesakes, "copies": copies}
 
 
 def _same_text(one: str, other: str) -> bool:

@@ -10,7 +10,15 @@ from .link import Link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .protocol import FileMethods, InjectionMethods, NetworkMethods, ProcessMethods, RunSpyResult, SpyMethods
+    from .protocol import (
+        FileMethods,
+        InjectionMethods,
+        NetworkMethods,
+        Outline,
+        ProcessMethods,
+        RunSpyResult,
+        SpyMethods,
+    )
 
 
 def main(declared_limits: list[str]) -> None:
@@ -39,9 +47,15 @@ def _process_methods() -> ProcessMethods:
 
 
 def _file_methods() -> FileMethods:
+    def outlines(paths: list[str]) -> list[Outline | None]:
+        from . import bytecode  # few services need it
+
+        return [bytecode.outline(path) for path in paths]
+
     return {
         "site_packages": sites.site_packages,
         "hash": files.hash_files,
+        "outlines": outlines,
         "read": files.read_file,
         "list": files.list_python_files,
         "debugpy_logs": files.debugpy_logs,

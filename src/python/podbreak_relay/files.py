@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import zipimport
 from binascii import b2a_base64
 
 TYPE_CHECKING = False
@@ -19,11 +20,16 @@ SYSTEM_FOLDERS = {"/proc", "/sys", "/dev"}
 
 
 def hash_files(paths: list[str]) -> list[FileHash | None]:
-    """Line ends and a byte order mark do not count, so a Windows checkout matches."""
+    """Line ends and a byte order mark do not count, so a Windows checkout matches.
+
+    A `.py` path also stands for the `.pyc` file that Python would import in its place.
+    """
     from hashlib import sha256
 
     def describe(path: str) -> FileHash | None:
-        content = _content(path)
+        content = content_of(path)
+        if (compiled := _bytecode_in_place_of(path, content)) is not None:
+            return {"real": os.path.realpath(path), "digest": sha256(compiled).hexdigest(), "compiled": True}
         if content is None:
             return None
         text = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
@@ -33,7 +39,7 @@ def hash_files(paths: list[str]) -> list[FileHash | None]:
 
 
 def read_file(path: str) -> str | None:
-    content = _content(path)
+    content = content_of(path)
     return None if content is None else b2a_base64(content, newline=False).decode()
 
 
@@ -76,12 +82,37 @@ def _may_hold_source(parent: str, name: str) -> bool:
     return not (name.startswith(".") or name in SKIPPED_FOLDERS or os.path.join(parent, name) in SYSTEM_FOLDERS)
 
 
-def _content(path: str) -> bytes | None:
+def content_of(path: str) -> bytes | None:
+    """The path may lead into a zip archive, as the paths of a zipapp's modules do."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
             return None  # opening a FIFO or a device could block, or disturb it
         with open(path, "rb") as file:
             return file.read(status.st_size)
+    except NotADirectoryError:
+        return _from_archive(os.path.normpath(path))
     except (OSError, ValueError):
+        return None
+
+
+def _from_archive(path: str) -> bytes | None:
+    try:
+        importer = zipimport.zipimporter(os.path.dirname(path))
+        entries = vars(zipimport)["_zip_directory_cache"][importer.archive]
+        sizes = entries[path[len(importer.archive) + 1 :]][2:4]  # packed and unpacked
+        return importer.get_data(path) if max(sizes) <= MAX_FILE_BYTES else None
+    except Exception:  # zipimport and zlib have several, for an archive that is damaged
+        return None
+
+
+def _bytecode_in_place_of(path: str, source: bytes | None) -> bytes | None:
+    """In a folder, Python takes the `.pyc` file only if the source is missing. In an archive, unless it is outdated."""
+    compiled = content_of(path + "c") if path.endswith(".py") and not os.path.exists(path) else None
+    if compiled is None or source is None:
+        return compiled
+    folder, name = os.path.split(os.path.normpath(path))
+    try:
+        return compiled if zipimport.zipimporter(folder).get_filename(name[:-3]).endswith(".pyc") else None
+    except Exception:
         return None

@@ -13,14 +13,24 @@ class Caller(TypedDict):
     ticket: int
     pid: int
 
+class CompiledFunction(TypedDict):
+    name: str
+    line: int
+    reads: dict[str, list[str]]
+
 class FileHash(TypedDict):
     real: str
     digest: str
+    compiled: NotRequired[bool]
 
 class ListeningSocket(TypedDict):
     host: str
     port: int
     inode: int
+
+class Outline(TypedDict):
+    name: str
+    functions: list[CompiledFunction]
 
 OutputStream = Literal["stdout", "stderr"]
 
@@ -104,6 +114,9 @@ class SitePackagesMethod(Protocol):
 class HashMethod(Protocol):
     def __call__(self, *, paths: list[str]) -> list[FileHash | None]: ...
 
+class OutlinesMethod(Protocol):
+    def __call__(self, *, paths: list[str]) -> list[Outline | None]: ...
+
 class ReadMethod(Protocol):
     def __call__(self, *, path: str) -> str | None: ...
 
@@ -120,6 +133,7 @@ class DebugpyLogsMethod(Protocol):
 class FileMethods(TypedDict):
     site_packages: SitePackagesMethod
     hash: HashMethod
+    outlines: OutlinesMethod
     read: ReadMethod
     list: ListMethod
     debugpy_logs: DebugpyLogsMethod

@@ -13,6 +13,7 @@ export function withCode(files: RemoteFiles, { kind, subject }: Program): Remote
         isCode(paths[index]) ? { real: "<string>", digest: digestOf(bytes) } : found,
       ),
     read: async (path) => (isCode(path) ? bytes : files.read(path)),
+    outlines: files.outlines?.bind(files),
     list: (root) => files.list(root),
   };
 }

@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from itertools import count
 
-from .. import heap, lines, native, source
+from .. import heap, lines, native, shipped, source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ class Swap:
         self._functions: list[FunctionType] = []
 
     def prepare(self) -> bool:
-        """Compiles the new code. False if a line is in no function, or if the file differs from what is loaded."""
+        """Compiles the new code. False if a line is in no function, or if the source is missing or not what runs."""
+        if shipped.is_compiled(shipped.place_of(self._file)):
+            return False
         functions = heap.functions_of(self._file) or heap.functions_of(self._file, far=True)
         if not functions:
             return False

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import time
 
-from .. import native
+from .. import native, shipped
 from ..errors import AgentError
 from ..guard import interruption
 from ..library import Application
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .caches import Cache
     from .module import Change
 
+NO_SOURCE = "The process has only its compiled code (.pyc), so what has changed cannot be told."
 PREPARE_S = 20  # the new imports and constants run meanwhile
 
 
@@ -131,6 +132,7 @@ class Patch:
             if plan.files[file]["is_new"]:
                 imports.forget_lingering(module)
         plan.refused += _syntax_errors(plan)
+        plan.refused += [Refusal(1, NO_SOURCE).about(file) for file in plan.files if shipped.is_compiled(file)]
         self._look_for(plan)
         seen: set[int] = set()
         # A new import may load another of the files.
