@@ -1,7 +1,7 @@
 """Keeps calls to a function fast after it has been given other code.
 
 CPython specializes a call by the function's version, and clears that when the code or the defaults are assigned. 3.11
-and 3.12 then give the function a new version. 3.13 and 3.14 never do, and each call stays slower for good.
+and 3.12 then give the function a new version. 3.13 to 3.15 never do, and each call stays slower for good.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-IS_NEEDED = (3, 13) <= sys.version_info < (3, 15)
+IS_NEEDED = (3, 13) <= sys.version_info < (3, 16)
 # A PyFunctionObject ends with `vectorcall` and `func_version`.
 VERSION_AT = FunctionType.__basicsize__ - WORD_BYTES
 VECTORCALL_AT = VERSION_AT - WORD_BYTES
