@@ -10,6 +10,10 @@ export function leavesTheProcessAsItWas(on: Platform): void {
     expect(await on("entering.greets")).toEqual(["hello", "hello", "ping"]);
   });
 
+  it("enters through another thread if the main one waits for a lock", async () => {
+    expect(await on("entering.through_a_thread", "thread_idle")).toBe("hello");
+  });
+
   it("gives each source fresh globals", async () => {
     expect(await on("entering.fresh_globals")).toEqual(["__builtins__", "os"]);
   });

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { release } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { linesOf, run } from "../support/command.js";
@@ -44,6 +45,28 @@ describeUnless(python.lack, "the injector", () => {
     });
   });
 });
+
+const marksGuards = release().localeCompare("6.13", "en", { numeric: true }) >= 0;
+
+describeUnless(
+  python.lack ?? (marksGuards ? undefined : "MADV_GUARD_INSTALL needs Linux 6.13"),
+  "the injector, where a stack's guard is a marked page as with glibc 2.42,",
+  () => {
+    it("borrows a thread that has room above the guard", async () => {
+      expect(await here("entering.through_a_thread", "thread_in_plain_mapping", 512 << 10)).toBe("hello");
+    });
+
+    it.each([
+      ["is near the guard, however large the mapping", 32 << 10],
+      ["has no guard", 0],
+    ])("leaves a thread alone that %s", async (_, left) => {
+      expect(await here("refusing.without_safe_thread", "thread_in_plain_mapping", left)).toEqual({
+        ...refused("INJECTION_FAILED no_stack_room"),
+        check: "ok",
+      });
+    });
+  },
+);
 
 for (const { version, path, lack } of everyPython()) {
   describeUnless(lack, `the injector on Python ${version}`, () => {

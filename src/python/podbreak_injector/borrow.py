@@ -110,7 +110,7 @@ class Injection:
         return call.is_idle(self._interpreter.is_musl, at_cancellation_point)
 
     def _has_room(self, sp: int) -> bool:
-        room = stack.has_room(self._pid, sp)
+        room = stack.has_room(self._pid, self._memory, sp)
         self._short_of_stack |= not room
         return room
 

@@ -23,6 +23,9 @@ SYSCALL_LENGTH = 2
 DIRECTION_FLAG = 0x400
 RED_ZONE = 128
 XSAVE_ALIGNMENT = 64
+FXSAVE_SIZE = 512
+#: This bit is set in the address of the saved registers if the CPU has no xsave. fxsave's alignment leaves it free.
+NO_XSAVE = 16
 # The kernel's private results for a call that is to be restarted.
 ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = -512, -513, -514, -516
 SYS_RESTART_SYSCALL = 219
@@ -33,6 +36,7 @@ CONSTANTS = {
     "SYS_rt_sigprocmask": 14,
     "SYS_ppoll": 271,
     "RED_ZONE": RED_ZONE,
+    "NO_XSAVE": NO_XSAVE,
     "saved_rax": 8 * FRAME.index("rax"),
     "saved_rip": 8 * FRAME.index("rip"),
 }
@@ -40,9 +44,13 @@ CONSTANTS = {
 LISTING = """
                | # The borrowed thread. rbx and rsp: the launch block. r12: room for xsave. rbp: the frame.
                | borrowed_thread:
+490fae0424     |   fxsave64 [r12]
+41f6c410       |   test r12b, NO_XSAVE
+750b           |   jnz saved
 83c8ff         |   or eax, -1                  # every register that the CPU has
 83caff         |   or edx, -1
 490fae2424     |   xsave64 [r12]
+               | saved:
 6a0e           |   push SYS_rt_sigprocmask
 58             |   pop rax
 31ff           |   xor edi, edi                # SIG_BLOCK
@@ -81,13 +89,13 @@ be01000000     |   mov esi, PTHREAD_CREATE_DETACHED
 ff5350         |   call [rbx + pthread_attr_setdetachstate]
 488dbb98000000 |   lea rdi, [rbx + thread_id]
 488db3a0000000 |   lea rsi, [rbx + thread_attributes]
-488d1582000000 |   lea rdx, [rip + new_thread]
+488d158d000000 |   lea rdx, [rip + new_thread]
 4c89f9         |   mov rcx, r15
 ff5358         |   call [rbx + pthread_create]
 85c0           |   test eax, eax
 7408           |   jz go_back
 4c89ff         |   mov rdi, r15
-e8c6000000     |   call unmap
+e8d1000000     |   call unmap
                |
                | go_back:
 45897500       |   mov [r13], r14d             # errno
@@ -112,9 +120,13 @@ bf02000000     |   mov edi, SIG_SETMASK
 31d2           |   xor edx, edx
 4d89c2         |   mov r10, r8
 0f05           |   syscall
+490fae0c24     |   fxrstor64 [r12]
+41f6c410       |   test r12b, NO_XSAVE
+750b           |   jnz restored
 83c8ff         |   or eax, -1
 83caff         |   or edx, -1
 490fae2c24     |   xrstor64 [r12]
+               | restored:
 4889ec         |   mov rsp, rbp
 5b5d415c415d   |   pop rbx; pop rbp; pop r12; pop r13
 415e415f595a   |   pop r14; pop r15; pop rcx; pop rdx
@@ -221,8 +233,7 @@ class X86Thread(StoppedThread):
 
         frame = launch.words(*(back[name] for name in FRAME))
         frame_at = self.sp - RED_ZONE - len(frame)
-        # The kernel sizes this register set by CPUID, for every feature that xsave can store.
-        xsave_at = (frame_at - len(self._tracee.read_registers(NT_X86_XSTATE))) & -XSAVE_ALIGNMENT
+        xsave_at = self._save_area_below(frame_at)
         block = launch.block({**values, **signalled}, source)
         block_at = xsave_at - len(block)
         self._memory.write(block_at, block + bytes(frame_at - xsave_at) + frame)  # xsave needs a zeroed header
@@ -230,3 +241,12 @@ class X86Thread(StoppedThread):
         self._registers.update(rip=entry, rsp=block_at, rbx=block_at, r12=xsave_at, rbp=frame_at, orig_rax=NO_SYSCALL)
         self._registers["eflags"] &= ~DIRECTION_FLAG
         self.save()
+
+    def _save_area_below(self, end: int) -> int:
+        try:
+            # The kernel sizes this register set by CPUID, for every feature that xsave can store.
+            return (end - len(self._tracee.read_registers(NT_X86_XSTATE))) & -XSAVE_ALIGNMENT
+        except OSError as error:
+            if error.errno != errno.ENODEV:
+                raise
+            return ((end - FXSAVE_SIZE - NO_XSAVE) & -XSAVE_ALIGNMENT) + NO_XSAVE

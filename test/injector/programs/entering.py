@@ -24,6 +24,11 @@ def libc():
         return sorted(name for name in paths if name.startswith(("libc.", "libc-", "libpthread")))
 
 
+def through_a_thread(*arguments):
+    with Target(*arguments) as target:
+        return target.greet()
+
+
 def fresh_globals():
     with Target("idle") as target:
         target.inject("left_over = 1\n" + greeting())

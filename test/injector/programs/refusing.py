@@ -92,8 +92,8 @@ def shadow_stack():
     return outcome(lambda: permission.refuse_hardening(1, {"x86_Thread_features": "shstk wrss"}))
 
 
-def without_safe_thread(name):
-    with Target(name) as target:
+def without_safe_thread(*arguments):
+    with Target(*arguments) as target:
         until(lambda: all(target.status(tid)["State"][0] == "S" for tid in target.threads()))
         return verdict(target.pid)
 

@@ -4,7 +4,7 @@ import os
 import signal
 import struct
 
-from harness import Target, forked, outcome, ptrace, until, watching
+from harness import Target, forked, outcome, procfs, ptrace, until, watching
 from podbreak_injector import machine
 
 #: With how many of each to die at. Those of the search for a safe point repeat without bound.
@@ -128,11 +128,16 @@ def target_stopped_midway():
 
 def registers():
     """Fills a running thread's vector registers with noise, follows it through the injection, and compares them all."""
-    single_step, to_syscall, xstate, fpsimd, sve = 9, 24, 0x202, 2, 0x405
+    single_step, to_syscall, xstate, floats, sve = 9, 24, 0x202, 2, 0x405
     on_x86 = os.uname().machine == "x86_64"
     tracee, found = ptrace.Tracee.__new__(ptrace.Tracee), {}
 
     def paint():
+        if on_x86 and "xsave" not in procfs.fields("/proc/cpuinfo")["flags"].split():
+            state = bytearray(tracee.read_registers(floats))
+            state[160:416] = os.urandom(256)  # xmm
+            tracee.write_registers(floats, bytes(state))
+            return floats
         if on_x86:
             state = bytearray(tracee.read_registers(xstate))
             (enabled,) = struct.unpack_from("Q", state, 464)
@@ -145,8 +150,8 @@ def registers():
         try:
             (length,) = struct.unpack_from("8xH", tracee.read_registers(sve))
         except OSError:
-            tracee.write_registers(fpsimd, os.urandom(512) + bytes(16))
-            return fpsimd
+            tracee.write_registers(floats, os.urandom(512) + bytes(16))
+            return floats
         state = os.urandom(32 * length + 16 * length // 8).ljust(32 * length + 17 * length // 8, b"\0")
         state += bytes(-len(state) % 16 + 16)
         tracee.write_registers(sve, struct.pack("IIHHHH", 16 + len(state), 0, length, 0, 1, 0) + state)
@@ -176,4 +181,5 @@ def registers():
     with Target("spinning") as target, watching(before=before):
         target.inject("pass")
     changed = [part for part in ("all", "vectors") if found["before"][part] != found["after"][part]]
-    return {"changed": changed, "set": {xstate: "xsave", fpsimd: "fpsimd", sve: "sve"}[found["kind"]]}
+    names = {xstate: "xsave", floats: "fxsave" if on_x86 else "fpsimd", sve: "sve"}
+    return {"changed": changed, "set": names[found["kind"]]}

@@ -14,6 +14,7 @@ import threading
 import time
 
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, PR_SET_PTRACER = 1, 4, 22, 38, 0x59616D61
+MADV_GUARD_INSTALL = 102
 libc = ctypes.CDLL(None, use_errno=True)
 libc.malloc.restype = ctypes.c_void_p
 libc.free.argtypes = [ctypes.c_void_p]
@@ -162,6 +163,30 @@ def short_of_stack():
     libc.pthread_attr_init(attributes)
     libc.pthread_attr_setstack(attributes, base, size)
     assert libc.mprotect(base, size - left, 0) == 0
+    assert libc.pthread_create(ctypes.byref(ctypes.c_ulong()), attributes, libc.pause, None) == 0
+    locked()
+
+
+def thread_idle():
+    """The only idle thread is one whose stack the C library made."""
+    assert libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pause, None) == 0
+    locked()
+
+
+def thread_in_plain_mapping(left):
+    """As glibc 2.42 makes stacks: the guard is a marked page of the stack's own mapping, `left` bytes below its top.
+
+    With 0 there is no guard, as for a stack from the heap.
+    """
+    size, left = 1 << 20, int(left)
+    stack = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    base = ctypes.addressof(ctypes.c_char.from_buffer(stack))
+    assert libc.mprotect(ctypes.c_void_p(base), mmap.PAGESIZE, mmap.PROT_READ) == 0  # parts it from the mapping below
+    if left:
+        assert libc.madvise(ctypes.c_void_p(base + size - left - mmap.PAGESIZE), mmap.PAGESIZE, MADV_GUARD_INSTALL) == 0
+    attributes = ctypes.create_string_buffer(64)
+    libc.pthread_attr_init(attributes)
+    libc.pthread_attr_setstack(attributes, ctypes.c_void_p(base), size)
     assert libc.pthread_create(ctypes.byref(ctypes.c_ulong()), attributes, libc.pause, None) == 0
     locked()
 
