@@ -123,6 +123,8 @@ export interface ExecStream {
   readonly stdout: Readable;
   /** The limits under which the runtime found room for a relay before it started the program. */
   readonly roomFound?: readonly Limit[];
+  /** A remark for the user on the container that was made for the program. */
+  readonly note?: string;
   /** The last few KiB of stderr, with the runtime's own complaint if the program could not be started. */
   diagnostics(): string;
   /** Once stdout has ended: why the instance could not run any program, where the runtime says so only then. */

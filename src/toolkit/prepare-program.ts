@@ -26,6 +26,7 @@ export async function prepare(
     : onThisMachine(program, checkout, signal));
   try {
     call.conceal(site.own?.env ?? {});
+    if (site.note) call.note(site.note);
     if (instance) for (const note of await uncheckedLimitNotes(site.relay, site.name, [], signal)) call.note(note);
     return { program, site, invocation: await resolveInvocation(program, site, signal) };
   } catch (error) {

@@ -77,4 +77,30 @@ describeUnless(socketLack, "finding the Docker engine", () => {
     expect(error.message).toContain("certificate");
     expect(error.hint).toContain("DOCKER_CERT_PATH");
   });
+
+  it("needs no file in DOCKER_CERT_PATH without TLS, and only ca.pem for an engine that asks for no certificate", async () => {
+    const { path, tls } = await certificates("server-only");
+    for (const name of ["cert.pem", "key.pem"]) rmSync(join(path, name));
+    using plain = await forwardEngine();
+    using secure = await forwardEngine({ tls: { ...tls, requestCert: false } });
+    const verified = { DOCKER_HOST: secure.url, DOCKER_TLS_VERIFY: "1", DOCKER_CERT_PATH: path };
+    for (const env of [{ DOCKER_HOST: plain.url, DOCKER_CERT_PATH: folder }, verified]) {
+      expect(await run(["docker", "ps"], { env: { ...clean, ...env } })).toContain(container.name);
+      expect(await describeWith(env)).toMatchObject(REACHED);
+    }
+  });
+
+  it.each([
+    ["has no ca.pem", (path: string) => rmSync(`${path}/ca.pem`), /there is no .*ca\.pem/],
+    ["has a key that is none", (path: string) => writeFileSync(`${path}/key.pem`, "junk"), /cannot be used/],
+  ])("refuses a DOCKER_CERT_PATH that %s, as the docker command does", async (name, spoil, message) => {
+    const { path, tls } = await certificates(name.replaceAll(" ", "-"));
+    using engine = await forwardEngine({ tls });
+    spoil(path);
+    const env = { DOCKER_HOST: engine.url, DOCKER_TLS_VERIFY: "1", DOCKER_CERT_PATH: path };
+    await expect(run(["docker", "ps"], { env: { ...clean, ...env } })).rejects.toThrow(/ca\.pem|key/);
+    const { error } = await describeWith(env);
+    expect(error).toMatchObject({ code: "RUNTIME_UNREACHABLE", message: expect.stringMatching(message) });
+    expect(error.message).toContain(path);
+  });
 });

@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { run } from "../support/command.js";
 import { inLab, REPOSITORY } from "../support/lab.js";
+import { Mcp } from "../support/mcp.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, lineOf } from "../support/service.js";
@@ -9,6 +10,7 @@ import { appImage } from "../support/services/container.js";
 import { uniqueName } from "../support/services/shape.js";
 import { forwardEngine } from "./forwarder.js";
 import { instanceAt, STUBBORN, watch } from "./watching.js";
+import { NOT_DUMPABLE } from "./writer.js";
 
 const MIB = 2 ** 20;
 const podman = (...args: string[]) => run([join(REPOSITORY, "test/lab/podman"), ...args]);
@@ -82,6 +84,30 @@ describeUnless(inLab ? undefined : "Podman runs only in the lab", "Podman", () =
     const at = `routes.py:${lineOf(join(APPS.stdlib.folder, "routes.py"), "# mark: sync")}`;
     const result = await on(socket, "snapshot", container.name, "--at", at, "--request", "GET /sync/5");
     expect(result).toMatchObject({ ok: true, snapshots: [{ function: "sync_handler" }] });
+  });
+
+  it("starts a helper beside a member of a pod, with a tmpfs mount", async () => {
+    const pod = uniqueName();
+    await podman("pod", "create", "--infra=false", "--share=", pod);
+    onTestFinished(async () => void (await podman("pod", "rm", "--force", pod)));
+    await using container = await start(NOT_DUMPABLE, `--pod=${pod}`, "--mount=type=tmpfs,dst=/scratch");
+    expect(await on(socket, "exec", container.name, "6 * 7")).toMatchObject({ results: [{ result: "42" }] });
+  });
+
+  it("lets a container be removed while a helper is beside it", async () => {
+    const container = await start(NOT_DUMPABLE);
+    await using mcp = await Mcp.start(["--source", APPS.stdlib.folder], { DOCKER_HOST: socket });
+    expect((await mcp.call("attach", { container: container.name })).workers).toMatchObject([{ way_in: "helper" }]);
+    await container[Symbol.asyncDispose]();
+    await expect.poll(() => podman("ps", "--all", "--quiet"), { timeout: 60_000 }).toBe("");
+  });
+
+  it("starts no helper for a run of the container that has ended", async () => {
+    await using container = await start(STUBBORN);
+    const before = await instanceAt(socket, container.name);
+    await podman("restart", "--time=0", container.name);
+    await expect(before.startHelper?.(["python"], AbortSignal.timeout(60_000))).rejects.toThrow("stopped or restarted");
+    expect(await podman("ps", "--all", "--quiet", "--filter=label=podbreak.helper")).toBe("");
   });
 
   it.each(["stop", "restart"])(

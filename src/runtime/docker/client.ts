@@ -6,8 +6,8 @@ import type { Instance } from "../instance.js";
 import { looksLikePython } from "../python-signs.js";
 import type { Listing, RuntimeClient } from "../runtime.js";
 import { chooseProject, isReplica, LABELS } from "./compose.js";
+import { HELPER_LABEL } from "./create.js";
 import { Engine } from "./engine.js";
-import { HELPER_LABEL } from "./helper.js";
 import { containerInstance } from "./instance.js";
 import type { DockerTarget } from "./target.js";
 
@@ -30,7 +30,7 @@ export function dockerClient(folder: string, patienceS?: number): RuntimeClient<
   }
 
   function replicasOf(containers: ContainerInfo[], service: string, project = projects.get(service)): ContainerInfo[] {
-    const replicas = containers.filter(({ Labels }) => isReplica(Labels) && Labels[LABELS.service] === service);
+    const replicas = containers.filter((each) => isReplica(each) && each.Labels[LABELS.service] === service);
     const chosen = project
       ? replicas.filter(({ Labels }) => Labels[LABELS.project] === project)
       : chooseProject(replicas, folder);
@@ -85,7 +85,7 @@ function nameOf(container: ContainerInfo): string {
 
 function targetOf(container: ContainerInfo): string {
   const { Labels } = container;
-  return isReplica(Labels)
+  return isReplica(container)
     ? `compose/${Labels[LABELS.project]}/${Labels[LABELS.service]}`
     : `container/${nameOf(container)}`;
 }
@@ -111,7 +111,7 @@ function listingOf(container: ContainerInfo, isPython: boolean): Listing {
     status: container.Status,
     ports: ports.sort().join(", "),
     target: targetOf(container),
-    service: isReplica(container.Labels) ? container.Labels[LABELS.service] : undefined,
+    service: isReplica(container) ? container.Labels[LABELS.service] : undefined,
     looksLikePython: isPython,
   };
 }
@@ -121,7 +121,7 @@ function notFound(target: DockerTarget, containers: ContainerInfo[]): PodbreakEr
   const byName = new Map<string, string>();
   for (const container of containers) {
     byName.set(nameOf(container), `container/${nameOf(container)}`);
-    if (isReplica(container.Labels)) byName.set(container.Labels[LABELS.service] ?? "", targetOf(container));
+    if (isReplica(container)) byName.set(container.Labels[LABELS.service] ?? "", targetOf(container));
   }
   const suggestion = byName.get(closest(wanted, [...byName.keys()]) ?? "");
   const what = {

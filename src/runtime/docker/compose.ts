@@ -9,13 +9,19 @@ export const LABELS = {
   folder: "com.docker.compose.project.working_dir",
   files: "com.docker.compose.project.config_files",
   oneOff: "com.docker.compose.oneoff",
+  podmanCompose: "io.podman.compose.config-hash",
 } as const;
 
 type Labels = Readonly<Record<string, string>>;
 
-/** An image that Compose built passes its project and service labels on to any container, but never this one. */
-export function isReplica(labels: Labels): boolean {
-  return labels[LABELS.oneOff] === "False";
+/**
+ * An image that Compose built passes its project and service labels on to any container, but never `oneOff`.
+ * podman-compose does not set that, and tells a container of its `run` only by the name that it makes up.
+ */
+export function isReplica({ Labels, Names }: { Labels: Labels; Names?: string[] }): boolean {
+  if (LABELS.oneOff in Labels) return Labels[LABELS.oneOff] === "False";
+  const ofRun = `/${Labels[LABELS.project]}_${Labels[LABELS.service]}_tmp`;
+  return LABELS.podmanCompose in Labels && !Names?.some((name) => name.replace(/\d+$/, "") === ofRun);
 }
 
 /** The replicas of one project: the one in the folder, else the only one, else the only one that is running. */
@@ -56,7 +62,8 @@ const contexts = new Map<string, Promise<string | undefined>>();
 
 /** The service's build context, if its Compose files are on this machine. */
 export function buildContextOf(labels: Labels): Promise<string | undefined> {
-  const files = labels[LABELS.files]?.split(",") ?? [];
+  // podman-compose gives the files as they were typed, which is mostly by their names in the project's folder.
+  const files = labels[LABELS.files]?.split(",").map((file) => resolve(labels[LABELS.folder] ?? "", file)) ?? [];
   const service = labels[LABELS.service] ?? "";
   const key = [service, ...files].join("\0");
   const context = contexts.get(key) ?? readBuildContext(files, service);

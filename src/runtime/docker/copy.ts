@@ -3,9 +3,8 @@ import { posix } from "node:path";
 import type { ContainerCreateOptions, ContainerInspectInfo } from "dockerode";
 import { messageOf, PodbreakError } from "../../errors.js";
 import type { Copy } from "../instance.js";
-import { LABELS } from "./compose.js";
+import { createLike } from "./create.js";
 import type { Engine } from "./engine.js";
-import { HELPER_LABEL } from "./helper.js";
 import { execStream } from "./stream.js";
 
 const NO_SUCH_PROGRAM = /exec: .*(not found|no such file)|executable file .*not found/i;
@@ -18,11 +17,7 @@ export async function startCopy(
   signal: AbortSignal,
 ): Promise<Copy | undefined> {
   const name = `${original.Name.replace(/^\//, "")}-podbreak-${randomBytes(3).toString("hex")}`;
-  // The abort signal is not passed: a container that is created and never started would stay.
-  const copy = await engine.ask(
-    (docker) => docker.createContainer({ name, ...settingsOf(original, command) }),
-    AbortSignal.timeout(60_000),
-  );
+  const { container: copy, note } = await createLike(engine, original, command, { name, ...settingsOf(original) });
   const remove = async () => {
     // If it is removing itself, that is waited for.
     await copy.remove({ force: true, v: true }).catch(() => copy.wait({ condition: "removed" }).catch(() => {}));
@@ -32,7 +27,7 @@ export async function startCopy(
       await engine.ask((docker) => docker.getNetwork(network).connect({ Container: copy.id }), signal);
     }
     const connection = await engine.attach(copy.id, signal);
-    const stream = execStream(connection, remove);
+    const stream = { ...execStream(connection, remove), note };
     await engine
       .ask(() => copy.start(), signal)
       .catch((error) => {
@@ -53,29 +48,18 @@ export async function startCopy(
 }
 
 /** It joins the original's networks without its names, so nothing finds it there. */
-function settingsOf(original: ContainerInspectInfo, command: readonly string[]) {
-  const { Id, Image, Config, HostConfig } = original;
+function settingsOf(original: ContainerInspectInfo) {
+  const { Config, HostConfig } = original;
   return {
-    Image,
-    Entrypoint: [...command],
-    Cmd: [],
     Env: Config.Env,
     User: Config.User,
     WorkingDir: Config.WorkingDir,
-    // Compose would count it as a replica by the labels that it inherits from the image.
-    Labels: { [HELPER_LABEL]: Id, [LABELS.project]: "", [LABELS.service]: "" },
-    Healthcheck: { Test: ["NONE"] },
-    OpenStdin: true,
-    StdinOnce: true,
-    AttachStdin: true,
     HostConfig: {
       ...HostConfig,
-      AutoRemove: true,
       RestartPolicy: { Name: "no" },
       PortBindings: {},
       PublishAllPorts: false,
       ContainerIDFile: "",
-      LogConfig: { Type: "none", Config: {} },
       Binds: [...(HostConfig.Binds ?? []), ...anonymousVolumes(original)],
     },
   } satisfies ContainerCreateOptions;

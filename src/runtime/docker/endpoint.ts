@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { createSecureContext } from "node:tls";
 import * as z from "zod";
-import { PodbreakError } from "../../errors.js";
+import { messageOf, PodbreakError } from "../../errors.js";
 
 export interface EngineEndpoint {
   /** Such as `unix:///var/run/docker.sock`, `tcp://host:2376` or `ssh://user@host`. */
@@ -22,20 +23,39 @@ const Context = z.object({
 export function findEndpoint(env: NodeJS.ProcessEnv = process.env, platform = process.platform): EngineEndpoint {
   const folder = env.DOCKER_CONFIG || join(homedir(), ".docker");
   if (env.DOCKER_HOST) {
-    const verify = Boolean(env.DOCKER_TLS_VERIFY);
-    const tls = verify || env.DOCKER_TLS ? { ...certificatesIn(env.DOCKER_CERT_PATH || folder), verify } : undefined;
-    return { url: env.DOCKER_HOST, origin: "DOCKER_HOST", tls };
+    const usesTls = (env.DOCKER_TLS_VERIFY || env.DOCKER_TLS) && !/^(unix|npipe|ssh):/.test(env.DOCKER_HOST);
+    return { url: env.DOCKER_HOST, origin: "DOCKER_HOST", tls: usesTls ? tlsFrom(env, folder) : undefined };
   }
   const context = env.DOCKER_CONTEXT || readJson(join(folder, "config.json"), Settings)?.currentContext;
   if (context && context !== "default") return fromContext(context, folder);
   if (platform === "win32") return { url: "npipe:////./pipe/docker_engine", origin: "the default" };
 
   const usual = "/var/run/docker.sock";
-  const perUser = env.XDG_RUNTIME_DIR
-    ? ["docker.sock", "podman/podman.sock"].map((name) => `${env.XDG_RUNTIME_DIR}/${name}`)
-    : [];
-  const socket = [usual, ...perUser, join(folder, "run/docker.sock"), "/run/podman/podman.sock"].find(existsSync);
+  // An MCP client may leave the variable out. systemd always gives it this value.
+  const runtimeFolder = env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`;
+  const perUser = ["docker.sock", "podman/podman.sock"].map((name) => `${runtimeFolder}/${name}`);
+  const sockets = [usual, ...perUser, join(folder, "run/docker.sock"), "/run/podman/podman.sock"];
+  // A rootless engine is often beside a rootful one that this user may not use.
+  const socket = sockets.find(isWritable) ?? sockets.find(existsSync);
   return { url: `unix://${socket ?? usual}`, origin: "the default" };
+}
+
+function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function tlsFrom(env: NodeJS.ProcessEnv, usualFolder: string): EngineEndpoint["tls"] {
+  const verify = Boolean(env.DOCKER_TLS_VERIFY);
+  const certificates = certificatesIn(env.DOCKER_CERT_PATH || usualFolder);
+  if (verify && env.DOCKER_CERT_PATH && !certificates.ca) {
+    throw badCertificates(`DOCKER_TLS_VERIFY is set, but there is no ${join(env.DOCKER_CERT_PATH, "ca.pem")}.`);
+  }
+  return { ...certificates, verify };
 }
 
 function fromContext(name: string, folder: string): EngineEndpoint {
@@ -55,7 +75,20 @@ function fromContext(name: string, folder: string): EngineEndpoint {
 
 function certificatesIn(folder: string): { ca?: Buffer; cert?: Buffer; key?: Buffer } {
   const read = (name: string) => (existsSync(join(folder, name)) ? readFileSync(join(folder, name)) : undefined);
-  return { ca: read("ca.pem"), cert: read("cert.pem"), key: read("key.pem") };
+  try {
+    const certificates = { ca: read("ca.pem"), cert: read("cert.pem"), key: read("key.pem") };
+    if (certificates.cert || certificates.key) createSecureContext(certificates);
+    return certificates;
+  } catch (error) {
+    throw badCertificates(`The certificates in ${folder} cannot be used: ${messageOf(error)}.`);
+  }
+}
+
+function badCertificates(message: string): PodbreakError {
+  return new PodbreakError("RUNTIME_UNREACHABLE", message, {
+    hint: "DOCKER_CERT_PATH, or the context, must give the engine's ca.pem, and your cert.pem and key.pem if it asks for them.",
+    retryable: false,
+  });
 }
 
 function readJson<T>(path: string, schema: z.ZodType<T>): T | undefined {

@@ -2,13 +2,14 @@ import type { IncomingMessage } from "node:http";
 import { Agent as TlsAgent } from "node:https";
 import { Duplex } from "node:stream";
 import { promisify } from "node:util";
-import Docker from "dockerode";
+import type Docker from "dockerode";
 import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
 import { Throttled, whileThrottled } from "../throttling.js";
 import { userAgent } from "../user-agent.js";
+import { newDocker } from "./dockerode.js";
 import { type EngineEndpoint, findEndpoint } from "./endpoint.js";
 import { SshAgent } from "./ssh.js";
 
@@ -130,16 +131,16 @@ function clientFor(endpoint: EngineEndpoint, version?: string): Docker {
     headers,
   };
   const [, scheme = "tcp", address = endpoint.url] = /^(\w+):\/\/(.*)$/.exec(endpoint.url) ?? [];
-  if (scheme === "unix" || scheme === "npipe") return new Docker({ ...blank, socketPath: address });
+  if (scheme === "unix" || scheme === "npipe") return newDocker({ ...blank, socketPath: address });
   if (!["tcp", "http", "https", "ssh"].includes(scheme) || !URL.canParse(`${scheme}://${address}`)) {
     throw unreachable(endpoint, "that is not an address that podbreak can use");
   }
   const url = new URL(`${scheme}://${address}`);
-  if (scheme === "ssh") return new Docker({ ...blank, host: "docker", port: 80, ...{ agent: new SshAgent(url) } });
+  if (scheme === "ssh") return newDocker({ ...blank, host: "docker", port: 80, ...{ agent: new SshAgent(url) } });
   const { tls } = endpoint;
   const remote = { ...blank, host: url.hostname, port: url.port || (tls ? 2376 : 2375) };
-  if (!tls) return new Docker(remote);
-  return new Docker({
+  if (!tls) return newDocker(remote);
+  return newDocker({
     ...remote,
     protocol: "https",
     ...{ agent: new TlsAgent({ ...tls, rejectUnauthorized: tls.verify }) },

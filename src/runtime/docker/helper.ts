@@ -1,54 +1,83 @@
+import type { ContainerInspectInfo, HostConfig, MountSettings } from "dockerode";
+import { PodbreakError } from "../../errors.js";
 import type { ExecStream } from "../instance.js";
-import { LABELS } from "./compose.js";
+import { createLike, HELPER_LABEL } from "./create.js";
 import type { Engine } from "./engine.js";
 import { execStream } from "./stream.js";
-
-export const HELPER_LABEL = "podbreak.helper";
 
 /** It can trace the target's processes and nothing else, and it removes itself when its input ends. */
 export async function startHelper(
   engine: Engine,
-  target: { id: string; imageId: string },
+  target: ContainerInspectInfo,
   command: readonly string[],
   signal: AbortSignal,
 ): Promise<ExecStream> {
-  // The abort signal is not passed: a container that is created and never started would stay.
-  const helper = await engine.ask(
-    (docker) =>
-      docker.createContainer({
-        Image: target.imageId,
-        Entrypoint: [...command],
-        Cmd: [],
-        User: "0:0",
-        WorkingDir: "/",
-        // Compose would count it as a replica by the labels that it inherits from the image.
-        Labels: { [HELPER_LABEL]: target.id, [LABELS.project]: "", [LABELS.service]: "" },
-        Healthcheck: { Test: ["NONE"] },
-        OpenStdin: true,
-        StdinOnce: true,
-        AttachStdin: true,
-        HostConfig: {
-          AutoRemove: true,
-          PidMode: `container:${target.id}`,
-          VolumesFrom: [`${target.id}:ro`],
-          NetworkMode: "none",
-          ReadonlyRootfs: true,
-          CapDrop: ["ALL"],
-          CapAdd: ["SYS_PTRACE", "DAC_OVERRIDE"],
-          LogConfig: { Type: "none", Config: {} },
-        },
-      }),
-    AbortSignal.timeout(60_000),
-  );
+  await requireSameRun(engine, target, signal);
+  const { container: helper, note } = await createLike(engine, target, command, {
+    User: "0:0",
+    WorkingDir: "/",
+    HostConfig: {
+      ...(engine.isPodman ? besideOnPodman(target) : besideOnDocker(target)),
+      NetworkMode: "none",
+      ReadonlyRootfs: true,
+      CapDrop: ["ALL"],
+      CapAdd: ["SYS_PTRACE", "DAC_OVERRIDE"],
+    },
+  });
   const remove = () => helper.remove({ force: true }).catch(() => {}); // it may have removed itself
   try {
     const stream = execStream(await engine.attach(helper.id, signal), remove);
     await engine.ask(() => helper.start(), signal);
-    return stream;
+    await requireSameRun(engine, target, signal);
+    return { ...stream, note };
   } catch (error) {
     await remove();
     throw error;
   }
+}
+
+/** The target's processes and files. An AppArmor profile lets a process trace only those of the same profile. */
+function besideOnDocker(target: ContainerInspectInfo): HostConfig {
+  const { Id, AppArmorProfile: profile, Mounts } = target;
+  return {
+    PidMode: `container:${Id}`,
+    SecurityOpt: profile && profile !== "docker-default" ? [`apparmor=${profile}`] : [],
+    // `VolumesFrom` fails on a tmpfs mount.
+    ...(Mounts.some(({ Type }) => Type === "tmpfs")
+      ? { Mounts: readOnlyMounts(target) }
+      : { VolumesFrom: [`${Id}:ro`] }),
+  };
+}
+
+/**
+ * With `container:`, Podman would make the helper a dependant of the target. That is refused for a member of a pod, and
+ * makes `podman rm` refuse the target. By its path the namespace comes without the SELinux label, so that is named too.
+ */
+function besideOnPodman({ Id, State, AppArmorProfile, ProcessLabel }: ContainerInspectInfo): HostConfig {
+  const label = /^(?<user>.+?):(?<role>.+?):(?<type>.+?):(?<level>.+)$/.exec(ProcessLabel)?.groups;
+  const selinux = label ? Object.entries(label).map(([part, value]) => `${part}:${value}`) : ["disable"];
+  return {
+    PidMode: `ns:/proc/${State.Pid}/ns/pid`,
+    SecurityOpt: [`apparmor=${AppArmorProfile || "unconfined"}`, ...selinux.map((each) => `label=${each}`)],
+    VolumesFrom: [`${Id}:ro`],
+  };
+}
+
+function readOnlyMounts({ Mounts, HostConfig }: ContainerInspectInfo): MountSettings[] {
+  return Mounts.flatMap(({ Type, Name, Source, Destination: Target }) => {
+    if (Type !== "bind" && Type !== "volume") return [];
+    const declared = HostConfig.Mounts?.find((mount) => mount.Target === Target);
+    return [{ ...declared, Type, Source: Name || declared?.Source || Source, Target, ReadOnly: true }];
+  });
+}
+
+/** Once the target has stopped, its pid may be a stranger's, and the pids that podbreak knows mean nothing. */
+async function requireSameRun(engine: Engine, target: ContainerInspectInfo, signal: AbortSignal): Promise<void> {
+  const { State } = await engine.ask((docker) => docker.getContainer(target.Id).inspect(), signal);
+  if (State.Running && State.StartedAt === target.State.StartedAt) return;
+  throw new PodbreakError("TARGET_NOT_RUNNING", `${target.Name.replace(/^\//, "")} has stopped or restarted.`, {
+    hint: "Try again once it runs.",
+  });
 }
 
 /** A helper stays only if podbreak was killed between creating and starting it, or if it was frozen. */

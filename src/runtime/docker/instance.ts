@@ -22,7 +22,7 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
     howToUnpause: `Run \`docker unpause ${name}\`.`,
     logs: (options, signal) =>
       containerLogs(engine, { id, name, tty: info.Config.Tty, startedAt: state.StartedAt }, options, signal),
-    startHelper: (command, signal) => startHelper(engine, { id, imageId: info.Image }, command, signal),
+    startHelper: (command, signal) => startHelper(engine, info, command, signal),
     startCopy: (command, signal) => startCopy(engine, info, command, signal),
     whenStopping: (signal) => whenStopping(engine, info, signal),
     sweepHelpers: (signal) => sweepHelpers(engine, id, signal),

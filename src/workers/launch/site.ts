@@ -22,6 +22,8 @@ export interface LaunchSite {
   pythons: string[];
   /** In a copy: how to run the command of the original container. */
   own?: Copy["own"];
+  /** A remark for the user on how the copy was made. */
+  note?: string;
   /** Whether its files are this machine's. */
   isLocal: boolean;
   /** `folders` are those that the program runs in and from. */
@@ -76,6 +78,7 @@ export async function inCopyOf(
   return {
     ...(await siteOf({ ...instance, name: copy.name, config }, relay, program, checkout, signal)),
     own: copy.own,
+    note: copy.stream.note,
   };
 }
 

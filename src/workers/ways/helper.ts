@@ -17,9 +17,15 @@ export const helper: WayIn = {
   open(context) {
     const { allowHelper } = context;
     const { instance, relayPython } = context.inspection();
-    const start = instance.startHelper?.bind(instance);
-    if (!start) return undefined;
+    const startHelper = instance.startHelper?.bind(instance);
+    if (!startHelper) return undefined;
     let relay: Promise<Relay> | undefined;
+
+    const start: typeof startHelper = async (...args) => {
+      const stream = await startHelper(...args);
+      if (stream.note) context.observer.note(stream.note);
+      return stream;
+    };
 
     const requireConsent = () => {
       if (allowHelper ?? !instance.helperStays) return;
