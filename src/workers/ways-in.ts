@@ -8,7 +8,7 @@ import { helper } from "./ways/helper.js";
 import { injector } from "./ways/injector.js";
 import { listener } from "./ways/listener.js";
 import { startUp } from "./ways/start-up.js";
-import type { Entry, OpenWay, WayIn, WayOptions } from "./ways/way.js";
+import type { EnterOptions, OpenWay, WayIn, WayOptions } from "./ways/way.js";
 import type { WorkerObserver } from "./worker-source.js";
 
 /** In the order in which they are tried: the least intrusive first. */
@@ -49,8 +49,8 @@ export class WaysIn {
   }
 
   /** Attaches by a way whose backend can take the call that is needed, and has the observer set the process up. */
-  async enter(pid: number, needs: AgentMethod, signal: AbortSignal, entry?: Entry): Promise<Debuggee> {
-    const debuggee = await this.first(pid, needs, signal, (_, open) => open.enter(pid, signal, entry));
+  async enter(pid: number, needs: AgentMethod, signal: AbortSignal, options?: EnterOptions): Promise<Debuggee> {
+    const debuggee = await this.first(pid, needs, signal, (_, open) => open.enter(pid, signal, options));
     if (!this.attached.has(debuggee)) await orClose(debuggee.backend, this.attach(debuggee, signal));
     return debuggee;
   }

@@ -6,7 +6,7 @@ import { mapInspected } from "../../inspect/mapping.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import { pythonSource } from "../../link/python.js";
 import { asChildOf, type Debuggee, nameOf, orClose } from "../debuggee.js";
-import type { Entry, WayContext } from "./way.js";
+import type { EnterOptions, WayContext } from "./way.js";
 
 /** How long to look for a thread that can safely be borrowed. */
 const BORROW_S = 4;
@@ -26,7 +26,7 @@ export async function injectAgent(
   context: WayContext,
   pid: number,
   signal: AbortSignal,
-  { gilWaitS = CALL_BACK_S, worker }: Entry = {},
+  { gilWaitS = CALL_BACK_S, worker }: EnterOptions = {},
 ): Promise<Debuggee> {
   const inspection = context.inspection();
   const { relay, instance, workers } = inspection;

@@ -24,7 +24,7 @@ export interface OpenWay {
   /** Whether `enter` would give a debuggee. It throws what `enter` would, and changes nothing. */
   predict(pid: number, signal: AbortSignal): Promise<boolean>;
   /** Undefined if the way does not apply to this process. */
-  enter(pid: number, signal: AbortSignal, entry?: Entry): Promise<Debuggee | undefined>;
+  enter(pid: number, signal: AbortSignal, options?: EnterOptions): Promise<Debuggee | undefined>;
   /** The relay that traces processes for this way, if it traces them. */
   tracer?(signal: AbortSignal): Promise<Relay>;
   /** Called for each process of the instance that is attached, by whichever way. */
@@ -32,7 +32,7 @@ export interface OpenWay {
   close?(): Promise<void>;
 }
 
-export interface Entry {
+export interface EnterOptions {
   /** How long the process may take to give up the GIL, if not as long as usual. */
   gilWaitS?: number;
   /** Set if the process is a child: the worker that it descends from. */

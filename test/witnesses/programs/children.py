@@ -1,4 +1,4 @@
-"""A child that podbreak follows has the signal mask, path and environment that it would have had, and prints nothing."""
+"""A followed child has the signal mask, path and environment that it would have had, and prints nothing."""
 
 import os
 import signal
