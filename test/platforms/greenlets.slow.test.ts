@@ -133,3 +133,20 @@ for (const { name, lack, start } of [
     });
   });
 }
+
+const patching = libraries("eventlet3.12", "3.12");
+describeUnless(patching.lack, "a launched program that calls eventlet's monkey_patch", () => {
+  it("stops at a breakpoint in a greenlet", async () => {
+    await patching.install();
+    await using mcp = await Mcp.start(["--source", folder]);
+    const env = { ...patching.env, PYTHONDONTWRITEBYTECODE: "1" };
+    const program = { script: "serve_eventlet.py", args: ["127.0.0.1", "0"], cwd: folder, env };
+    const { stop } = await mcp.call("launch", {
+      ...program,
+      python_bin: patching.python,
+      breakpoints: location("loop"),
+    });
+    expect(stop).toMatchObject(at("loop"));
+    expect(JSON.stringify(await mcp.call("evaluate", { expression: "turn + 1000" }))).toContain('"1000"');
+  });
+});
