@@ -3,9 +3,9 @@
 PYTHONS=$LAB/python
 PYTHON_VERSIONS=(3.9 3.10 3.11 3.12 3.13 3.14 3.15)
 WEB_PACKAGES=(fastapi-core "uvicorn-standard<0.49" gunicorn flask)
-# conda-forge has not built all of those for the newest Python, so that one gets them from PyPI.
+# conda-forge has not built all of those for the newest Python, so that one gets like versions from PyPI.
 NEWEST_PYTHON=3.15
-WEB_WHEELS=(fastapi 'uvicorn[standard]<0.49' 'gunicorn<26' flask)
+WEB_WHEELS=('fastapi<0.137' 'uvicorn[standard]<0.49' 'gunicorn<26' flask)
 
 pip_of() { # VERSION ARGUMENT...
   "$PYTHONS/$1/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
