@@ -37,6 +37,7 @@ import { MAX_KEPT_RECORDINGS, MAX_KEPT_REQUESTS } from "../src/toolkit/kept.js";
 import { MAX_SESSIONS } from "../src/toolkit/sessions.js";
 import { MAX_PROCESSES } from "../src/workers/at-address.js";
 import { MAX_CHILDREN } from "../src/workers/child-tally.js";
+import { REPLACEMENT_S } from "../src/workers/recycling.js";
 import { MAX_WORKERS } from "../src/workers/replica.js";
 import { MAX_REPLICAS } from "../src/workers/target-workers.js";
 import { CHILD_WAIT_S } from "../src/workers/ways/start-up.js";
@@ -117,6 +118,7 @@ export function limitsPage(): string {
       ["Open sessions", count(MAX_SESSIONS), refused],
       ["Replicas of a target", count(MAX_REPLICAS), undebugged],
       ["Workers of a replica", count(MAX_WORKERS), undebugged],
+      ["The wait for a recycled worker's replacement", `${REPLACEMENT_S} s`, "It is left out"],
       ["Child processes in one container", count(MAX_CHILDREN), undebugged],
       ["A new child's wait for its probes", `${CHILD_WAIT_S} s`, "It runs, and gets them meanwhile"],
       ["Processes behind one `tcp/` address", count(MAX_PROCESSES), "The rest run undebugged"],

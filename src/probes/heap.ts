@@ -1,8 +1,8 @@
-import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
 import type { AgentResult, RawGrowth } from "../agent/protocol.js";
-import { messageOf } from "../errors.js";
+import { hasCode, messageOf } from "../errors.js";
 import { plural } from "../spelling.js";
+import { Changes } from "../waiting.js";
 import { applicationRoots, type Debuggee, environmentsOf, nameOf } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
 import type { Mask } from "./requests/captured.js";
@@ -10,6 +10,7 @@ import type { SecretSources } from "./waiting-probe.js";
 
 /** A container counts only if it grows from each walk to the next, which one that fills and empties seldom does. */
 export const WALKS = 4;
+const ATTEMPTS = 4;
 export const SHOWN_GROWTH = 10;
 /** A process that grows by less is taken to be steady, since the allocator alone can do so much. */
 const STEADY_BYTES = 4 * 2 ** 20;
@@ -54,28 +55,45 @@ export interface HeapOptions extends TargetWorkersOptions {
 
 type Walked = AgentResult<"walk_heap">;
 
-/** Finds what grows in every worker during some seconds. */
+/** Finds what grows in every worker during some seconds. If all end meanwhile, it watches their replacements. */
 export async function watchHeap(options: HeapOptions, signal: AbortSignal): Promise<Heap> {
-  const { seconds, note, progress } = options;
-  const source = new TargetWorkers({ ...options, needs: "walk_heap" });
-  await source.attachOnce({ onAttach: async () => {}, note }, signal);
-  try {
-    const mask = options.masking({ environments: environmentsOf(source.debuggees) });
-    const walks = new Map(source.debuggees.map((each): [Debuggee, Walked[]] => [each, []]));
-    const [wanted, began, ends] = [walks.size + source.failures.length, performance.now(), [] as number[]];
-    progress(`Armed. Watching the heap of ${plural(walks.size, "worker")} for ${seconds} s`);
-    for (let number = 0; number < WALKS; number++) {
-      const due = began + (seconds * 1000 * number) / (WALKS - 1);
-      await delay(Math.max(0, due - performance.now()), undefined, { signal });
-      if (number > 0) progress(`Walk ${number + 1} of ${WALKS}`);
-      await walkAll(walks, number === WALKS - 1, note, signal);
-      ends.push(performance.now());
+  for (let attempt = 1, { seconds } = options; ; attempt++) {
+    const source = new TargetWorkers({ ...options, needs: "walk_heap" });
+    await source.attachOnce({ onAttach: async () => {}, note: options.note }, signal);
+    const began = performance.now();
+    try {
+      return await watchWorkers(source, { ...options, seconds }, signal);
+    } catch (error) {
+      if (!hasCode(error, "TARGET_NOT_RUNNING") || options.pid !== undefined || attempt === ATTEMPTS) throw error;
+      options.note(
+        "A worker ended during the watch, so its replacement was watched. A new worker also grows as it warms up.",
+      );
+      // Only a replacement shows how long a worker lives, since the first was found at some point of its life.
+      if (attempt > 1) seconds = Math.ceil((performance.now() - began) / 2 / 100) / 10;
+    } finally {
+      await source.close();
     }
-    const duration = Math.round((Math.max(...ends) - Math.min(...ends)) / 100) / 10;
-    return mask(report(walks, duration, walks.size === wanted, note));
-  } finally {
-    await source.close();
   }
+}
+
+async function watchWorkers(source: TargetWorkers, options: HeapOptions, signal: AbortSignal): Promise<Heap> {
+  const { seconds, note, progress } = options;
+  const mask = options.masking({ environments: environmentsOf(source.debuggees) });
+  const walks = new Map(source.debuggees.map((each): [Debuggee, Walked[]] => [each, []]));
+  const [wanted, began, ends] = [walks.size + source.failures.length, performance.now(), [] as number[]];
+  const changes = new Changes();
+  const hasNoneLeft = () => source.debuggees.length === 0 || undefined;
+  for (const { backend } of source.debuggees) backend.once("close", () => changes.changed());
+  progress(`Armed. Watching the heap of ${plural(walks.size, "worker")} for ${seconds} s`);
+  for (let number = 0; number < WALKS; number++) {
+    const due = began + (seconds * 1000 * number) / (WALKS - 1);
+    await changes.until(hasNoneLeft, Math.max(0, due - performance.now()) / 1000, signal);
+    if (number > 0) progress(`Walk ${number + 1} of ${WALKS}`);
+    await walkAll(walks, number === WALKS - 1, note, signal);
+    ends.push(performance.now());
+  }
+  const duration = Math.round((Math.max(...ends) - Math.min(...ends)) / 100) / 10;
+  return mask(report(walks, duration, walks.size === wanted, note));
 }
 
 /** A worker that fails is left out from then on, unless it is the last. */

@@ -19,6 +19,8 @@ const AFTER_REQUEST_S = 1;
 /** How long to let our own request finish once the probe has what it waited for. */
 const FINISH_REQUEST_S = 2;
 const QUOTED_BODY_CHARS = 200;
+const REPLACED =
+  "A new worker may have answered before it was armed. A request is never sent twice unasked, so ask again.";
 
 export interface SecretSources {
   texts?: readonly string[];
@@ -186,7 +188,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
       .trim();
     const quoted = words ? [`The response says: ${cut(words, QUOTED_BODY_CHARS).replace(/\.?$/, ".")}`] : [];
     const hint = exchange
-      ? (this.likelyReason() ?? "Check that this request takes that path.")
+      ? (this.likelyReason() ?? (this.everArmed > left ? REPLACED : "Check that this request takes that path."))
       : `Allow more time, or have a request sent with ${mention.argument("request")} or ${mention.argument("replay")}.`;
     const message = [headline, ...(exchange ? [exchange.outcome] : []), ...reasons, ...quoted].join(" ");
     return new PodbreakError("TIMEOUT", message, { hint, details: { reasons, ...(response && { response }) } });

@@ -17,13 +17,15 @@ def join(payload: str, digest: str, hook: str, python: "str | None", wait: "floa
     """`payload` is the text of `payload.py` with its call. `hook` is the entry of PYTHONPATH that led here.
 
     With `python`, only that version joins. It waits for `wait` seconds at most, or for good if podbreak launched it.
+    A service's child that is free-threaded does not join.
     """
     _remove_hook([hook, f"/proc/self/fd/{INHERITED_HOOK}"])
     try:
         _run_real_sitecustomize()
     finally:
         is_supported = sys.implementation.name == "cpython" and sys.hexversion >= 0x03090000
-        if is_supported and python in (None, sys.version.split()[0]) and not _is_resource_tracker():
+        is_wanted = python in (None, sys.version.split()[0]) and (wait is None or "t" not in sys.abiflags)
+        if is_supported and is_wanted and not _is_resource_tracker():
             import _posixsubprocess  # noqa: F401  # so that its own children can be followed
             import threading  # noqa: F401  # new threads are traced through it, and the main thread must load it
 

@@ -8,6 +8,7 @@ import type { Instance } from "../runtime/instance.js";
 import { settleEach } from "../waiting.js";
 import { type Debuggee, nameOf } from "./debuggee.js";
 import type { FoundWorker } from "./found-worker.js";
+import { type WorkerFailure, type Workers, withReplacements } from "./recycling.js";
 import { Retries } from "./retries.js";
 import { RunningChildren } from "./running-children.js";
 import { StartupSocket } from "./startup-socket.js";
@@ -16,7 +17,7 @@ import { WaysIn } from "./ways-in.js";
 import type { WorkerObserver } from "./worker-source.js";
 
 export const MAX_WORKERS = 64;
-export const ENTERED_AT_ONCE = 8;
+const ENTERED_AT_ONCE = 8;
 /** A child that computes in native code must not hold up the whole command. */
 const CHILD_GIL_WAIT_S = 2;
 
@@ -85,21 +86,23 @@ export class Replica {
 
   /** Attaches to the workers that are there now, and to their children. Throws if there is no worker. */
   async enterAll(signal: AbortSignal): Promise<AttachFailure[]> {
-    const failures = await this.enter(this.chosen(), signal);
+    const failures = await this.withEachWorker((worker) => this.enter(worker, signal), signal);
     await this.children?.enterAll(this.inspection.processes, this.debuggees, signal);
     return failures;
   }
 
-  /** The workers that are there now, untouched. Throws if there are none. */
-  list(): FoundWorker[] {
-    const { inspection, waysIn } = this;
-    return this.chosen().map(({ pid }) => ({
-      instance: inspection.instance.name,
-      pid,
-      inspection,
-      enter: (needs, signal, gilWaitS) => waysIn.enter(pid, needs, signal, { gilWaitS }),
-      asTracer: (...args) => waysIn.asTracer(pid, ...args),
-    }));
+  /** Does the work with each worker, which nothing has touched. Throws if there are none. */
+  visit(work: (worker: FoundWorker) => Promise<unknown>, signal: AbortSignal): Promise<AttachFailure[]> {
+    const { waysIn } = this;
+    const visitOne = ({ pid }: Process) =>
+      work({
+        instance: this.inspection.instance.name,
+        pid,
+        inspection: this.inspection,
+        enter: (needs, signal, gilWaitS) => waysIn.enter(pid, needs, signal, { gilWaitS }),
+        asTracer: (...args) => waysIn.asTracer(pid, ...args),
+      });
+    return this.withEachWorker(visitOne, signal);
   }
 
   /** Attaches to the workers that have appeared since the last call. */
@@ -125,9 +128,9 @@ export class Replica {
     const missing = current.filter((worker) => !this.debuggees.some(({ pid }) => pid === worker.pid));
     this.hasUnconfirmed = missing.some((worker) => !earlier.has(keyOf(worker)));
     const due = missing.filter((worker) => earlier.has(keyOf(worker)) && this.retries.isDue(keyOf(worker)));
-    const failures = await this.enter(due, signal);
+    const failures = await failuresOf(due, (worker) => this.enter(worker, signal));
     for (const process of due) {
-      const error = failures.find(({ pid }) => pid === process.pid)?.error;
+      const error = failures.find((each) => each.process === process)?.error;
       const name = nameOf({ instance: instance.name, pid: process.pid });
       if (!error) this.observer.note(`Attached to ${name}.`);
       else if (!hasCode(error, "TARGET_NOT_RUNNING") && this.retries.isLast(keyOf(process))) {
@@ -158,17 +161,33 @@ export class Replica {
     if (child.way !== StartupSocket.WAY) this.waysIn.tally.attached(child); // that way counts its own
   }
 
-  private async enter(workers: Process[], signal: AbortSignal): Promise<AttachFailure[]> {
-    const results = await settleEach(workers, ENTERED_AT_ONCE, async (process) => {
+  private async enter(process: Process, signal: AbortSignal): Promise<void> {
+    try {
       this.workers.set(keyOf(process), await this.waysIn.enter(process.pid, this.options.needs, signal));
       this.retries.succeeded(keyOf(process));
-    });
-    return workers.flatMap((process, index) => {
-      const result = results[index];
-      if (result?.status !== "rejected") return [];
-      const error = toPodbreakError(result.reason);
-      this.retries.failed(keyOf(process), error);
-      return [{ instance: this.inspection.instance.name, pid: process.pid, error }];
-    });
+    } catch (error) {
+      this.retries.failed(keyOf(process), toPodbreakError(error));
+      throw error;
+    }
   }
+
+  private async withEachWorker(work: (worker: Process) => Promise<unknown>, signal: AbortSignal) {
+    const { instance, relay } = this.inspection;
+    const workers: Workers = {
+      chosen: () => this.chosen(),
+      inspectAgain: async () => (this.inspection = await inspect(instance, relay, signal)),
+      work: (processes) => failuresOf(processes, work),
+    };
+    const isAny = this.options.pid === undefined;
+    const failures = await (isAny ? withReplacements(workers, signal) : workers.work(this.chosen()));
+    return failures.map(({ process, error }): AttachFailure => ({ instance: instance.name, pid: process.pid, error }));
+  }
+}
+
+async function failuresOf(workers: Process[], work: (worker: Process) => Promise<unknown>): Promise<WorkerFailure[]> {
+  const results = await settleEach(workers, ENTERED_AT_ONCE, work);
+  return workers.flatMap((process, index) => {
+    const result = results[index];
+    return result?.status === "rejected" ? [{ process, error: toPodbreakError(result.reason) }] : [];
+  });
 }

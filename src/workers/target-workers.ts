@@ -7,7 +7,7 @@ import type { Target } from "../runtime/target.js";
 import { settleEach, withDeadline } from "../waiting.js";
 import type { Debuggee } from "./debuggee.js";
 import type { FoundWorker } from "./found-worker.js";
-import { type AttachFailure, ENTERED_AT_ONCE, Replica, type ReplicaOptions } from "./replica.js";
+import { type AttachFailure, Replica, type ReplicaOptions } from "./replica.js";
 import { Retries } from "./retries.js";
 import type { WorkerObserver, WorkerSource } from "./worker-source.js";
 
@@ -82,13 +82,8 @@ export class TargetWorkers implements WorkerSource {
     work: (worker: FoundWorker) => Promise<T>,
   ): Promise<T[]> {
     const results: T[] = [];
-    await this.openAll({ note, onAttach: async () => {} }, signal, (replica) =>
-      settleEach(replica.list(), ENTERED_AT_ONCE, (worker) =>
-        work(worker).then(
-          (result) => results.push(result),
-          (error) => this.failures.push({ instance: worker.instance, pid: worker.pid, error: toPodbreakError(error) }),
-        ),
-      ),
+    await this.openAll({ note, onAttach: async () => {} }, signal, async (replica) =>
+      this.failures.push(...(await replica.visit(async (worker) => results.push(await work(worker)), signal))),
     );
     this.requireSome(results.length, note);
     return results;

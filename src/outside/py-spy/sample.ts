@@ -25,14 +25,15 @@ export async function sampleStacks(
   worker: FoundWorker,
   { seconds, rate, threads, isNative }: Sampling,
   signal: AbortSignal,
-): Promise<{ stacks: SampledStack[]; lost: number; cpuSeconds: number }> {
+): Promise<{ stacks: SampledStack[]; lost: number; cpuSeconds: number; hasExited: boolean }> {
   const words = ["record", "--format=raw", `--duration=${seconds}`, `--rate=${rate}`, ...THREADS[threads]];
   const {
     output,
     remarks,
     cpu_seconds: cpuSeconds,
   } = await runSpy(worker, { arguments: words, isNative, seconds }, signal);
-  return { cpuSeconds, stacks: parseFolded(output, isNative), lost: Number(/Errors: (\d+)/.exec(remarks)?.[1] ?? 0) };
+  const lost = Number(/Errors: (\d+)/.exec(remarks)?.[1] ?? 0);
+  return { cpuSeconds, stacks: parseFolded(output, isNative), lost, hasExited: remarks.includes("process exited") };
 }
 
 /** Each line is `outer (file:line);inner (file:line) count`. A native frame may have no line. */

@@ -1,5 +1,5 @@
 /** Samples every worker from outside, and puts the stacks in the checkout's terms. */
-import { messageOf } from "../../errors.js";
+import { hasCode, messageOf } from "../../errors.js";
 import { mention } from "../../hints.js";
 import { mapInspected } from "../../inspect/mapping.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
@@ -14,6 +14,7 @@ import type { Place } from "../shapes.js";
 import { waitOf } from "../stacks/waits.js";
 import { sampleInWindows } from "./windows.js";
 
+const ATTEMPTS = 3;
 const PROGRESS_MS = 2000;
 /** Before this, py-spy cannot tell a waiting thread from a running one without stopping the worker. */
 const FIRST_WITH_THREAD_IDS = 11;
@@ -42,17 +43,42 @@ export interface ProfileFrame extends Place {
 export interface WorkerSamples {
   instance: string;
   pid: number;
+  /** Whether it ended before the time was up. */
+  hasEnded?: boolean;
   /** How many looks at it the stacks stand for. */
   looks: number;
   /** Innermost frame first. */
   stacks: { frames: ProfileFrame[]; count: number }[];
 }
 
-/** `hasAll` is false if a worker was left out. */
-export async function sampleWorkers(
-  options: ProfileOptions,
-  signal: AbortSignal,
-): Promise<{ workers: WorkerSamples[]; hasAll: boolean }> {
+interface Samples {
+  workers: WorkerSamples[];
+  /** False if a worker was left out. */
+  hasAll: boolean;
+}
+
+/** If every worker ends meanwhile, their replacements are sampled for the time that is left. */
+export async function sampleWorkers(options: ProfileOptions, signal: AbortSignal): Promise<Samples> {
+  const all: Samples = { workers: [], hasAll: true };
+  for (let [left, round] = [options.seconds, 1]; left > 0; round++) {
+    try {
+      const { workers, hasAll, took } = await samplePresent({ ...options, seconds: left }, signal);
+      all.workers.push(...workers);
+      all.hasAll &&= hasAll;
+      const isReplaced = options.pid === undefined && workers.every(({ hasEnded }) => hasEnded);
+      if (workers.some(({ hasEnded }) => hasEnded)) options.note("A worker ended meanwhile, and counts until then.");
+      left = isReplaced ? left - Math.ceil(took) : 0;
+    } catch (error) {
+      if (signal.aborted || !hasCode(error, "TARGET_NOT_RUNNING", "TARGET_NOT_FOUND")) throw error;
+      if (all.workers.length > 0) break;
+      if (round === ATTEMPTS || options.pid !== undefined) throw error;
+    }
+  }
+  return all;
+}
+
+/** `took` is in seconds. */
+async function samplePresent(options: ProfileOptions, signal: AbortSignal): Promise<Samples & { took: number }> {
   const { seconds, note, progress } = options;
   const source = new TargetWorkers({ ...options, needs: "hello" });
   let ticking: NodeJS.Timeout | undefined;
@@ -70,7 +96,8 @@ export async function sampleWorkers(
       if (workers.length === 0) throw each.reason;
       note(`Left out ${nameOf(ready[index] as FoundWorker)}: ${messageOf(each.reason)}`);
     }
-    return { workers, hasAll: workers.length === ready.length && source.failures.length === 0 };
+    const hasAll = workers.length === ready.length && source.failures.length === 0;
+    return { workers, hasAll, took: (performance.now() - began) / 1000 };
   } finally {
     clearInterval(ticking);
     await source.close();
@@ -80,7 +107,7 @@ export async function sampleWorkers(
 async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal: AbortSignal): Promise<WorkerSamples> {
   const { instance, pid, inspection } = worker;
   const wanted = { seconds: options.seconds, isNative: options.native, threads: threadsOf(worker, options) };
-  const { sampled, taken, lost } = await sampleInWindows(worker, wanted, options.note, signal);
+  const { sampled, taken, lost, hasEnded } = await sampleInWindows(worker, wanted, options.note, signal);
   const runningFiles = pythonFilesOf(sampled);
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
   const kept = sampled.reduce((sum, { count }) => sum + count, 0);
@@ -93,6 +120,7 @@ async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal
   return {
     instance,
     pid,
+    hasEnded,
     looks: Math.max(1, looks),
     stacks: options.idle || options.native ? stacks.filter((each) => !isResting(each.frames)) : stacks,
   };

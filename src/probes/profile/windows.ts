@@ -1,5 +1,5 @@
 /** Runs py-spy in windows. That bounds its memory, and lets its rate follow what a sample costs in this container. */
-import { messageOf, PodbreakError } from "../../errors.js";
+import { hasCode, messageOf, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
 import { type SampledStack, type Sampling, sampleStacks } from "../../outside/py-spy/sample.js";
 import { nameOf } from "../../workers/debuggee.js";
@@ -17,24 +17,29 @@ export async function sampleInWindows(
   wanted: Omit<Sampling, "rate">,
   note: (text: string) => void,
   signal: AbortSignal,
-): Promise<{ sampled: SampledStack[]; taken: number; lost: number }> {
-  const result = { sampled: [] as SampledStack[], taken: 0, lost: 0 };
+): Promise<{ sampled: SampledStack[]; taken: number; lost: number; hasEnded: boolean }> {
+  const result = { sampled: [] as SampledStack[], taken: 0, lost: 0, hasEnded: false };
   for (let [done, rate] = [0, FIRST_RATE]; done < wanted.seconds; ) {
     const seconds = Math.min(done === 0 ? FIRST_WINDOW_S : WINDOW_S, wanted.seconds - done);
     try {
-      const { stacks, lost, cpuSeconds } = await sampleStacks(worker, { ...wanted, seconds, rate }, signal);
+      const began = performance.now();
+      const { stacks, lost, cpuSeconds, hasExited } = await sampleStacks(worker, { ...wanted, seconds, rate }, signal);
       result.sampled.push(...stacks);
-      result.taken += seconds * rate;
+      result.taken += (hasExited ? Math.min(seconds, (performance.now() - began) / 1000) : seconds) * rate;
       result.lost += lost;
+      if (hasExited)
+        throw new PodbreakError("TARGET_NOT_RUNNING", `${nameOf(worker)} has exited.`, { hint: "Try again." });
       rate = Math.max(1, Math.min(HIGHEST_RATE, Math.round((rate * seconds * SAMPLER_SHARE) / cpuSeconds)));
     } catch (error) {
-      if (done === 0 || signal.aborted) throw error;
+      result.hasEnded = hasCode(error, "TARGET_NOT_RUNNING");
+      if (result.taken === 0 || signal.aborted) throw error;
+      if (result.hasEnded) break;
       note(`Only the first ${done} s of ${nameOf(worker)} were sampled. ${messageOf(error)}`);
       break;
     }
     done += seconds;
   }
-  if (result.lost > 0.9 * result.taken) {
+  if (!result.hasEnded && result.lost > 0.9 * result.taken) {
     throw new PodbreakError("READER_UNAVAILABLE", `py-spy could read hardly any sample of ${nameOf(worker)}.`, {
       hint: `Try it ${wanted.isNative ? "without" : "with"} ${mention.argument("native")}.`,
     });

@@ -14,6 +14,7 @@ from .sockets import OwnSocket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, TypedDict, Union
 
     from .protocol import AgentEvent, LoggedEvent, RemoteError
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
         result: object
         error: RemoteError
 
-    # A message; or a queue that is told when all before it is written; or None, to hang up.
-    Outgoing = Union[AgentEvent, Reply, SimpleQueue[None], None]
+    # A message, or what makes one; or a queue that is told when all before it is written; or None, to hang up.
+    Outgoing = Union[AgentEvent, Reply, Callable[[], AgentEvent], SimpleQueue[None], None]
 
 LEASE_S = 10
 TICK_S = 0.1
@@ -76,6 +77,13 @@ class Wire:
             self.flush(patience)
             now = time.monotonic()
             self._patient_since = now - (patience - (now - began_at)) / PATIENT_SHARE
+
+    def send_made(self, make: Callable[[], AgentEvent]) -> None:
+        """For an event that takes long to make. The writer makes it, unless the process may not wait for that."""
+        if self.may_exit_suddenly:
+            self.send(make())
+        else:
+            self._outbox.put(make)
 
     def has_room(self) -> bool:
         """Whether `send_log` may be called. If not, its caller drops the line and counts that."""
@@ -140,7 +148,8 @@ class Wire:
     def _take(self) -> list[Outgoing]:
         first = self._outbox.get()
         self._backlog = 0
-        return [first, *(self._outbox.get() for _ in range(self._outbox.qsize()))]
+        items = [first, *(self._outbox.get() for _ in range(self._outbox.qsize()))]
+        return [item() if callable(item) else item for item in items]
 
     def _write_all(self, items: list[Outgoing]) -> bool:
         """Writes the items in batches, since each write costs a wait for the GIL. False when it is time to hang up."""

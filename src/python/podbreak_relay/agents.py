@@ -11,7 +11,7 @@ import time
 from _struct import Struct, iter_unpack
 
 from . import heartbeat, procfs, threads
-from .errors import RelayError
+from .errors import RelayError, exited
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,12 +63,8 @@ class Invitations:
 
 def not_started(pid: int, cause: Exception) -> RelayError:
     if procfs.is_ending(pid):
-        return _exited(pid)
+        return exited(pid)
     return RelayError("INJECTION_FAILED", f"The agent did not start in process {pid}: {cause}", "Try again.")
-
-
-def _exited(pid: int) -> RelayError:
-    return RelayError("TARGET_NOT_RUNNING", f"Process {pid} has exited.", "Try again.")
 
 
 def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: float) -> _socket.socket:
@@ -78,7 +74,7 @@ def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: fl
             connection = _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
         except OSError:
             if procfs.is_ending(pid):
-                raise _exited(pid) from None
+                raise exited(pid) from None
             continue
         connection.settimeout(10)
         if _is_invited(connection, token, pid):

@@ -28,7 +28,7 @@ class Channel:
         self._outgoing: SimpleQueue[bytes] = SimpleQueue()  # an empty item is the end
         self._credit: SimpleQueue[int] = SimpleQueue()
         self._written_out: SimpleQueue[None] = SimpleQueue()
-        self._aborted = False
+        self.is_aborted = False
 
     def start(self) -> None:
         self._connection.settimeout(None)
@@ -45,7 +45,7 @@ class Channel:
         self._outgoing.put(b"")
 
     def abort(self) -> None:
-        self._aborted = True
+        self.is_aborted = True
         self._shut_down(_socket.SHUT_RDWR)
         self.end()
         self.acknowledge(WINDOW)
@@ -53,7 +53,7 @@ class Channel:
     def _read(self) -> None:
         credit = WINDOW
         try:
-            while not self._aborted and (data := self._connection.recv(CHUNK)):
+            while not self.is_aborted and (data := self._connection.recv(CHUNK)):
                 self._on_data(data)
                 credit -= len(data)
                 while credit <= 0 or not self._credit.empty():

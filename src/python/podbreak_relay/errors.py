@@ -15,6 +15,10 @@ class RelayError(Exception):
         self.fields: RemoteError = {"code": code, "message": message, "hint": hint, "blocker": blocker}
 
 
+def exited(pid: int) -> RelayError:
+    return RelayError("TARGET_NOT_RUNNING", f"Process {pid} has exited.", "Try again.")
+
+
 def to_remote_error(error: BaseException) -> RemoteError:
     if isinstance(error, RelayError):
         return error.fields

@@ -69,9 +69,12 @@ class Link:
         )
         channel.start()
 
-    def close_channels(self) -> None:
-        for channel in list(self._channels.values()):
+    def close_channels(self) -> bool:
+        """Whether the host had left any open."""
+        left = [channel for channel in list(self._channels.values()) if not channel.is_aborted]
+        for channel in left:
             channel.abort()
+        return bool(left)
 
     @staticmethod
     def _deliver(channel: Channel, kind: int, payload: bytes) -> None:

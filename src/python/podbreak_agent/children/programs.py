@@ -10,6 +10,7 @@ import os
 import sys
 from itertools import chain, count, takewhile
 from operator import floordiv
+from time import monotonic
 
 from .. import guard, native
 from ..capi import OBJECT, WORD, WORD_BYTES, address_of, c_function, words
@@ -25,9 +26,11 @@ if TYPE_CHECKING:
 
 # Where each function has the program's arguments and its environment, among its own arguments.
 POSITIONS = {"fork_exec": (0, 5), "posix_spawn": (1, 2), "posix_spawnp": (1, 2), "execve": (1, 2), "execv": (1, 2)}
+STARTING_S = 0.25  # by then the relay can see that a program has the hook, and keeps that for it
 
 _hooks: dict[str, bool] = {}  # by path: whether every program gets it
 _originals: dict[str, tuple[Any, Any]] = {}  # by name: the service's function, and its wrapper
+_starting_until = [0.0]
 _bytes_from = c_function("PyBytes_FromString", OBJECT, WORD)
 
 
@@ -50,6 +53,8 @@ def remove_hook(path: str) -> None:
     for name, (theirs, ours) in list(_originals.items()):
         if not _hooks and _swap(ours, theirs):
             _originals.pop(name, None)
+    if native.get_ident() in native.own_threads:
+        native.sleep(max(_starting_until[0] - monotonic(), 0))
 
 
 def _swap(old: object, new: object) -> bool:
@@ -78,6 +83,8 @@ def _with_hooks(_: FrameType, name: str, arguments: tuple[Any, ...]) -> tuple[ob
     try:
         given = None if name == "execv" else arguments[env_at]
         is_python = _mentions_python(arguments[argv_at])
+        if is_python or any(_hooks.values()):
+            _starting_until[0] = monotonic() + STARTING_S
         hooks = [os.fsencode(path) for path, any_program in list(_hooks.items()) if any_program or is_python]
         if not hooks:
             return None

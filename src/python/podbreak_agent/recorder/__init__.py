@@ -51,9 +51,9 @@ class Recorder(Watcher):
         self._calls = events.cheapest() if place else None
         self._allowance, self._mask = turns.Allowance(), Mask() if settings["masked"] else None
         self._taking: dict[str, _Take] = {}  # at most one; whoever pops it finishes it
-        self._kept: list[tuple[Recording, RawRequest | None]] = []
+        self._has_sent = False
         self._deadline, self._is_on = monotonic() + settings["expires_in"], False
-        self._needs_request = self._is_sent = False
+        self._needs_request = False
         self._recorded = self._rested_after = self._missed = self._unseen = 0
 
     def start(self) -> None:
@@ -76,9 +76,7 @@ class Recorder(Watcher):
             self._calls.tick()
         if (take := self._taking.get("take")) and monotonic() > take.began_at + MAX_WALL_S:
             self._cut_short(take)
-        if self._kept:
-            self._send()
-        elif monotonic() > self._deadline:
+        if self._has_sent or monotonic() > self._deadline:
             self.off()
         elif self._rested_after < (recorded := self._recorded) and not self._taking:
             self._rested_after = recorded
@@ -94,14 +92,11 @@ class Recorder(Watcher):
         scope.leave(self)
         self._events.close()
         self._functions.clear()
-        self._kept.clear()
 
     def report(self, finish: bool) -> RecorderReportResult:
         """With `finish`, a recording that is under way ends here, and is sent if it is one to keep."""
         if finish and (take := self._taking.get("take")):
             self._cut_short(take)
-        if finish and self._kept:
-            self._send()
         return {
             "requests": self.tally(),
             "line": self._trigger.report() if self._trigger else None,
@@ -114,15 +109,6 @@ class Recorder(Watcher):
     def _cut_short(self, take: _Take) -> None:
         take.recording.end("waiting")
         self._finish(take)
-
-    def _send(self) -> None:
-        kept, is_sent = self._kept[0], self._is_sent
-        self.off()
-        if not is_sent:
-            self._deliver(*kept)
-
-    def _deliver(self, recording: Recording, request: RawRequest | None) -> None:
-        self._wire.send({"event": "recorded", "probe": self._name, "recording": report(recording, request)})
 
     # The rest runs on the service's threads.
 
@@ -144,7 +130,7 @@ class Recorder(Watcher):
         if take and take.request is request:
             take.recording.end()
             self._finish(take)
-        elif not self._trigger and not self._kept and self.accepts(request.status, request.seconds()):
+        elif not self._trigger and not self._has_sent and self.accepts(request.status, request.seconds()):
             self._missed += 1
             if self.judges_outcome():
                 self._allowance.suspect(turns.route_of(request.method, request.path))
@@ -159,7 +145,7 @@ class Recorder(Watcher):
                 take.recording.on_line(frame, frame.f_lineno)
 
     def _begin_take(self, doing: Work, route: str, frame: FrameType | None) -> _Take | None:
-        if not self._is_on or self._kept or turns.is_taken() or not self._allowance.allows(route):
+        if not self._is_on or self._has_sent or turns.is_taken() or not self._allowance.allows(route):
             return None
         recording = Recording(
             self._functions, self._mask, self._settings["turns"], frame is not None, lambda: self._on_ended(take)
@@ -204,10 +190,13 @@ class Recorder(Watcher):
             if self.accepts(request.status if request else None, seconds) and (
                 has_raised or not self._settings["only_raising"]
             ):
-                kept = recording, request.describe() if request else None
-                if self._wire.may_exit_suddenly:  # the next tick may be too late
-                    self._deliver(*kept)
-                    self._is_sent = True
-                self._kept.append(kept)
+                self._send(recording, request.describe() if request else None)
         finally:
             turns.give_back(take)
+
+    def _send(self, recording: Recording, request: RawRequest | None) -> None:
+        """At once, since this may have been the worker's last request."""
+        self._wire.send_made(
+            lambda: {"event": "recorded", "probe": self._name, "recording": report(recording, request)}
+        )
+        self._has_sent = True

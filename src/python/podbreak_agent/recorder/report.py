@@ -1,4 +1,4 @@
-"""Puts a recording that has ended into the protocol's form. It runs on the agent's thread."""
+"""Puts a recording that has ended into the protocol's form."""
 
 from __future__ import annotations
 

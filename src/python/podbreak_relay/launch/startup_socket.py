@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..protocol import Caller, StartupHook
 
 HANDSHAKE_S = 10
-LINGER_S = 1
+LINGER_S, SWITCHING_OFF_S = 1, 0.25
 REMEMBERED_CALLERS = 1000
 
 
@@ -105,7 +105,8 @@ class StartupSocket:
     def _linger(self) -> None:
         """Keeps the hook for a Python that is starting with it. If it vanished midway, that would print an error."""
         self._is_closing, deadline = True, time.monotonic() + LINGER_S
-        self._link.close_channels()  # so that the agents give the hook to no further child
+        if self._link.close_channels():
+            time.sleep(SWITCHING_OFF_S)  # until then an agent may give the hook to a further child
         while any(map(self._is_starting, procfs.names("/proc"))) and time.monotonic() < deadline:
             time.sleep(0.01)
 

@@ -9,7 +9,8 @@ from binascii import a2b_base64, b2a_base64
 
 import podbreak_injector
 
-from .. import memory, ptrace, threads
+from .. import memory, procfs, ptrace, threads
+from ..errors import RelayError, exited
 from . import process
 
 TYPE_CHECKING = False
@@ -50,6 +51,10 @@ def run(pid: int, arguments: list[str], is_native: bool, timeout: int) -> RunSpy
             remarks, seconds = running.finish(_program[0], arguments)
         packer = zlib.compressobj(1)
         pieces = [packer.compress(piece) for piece in iter(lambda: os.read(running.output, PIECE_BYTES), b"")]
+    except RelayError:
+        if procfs.is_ending(pid):
+            raise exited(pid) from None
+        raise
     finally:
         running.close()
     output = b2a_base64(b"".join([*pieces, packer.flush()]), newline=False).decode()

@@ -1,0 +1,48 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { expect, it } from "vitest";
+import { Mcp } from "../support/mcp.js";
+import { anyPython, WEB_MODULES } from "../support/pythons.js";
+import { describeUnless } from "../support/requirements.js";
+import { APPS, type Service, startLocal } from "../support/service.js";
+
+const { path: python, lack } = anyPython(WEB_MODULES);
+const ROUNDS = 12;
+
+/** One worker, which gunicorn replaces after about two seconds of the traffic below. */
+const start = () =>
+  startLocal({ app: { ...APPS.gunicornSync, workers: 1 }, python, args: ["--workers", "1", "--max-requests", "20"] });
+
+function sendTraffic(service: Service): AsyncDisposable {
+  let isOn = true;
+  const sending = (async () => {
+    for (; isOn; await delay(100)) await service.get("/sync/3");
+  })();
+  return {
+    [Symbol.asyncDispose]() {
+      isOn = false;
+      return sending;
+    },
+  };
+}
+
+describeUnless(lack, "a server that recycles its worker every few seconds", () => {
+  it.each([
+    ["stacks", {}, "workers"],
+    ["exec", { code: "1 + 1" }, "results"],
+    ["snapshot", { at: ["double"] }, "snapshots"],
+    ["record", { only: ["GET /sync/*"] }, "recording"],
+    ["attach", {}, "session_id"],
+    ["heap", { duration_s: 5 }, "workers"],
+    ["profile", { duration_s: 5, idle: true }, "workers"],
+  ])("never fails %s", async (tool, input, field) => {
+    await using service = await start();
+    await using _ = sendTraffic(service);
+    await using mcp = await Mcp.on(service);
+    const replacements = async () => (await service.logs()).split("Booting worker").length;
+    while ((await replacements()) < ROUNDS) {
+      expect(await mcp.call(tool, { container: service.target, ...input })).toHaveProperty(field);
+      if (tool === "attach") await mcp.call("session_stop");
+    }
+    expect(await service.logs()).not.toMatch(/Traceback|SIGSEGV|SIGKILL/);
+  });
+});
