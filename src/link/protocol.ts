@@ -106,6 +106,8 @@ const NETWORK_METHODS = {
 const INJECTION_METHODS = {
   /** Fails as `inject` would, without touching the process. */
   check: { params: { pid: Int }, result: None },
+  /** Fails unless the container can spare what one more attached child takes. */
+  check_child: { params: { pid: Int, others: Int }, result: None },
   /** Starts Python source on a new thread of the process. */
   inject: { params: { pid: Int, source: Text, timeout: Float }, result: None },
   /** Gives the relay the agent, for every process that it admits or accepts from now on. */
@@ -139,7 +141,8 @@ const LAUNCH_METHODS = {
     result: StartupHook,
   },
   next_caller: { params: { timeout: Float }, result: Caller.nullable() },
-  accept_caller: { params: { ticket: Int, channel: Int }, result: None },
+  /** With `others`, it first does `check_child`. */
+  accept_caller: { params: { ticket: Int, channel: Int, others: Int.nullable() }, result: None },
   reject_caller: { params: { ticket: Int }, result: None },
   /** What each path is, and the relay's own interpreter. */
   locate: {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { AgentResult, RawGrowth } from "../agent/protocol.js";
-import { hasCode, messageOf } from "../errors.js";
+import { hasCode, messageOf, PodbreakError } from "../errors.js";
 import { plural } from "../spelling.js";
 import { Changes } from "../waiting.js";
 import { applicationRoots, type Debuggee, environmentsOf, nameOf } from "../workers/debuggee.js";
@@ -64,7 +64,12 @@ export async function watchHeap(options: HeapOptions, signal: AbortSignal): Prom
     try {
       return await watchWorkers(source, { ...options, seconds }, signal);
     } catch (error) {
-      if (!hasCode(error, "TARGET_NOT_RUNNING") || options.pid !== undefined || attempt === ATTEMPTS) throw error;
+      if (!hasCode(error, "TARGET_NOT_RUNNING") || options.pid !== undefined) throw error;
+      if (attempt === ATTEMPTS) {
+        throw new PodbreakError("TARGET_NOT_RUNNING", `The workers end before a heap can be walked ${WALKS} times.`, {
+          hint: "Recycling them so often hides a leak. Let them live longer, and try again.",
+        });
+      }
       options.note(
         "A worker ended during the watch, so its replacement was watched. A new worker also grows as it warms up.",
       );

@@ -17,6 +17,7 @@ else:
     from _frozen_importlib import ModuleSpec
 
 CO_FUTURE_ANNOTATIONS = 0x1000000
+WAIT_S = globals().get("WAIT_S") or 10  # a starting child gives its own
 
 
 def call_back(address: bytes, token: bytes, relay_uid: int, at_startup: bool = False) -> None:
@@ -37,7 +38,7 @@ def call_back(address: bytes, token: bytes, relay_uid: int, at_startup: bool = F
         return data
 
     try:
-        connection.settimeout(10)
+        connection.settimeout(WAIT_S)
         connection.connect(address)
         credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)  # pid, uid, gid
         if int.from_bytes(credentials[4:8], sys.byteorder) != relay_uid:

@@ -5,7 +5,6 @@ Then it returns, and the interpreter runs the program as it always does. So the 
 """
 
 import _signal  # type: ignore[import-not-found]
-import _thread
 import os
 import sys
 import time
@@ -29,43 +28,25 @@ def join(payload: str, digest: str, hook: str, python: "str | None", wait: "floa
             import _posixsubprocess  # noqa: F401  # so that its own children can be followed
             import threading  # noqa: F401  # new threads are traced through it, and the main thread must load it
 
-            if wait is None:
-                _connect(payload, digest, None)
-            else:
-                _connect_within(payload, digest, wait)
+            _connect(payload, digest, wait)
 
 
-def _connect(payload: str, digest: str, deadline: "float | None") -> None:
-    exec(compile(payload, "<podbreak>/payload.py", "exec"), {})
-    importer = vars(sys).get("_podbreak_loaded", {}).get(digest)
-    module = importer and importer.modules.get("podbreak_agent.startup_control")
-    if module:
-        module.await_release(deadline, or_exit=deadline is None)
-
-
-def _connect_within(payload: str, digest: str, seconds: float) -> None:
-    """Connects on another thread, which goes on by itself if the program has to start first."""
+def _connect(payload: str, digest: str, wait: "float | None") -> None:
+    loaded = vars(sys).setdefault("_podbreak_loaded", {})
     # Each probe that follows the parent has a hook of its own. They share one deadline.
-    deadline = vars(sys).setdefault("_podbreak_loaded", {}).setdefault("deadline", time.monotonic() + seconds)
-    running = _thread.allocate_lock()
-    running.acquire()
-
-    def run() -> None:
-        try:
-            _connect(payload, digest, deadline)
-        except OSError:
-            pass  # no descriptor is free
-        finally:
-            running.release()
-
-    mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())  # the thread inherits it
+    deadline = wait and loaded.setdefault("deadline", time.monotonic() + wait)
+    # The payload would swallow a KeyboardInterrupt.
+    mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])
     try:
-        _thread.start_new_thread(run, ())
-    except RuntimeError:
-        return  # no thread is free
+        left = deadline and max(deadline - time.monotonic(), 0.001)
+        exec(compile(payload, "<podbreak>/payload.py", "exec"), {"WAIT_S": left})
+    except OSError:
+        pass  # no descriptor is free
     finally:
         _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
-    running.acquire(timeout=max(deadline - time.monotonic(), 0))
+    module = digest in loaded and loaded[digest].modules.get("podbreak_agent.startup_control")
+    if module:
+        module.await_release(deadline, or_exit=wait is None)
 
 
 def _remove_hook(hooks: "list[str]") -> None:

@@ -9,7 +9,7 @@ export class ChildTally {
   private readonly admitted = new Set<number>();
   private readonly notedCodes = new Set<string>();
   private ended = 0;
-  private missed = 0;
+  private readonly missed = new Set<number>();
 
   constructor(
     private readonly instance: string,
@@ -21,24 +21,25 @@ export class ChildTally {
   get blindSpots(): string[] {
     const counts = [
       [this.ended, "that have ended, so that what they saw is not known"],
-      [this.missed, "that were not watched, or not from their start"],
+      [this.missed.size, "that were not watched, or not from their start"],
     ] as const;
     return counts.flatMap(([count, which]) =>
       count > 0 ? `Child processes of ${this.instance} ${which}: ${count}.` : [],
     );
   }
 
-  get isFull(): boolean {
-    return this.admitted.size >= this.limit;
+  /** How many are attached, or are being attached. */
+  get count(): number {
+    return this.admitted.size;
   }
 
   /** If this is true, `attached` or `failed` must follow. */
   admit(pid: number): boolean {
-    if (this.isFull && !this.admitted.has(pid)) {
+    if (this.count >= this.limit && !this.admitted.has(pid)) {
       this.note(
         `At most ${MAX_CHILDREN} child processes of ${this.instance} are debugged at once; further ones run freely.`,
       );
-      this.miss();
+      this.miss(pid);
       return false;
     }
     this.admitted.add(pid);
@@ -57,14 +58,14 @@ export class ChildTally {
   /** Each kind of failure is noted once, since a service may start any number of children. */
   failed(pid: number, cause: unknown): void {
     this.admitted.delete(pid);
-    this.miss();
+    this.miss(pid);
     const { code, message, hint } = toPodbreakError(cause);
     if (hasCode(cause, "TARGET_NOT_RUNNING") || this.notedCodes.has(code)) return;
     this.notedCodes.add(code);
     this.note(`Left out child ${nameOf({ instance: this.instance, pid })}: ${message} ${hint}`.trim());
   }
 
-  miss(): void {
-    this.missed++;
+  miss(pid: number): void {
+    this.missed.add(pid);
   }
 }

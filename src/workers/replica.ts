@@ -157,6 +157,7 @@ export class Replica {
   }
 
   private async enterChild(pid: number, worker: Debuggee, signal: AbortSignal): Promise<void> {
+    await this.inspection.relay.call("check_child", { pid, others: this.waysIn.tally.count - 1 }, signal);
     const child = await this.waysIn.enter(pid, this.options.needs, signal, { worker, gilWaitS: CHILD_GIL_WAIT_S });
     if (child.way !== StartupSocket.WAY) this.waysIn.tally.attached(child); // that way counts its own
   }

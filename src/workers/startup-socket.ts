@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { agentBundle } from "../agent/bundle.js";
 import { Agent } from "../agent/injected.js";
 import type { LaunchSettings } from "../agent/protocol.js";
@@ -44,7 +45,9 @@ export class StartupSocket {
   private constructor(
     private readonly options: StartupSocketOptions,
     private readonly hook: StartupHook,
-  ) {}
+  ) {
+    setMaxListeners(0, this.closing.signal);
+  }
 
   static async open(options: StartupSocketOptions, signal: AbortSignal): Promise<StartupSocket> {
     const { relay, python, wait } = options;
@@ -97,7 +100,8 @@ export class StartupSocket {
     const channel = relay.link.newChannel();
     let backend: Agent | undefined;
     try {
-      await relay.call("accept_caller", { ticket: caller.ticket, channel: channel.id }, signal);
+      const others = launch ? null : tally.count - 1;
+      await relay.call("accept_caller", { ticket: caller.ticket, channel: channel.id, others }, signal);
       backend = new Agent(channel, nameOf(where)).once("close", () => this.arrivals.delete(caller));
       const hello = await backend.call("hello", {}, signal);
       const debuggee: Debuggee = { backend, hello, way: StartupSocket.WAY, ...where, ...details() };
@@ -110,7 +114,7 @@ export class StartupSocket {
         if (debuggee.backend.isOpen || launch) throw error;
         return true;
       });
-      if (!wasWaiting) tally.miss();
+      if (!wasWaiting) tally.miss(caller.pid);
       tally.attached(debuggee);
       return debuggee;
     } catch (error) {

@@ -47,7 +47,7 @@ describeUnless(lack, "a job in a child process", () => {
     } finally {
       process.kill(mcp.pid, "SIGCONT");
     }
-    // Had the children waited for the lease to run out, they would not have joined.
+    // Had the children waited for the lease to run out, the session would have begun anew, and know nothing of them.
     await expect
       .poll(async () => (await mcp.call("wait_for_stop", { timeout_s: 0.05 })).notes.join(), { timeout: 30_000 })
       .toMatch(/not from their start: [12]\./);

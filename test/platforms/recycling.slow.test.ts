@@ -8,9 +8,13 @@ import { APPS, type Service, startLocal } from "../support/service.js";
 const { path: python, lack } = anyPython(WEB_MODULES);
 const ROUNDS = 12;
 
-/** One worker, which gunicorn replaces after about two seconds of the traffic below. */
-const start = () =>
-  startLocal({ app: { ...APPS.gunicornSync, workers: 1 }, python, args: ["--workers", "1", "--max-requests", "20"] });
+/** One worker, which gunicorn replaces after about so many seconds of the traffic below. */
+const start = (seconds: number) =>
+  startLocal({
+    app: { ...APPS.gunicornSync, workers: 1 },
+    python,
+    args: ["--workers", "1", "--max-requests", `${seconds * 10}`],
+  });
 
 function sendTraffic(service: Service): AsyncDisposable {
   let isOn = true;
@@ -31,11 +35,11 @@ describeUnless(lack, "a server that recycles its worker every few seconds", () =
     ["exec", { code: "1 + 1" }, "results"],
     ["snapshot", { at: ["double"] }, "snapshots"],
     ["record", { only: ["GET /sync/*"] }, "recording"],
-    ["attach", {}, "session_id"],
-    ["heap", { duration_s: 5 }, "workers"],
+    ["attach", {}, "workers"],
+    ["heap", { duration_s: 10 }, "workers"],
     ["profile", { duration_s: 5, idle: true }, "workers"],
   ])("never fails %s", async (tool, input, field) => {
-    await using service = await start();
+    await using service = await start(tool === "heap" ? 6 : 2);
     await using _ = sendTraffic(service);
     await using mcp = await Mcp.on(service);
     const replacements = async () => (await service.logs()).split("Booting worker").length;

@@ -56,12 +56,12 @@ def start_thread(function: Callable[[], None]) -> None:
     _start_new_thread(run, ())
 
 
-def without_signals(start: Callable[[], None]) -> None:
-    """The threads that `start` starts take no signal, since the program may have blocked one to wait for it."""
+def without_signals(work: Callable[[], None]) -> None:
+    """Signals wait meanwhile. A thread that is started never takes one, which the program may be waiting for."""
     mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, ())
     try:
         _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
-        start()
+        work()
     finally:
         _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 

@@ -34,7 +34,7 @@ class StartupControl:
         self._children: Children | None = None
         self._releases: SimpleQueue[LaunchSettings | Literal["disconnected"] | None] = SimpleQueue()
         self._dies_with_session = False
-        self._deadline: float | None = None  # when the process starts without having been released
+        self._is_late = False  # whether the process has started without being released
 
     def expect_release(self) -> None:
         """Makes the module's `await_release` wait for this agent's host."""
@@ -50,12 +50,16 @@ class StartupControl:
     def release(self, launch: LaunchSettings | None) -> bool:
         """Whether the process was still waiting."""
         self._releases.put(launch)
-        return self._deadline is None or time.monotonic() < self._deadline
+        return not self._is_late
 
     def await_release(self, deadline: float | None) -> bool:
-        """Holds the calling thread until the breakpoints are set. False if the host disconnected first."""
-        self._deadline = deadline
-        launch = self._releases.get()
+        """Holds the starting process until its breakpoints are set. False if the host disconnected first."""
+        try:
+            launch = self._releases.get(timeout=_left_until(deadline))
+        except Empty:
+            pass_on()
+            self._is_late = True
+            return True
         if launch == "disconnected":
             return False
         if launch is not None:
@@ -93,10 +97,9 @@ class StartupControl:
 
 
 def await_release(deadline: float | None, or_exit: bool) -> None:
-    """Blocks a thread that has just connected to the start-up socket until the host releases it.
+    """Blocks a process that has just connected to the start-up socket until the host releases it, or the deadline.
 
-    `deadline` is when the process stops waiting for that thread. With `or_exit`, the process ends if the host
-    disconnects without releasing it.
+    With `or_exit`, the process ends if the host disconnects without releasing it.
     """
     controls = [control for control in _starting if control.is_running()]
     _starting.clear()
@@ -114,23 +117,16 @@ def _connect_after_fork() -> None:
         return
     waits = [children.wait for children in inherited if children.wait is not None]
     deadline = time.monotonic() + min(waits) if waits else None
-    done: SimpleQueue[None] = SimpleQueue()
-
-    def connect() -> None:
-        try:
-            for children in inherited:
-                children.connect_fork()
-            await_release(deadline, or_exit=False)
-        except OSError:
-            pass  # no descriptor is free
-        finally:
-            done.put(None)
-
     try:
-        native.without_signals(partial(native.start_thread, connect))
-        done.get(timeout=min(waits, default=None))
-    except (RuntimeError, Empty):  # no thread is free, or it goes on while the child runs
+        for children in inherited:  # the payload would swallow what a signal handler raises
+            native.without_signals(partial(children.connect_fork, _left_until(deadline)))
+    except OSError:  # no descriptor is free
         pass_on()
+    await_release(deadline, or_exit=False)
+
+
+def _left_until(deadline: float | None) -> float | None:
+    return None if deadline is None else max(deadline - time.monotonic(), 0.001)
 
 
 forks.in_child.append(_connect_after_fork)

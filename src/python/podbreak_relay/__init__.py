@@ -5,7 +5,7 @@ Slim images ship no bytecode for the standard library, so this package imports o
 
 from __future__ import annotations
 
-from . import agents, files, launch, limits, network, processes, ptrace, sites
+from . import agents, child_share, files, launch, limits, network, processes, ptrace, sites
 from .link import Link
 
 TYPE_CHECKING = False
@@ -73,6 +73,7 @@ def _injection_methods(link: Link) -> InjectionMethods:
     invitations = agents.Invitations(link)
     return {
         "check": ptrace.check,
+        "check_child": child_share.require,
         "inject": ptrace.inject,
         "supply_agent": agents.supply,
         "invite": invitations.invite,

@@ -151,6 +151,9 @@ class NetworkMethods(TypedDict):
 class CheckMethod(Protocol):
     def __call__(self, *, pid: int) -> None: ...
 
+class CheckChildMethod(Protocol):
+    def __call__(self, *, pid: int, others: int) -> None: ...
+
 class InjectMethod(Protocol):
     def __call__(self, *, pid: int, source: str, timeout: float) -> None: ...
 
@@ -168,6 +171,7 @@ class WithdrawMethod(Protocol):
 
 class InjectionMethods(TypedDict):
     check: CheckMethod
+    check_child: CheckChildMethod
     inject: InjectMethod
     supply_agent: SupplyAgentMethod
     invite: InviteMethod
@@ -200,7 +204,7 @@ class NextCallerMethod(Protocol):
     def __call__(self, *, timeout: float) -> Caller | None: ...
 
 class AcceptCallerMethod(Protocol):
-    def __call__(self, *, ticket: int, channel: int) -> None: ...
+    def __call__(self, *, ticket: int, channel: int, others: int | None) -> None: ...
 
 class RejectCallerMethod(Protocol):
     def __call__(self, *, ticket: int) -> None: ...

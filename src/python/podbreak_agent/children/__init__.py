@@ -42,5 +42,6 @@ class Children:
         names = next((code.co_names for code in callers if not native.is_own(code)), ())
         return self._settings["any_program"] or any(name.endswith("fork") for name in names)
 
-    def connect_fork(self) -> None:
-        exec(compile(self._settings["payload"], f"{native.OWN_FILES}/payload.py", "exec", dont_inherit=True), {})
+    def connect_fork(self, seconds: float | None) -> None:
+        payload = compile(self._settings["payload"], f"{native.OWN_FILES}/payload.py", "exec", dont_inherit=True)
+        exec(payload, {"WAIT_S": seconds})

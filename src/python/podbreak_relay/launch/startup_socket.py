@@ -14,7 +14,8 @@ import time
 from _queue import Empty, SimpleQueue
 from _struct import pack
 
-from .. import agents, heartbeat, memory, procfs, threads
+from .. import agents, child_share, heartbeat, memory, procfs, threads
+from ..errors import RelayError
 from ..link import before_exit
 from .memory_files import file_with, path_of
 
@@ -62,10 +63,12 @@ class StartupSocket:
         self._waiting[connection.fileno()] = pid, connection
         return {"ticket": connection.fileno(), "pid": pid}
 
-    def accept_caller(self, ticket: int, channel: int) -> None:
+    def accept_caller(self, ticket: int, channel: int, others: int | None) -> None:
         pid, connection = self._waiting.pop(ticket)
         is_program, self._awaits_program = self._awaits_program, False
         try:
+            if others is not None:
+                child_share.require(pid, others)
             if not is_program:  # a launched program was checked before it started, and would run unwatched if refused
                 threads.require_headroom(pid, reserve=True)
                 memory.require_headroom(pid, reserve=True)
@@ -73,6 +76,8 @@ class StartupSocket:
             self._link.open_channel(channel, connection)
         except BaseException as error:
             connection.close()
+            if isinstance(error, BrokenPipeError):
+                raise RelayError("TARGET_NOT_RUNNING", f"Process {pid} has stopped waiting.", "Try again.") from error
             if isinstance(error, OSError):
                 raise agents.not_started(pid, error) from error
             raise
