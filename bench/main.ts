@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import build from "../test/support/build.js";
 import { attaching } from "./measures/attaching.js";
+import { children } from "./measures/children.js";
 import { deadlines } from "./measures/deadlines.js";
 import { incidents } from "./measures/incidents.js";
 import { memory } from "./measures/memory.js";
@@ -19,6 +20,7 @@ const MEASURES = {
   startup,
   attaching,
   replicas,
+  children,
   memory,
   overhead,
   orm,

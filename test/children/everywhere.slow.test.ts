@@ -9,7 +9,8 @@ import { Mcp } from "../support/mcp.js";
 import { anyPython, everyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { startContainer, startDeployment, startLocal } from "../support/service.js";
-import { JOBS, placeOf, probeJob, reachesJobs, runJob } from "./jobs.js";
+import { JOBS, placeOf } from "../support/services/jobs.js";
+import { probeJob, reachesJobs, runJob } from "./jobs.js";
 
 const POOLS = ["fork", "spawn", "forkserver"].flatMap((method) => [`fresh-${method}`, `kept-${method}`]);
 const at = [placeOf("job")];

@@ -1,15 +1,7 @@
-import { join } from "node:path";
 import { expect, it } from "vitest";
 import { localsOf, Mcp } from "../support/mcp.js";
-import { type App, fixture, lineOf, type Service } from "../support/service.js";
-
-export const JOBS: App = {
-  folder: fixture("jobs"),
-  command: ["python", "-m", "gunicorn", "routes:app", "--bind", "{host}:{port}"],
-  workers: 1,
-};
-
-export const placeOf = (mark: string) => `jobs.py:${lineOf(join(JOBS.folder, "jobs.py"), `# mark: ${mark}`)}`;
+import type { Service } from "../support/service.js";
+import { placeOf } from "../support/services/jobs.js";
 
 /** Gives the pid of the child that ran the job. */
 export async function runJob(service: Service, way: string): Promise<number> {

@@ -4,7 +4,8 @@ import { about, podbreakJson } from "../support/podbreak.js";
 import { anyPython, python, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { type Service, startLocal } from "../support/service.js";
-import { JOBS, placeOf, reachesJobs, runJob } from "./jobs.js";
+import { JOBS, placeOf } from "../support/services/jobs.js";
+import { reachesJobs, runJob } from "./jobs.js";
 
 const { path, lack } = anyPython(WEB_MODULES);
 const start = (...args: string[]) => startLocal({ app: JOBS, python: path, args });

@@ -6,8 +6,8 @@ import { libraries } from "../support/libraries.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
 import { startLocal } from "../support/service.js";
+import { JOBS, placeOf } from "../support/services/jobs.js";
 import { freePort } from "../support/services/local.js";
-import { JOBS, placeOf } from "./jobs.js";
 
 const rq = libraries("rq");
 
