@@ -60,6 +60,8 @@ function settingsOf(original: ContainerInspectInfo) {
       PortBindings: {},
       PublishAllPorts: false,
       ContainerIDFile: "",
+      // Podman reports 0 where none was set, and on cgroup v2 refuses any value.
+      MemorySwappiness: HostConfig.MemorySwappiness || undefined,
       Binds: [...(HostConfig.Binds ?? []), ...anonymousVolumes(original)],
     },
   } satisfies ContainerCreateOptions;
