@@ -63,6 +63,9 @@ apt_install() {
   DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >"$LAB/log/apt"
 }
 
+# Where this machine gets Debian from, for building a root of another release.
+debian_mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p; }
+
 conda_install() { # PREFIX ARGUMENT...
   hash micromamba 2>/dev/null || fail "needs micromamba"
   rm -rf "$1"

@@ -9,6 +9,9 @@ export type Answer = ReturnType<typeof JSON.parse>;
 
 /** The SDK's own client, on a `podbreak mcp` of its own. It checks every result against the tool's output schema. */
 export class Mcp implements AsyncDisposable {
+  /** How long the client waits for an answer. */
+  timeoutMs = 60_000;
+
   private constructor(
     readonly client: Client,
     readonly pid: number,
@@ -43,7 +46,8 @@ export class Mcp implements AsyncDisposable {
 
   /** Gives the result, whether it is a success or not. */
   async attempt(name: string, input: object = {}): Promise<Answer> {
-    return (await this.client.callTool({ name: `debugpy_${name}`, arguments: { ...input } })).structuredContent;
+    const call = { name: `debugpy_${name}`, arguments: { ...input } };
+    return (await this.client.callTool(call, undefined, { timeout: this.timeoutMs })).structuredContent;
   }
 
   async call(name: string, input: object = {}): Promise<Answer> {

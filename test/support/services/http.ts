@@ -26,6 +26,8 @@ export type Replica = (path: string, sending?: Sending) => Promise<Reply>;
 
 export const onLoopback = (port: number) => over(() => connect(port, "127.0.0.1"));
 
+export const onSocket = (path: string) => over(() => connect(path));
+
 export const insideLab = (host: string, port: number) =>
   over(() => {
     const [program = "", ...args] = [...INSIDE_LAB, "socat", "-", `TCP:${host}:${port}`];
