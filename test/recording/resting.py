@@ -43,7 +43,7 @@ def serve(status):
 def steps_when_overtaken(point, status):
     """None if the tick has no such point. The failing request comes afterwards if it is not the one that overtakes."""
     sent, points = [], itertools.count()
-    recorder = Recorder(types.SimpleNamespace(send=sent.append), "probe", SETTINGS)
+    recorder = Recorder(types.SimpleNamespace(send_made=lambda make: sent.append(make())), "probe", SETTINGS)
     recorder.start()
     scope.watch(recorder)
     serve(200)
