@@ -15,6 +15,8 @@ const app: App = {
 };
 /** Enough to tell 2% from noise. */
 const PAIRS = 120 * ROUNDS;
+/** One request is timed for each, and single times differ by a third. */
+const RECORDINGS = 12 * ROUNDS;
 const VERSIONS = process.env.BENCH_PYTHONS?.split(" ") ?? PYTHON_VERSIONS;
 
 /** What a recorder costs a Django handler with queries: while it waits, while it records, and afterwards. */
@@ -46,7 +48,7 @@ async function onPython(version: string): Promise<Row[]> {
   async function recorded(route: string) {
     const ratios = [];
     let [steps, usual] = [0, 0];
-    for (let round = 0; round < 3 * ROUNDS; round++) {
+    for (let round = 0; round < RECORDINGS; round++) {
       const probe_id = await arm();
       [, usual] = await compare(service, twin, `${route}?other`, 5);
       ratios.push(before / (await compare(service, twin, `${route}?me`, 1))[2]);

@@ -41,13 +41,14 @@ if sys.version_info >= (3, 11):
         return int(words[id(frame) // WORD_BYTES + _DATA]) // WORD_BYTES + _SLOTS + index
 
 else:
+    _SLOTS = FrameType.__basicsize__ // WORD_BYTES - 1  # f_localsplus ends the structure
 
     def _slot(frame: FrameType, index: int) -> object:
-        at = _word_of(frame, index)
+        at = id(frame) // WORD_BYTES + _SLOTS + index
         return objects[at] if words[at] else _UNBOUND
 
     def _word_of(frame: FrameType, index: int) -> int:
-        return (id(frame) + FrameType.__basicsize__) // WORD_BYTES - 1 + index  # f_localsplus ends the structure
+        return id(frame) // WORD_BYTES + _SLOTS + index
 
 
 def variables(frame: FrameType, names: Iterable[str] | None = None, layout: Layout | None = None) -> dict[str, object]:

@@ -67,8 +67,9 @@ class Application:
         if is_owned is None:
             if len(self._known) > MAX_FILE_NAMES:
                 self._known.clear()
-            is_wanted = self._with_libraries or (not (is_standard(file) or _is_of_pex(file)) and self._under_root(file))
-            is_owned = self._known[file] = is_wanted and not _has_no_file(file)
+            is_owned = self._known[file] = not _has_no_file(file) and (
+                self._with_libraries or (not (is_standard(file) or _is_of_pex(file)) and self._under_root(file))
+            )
         return is_owned
 
     def owns_frame(self, frame: FrameType) -> bool:

@@ -6,9 +6,8 @@ It stands in for the one that `tracing` shares among other probes, and passes ev
 from __future__ import annotations
 
 import sys
-from functools import partial
 from itertools import repeat, starmap
-from operator import attrgetter
+from operator import attrgetter, is_
 from types import ModuleType
 
 from .. import guard, native
@@ -36,51 +35,52 @@ def _frames() -> Iterator[FrameType]:
     return starmap(sys._getframe, repeat(()))
 
 
-# Each item switches off the lines of the frame that is being traced, and is a function that ignores the event.
-_IGNORING = map({None: "".format}.get, map(setattr, _frames(), repeat("f_trace_lines"), repeat(False)))
+# It never gives an item, but each time that one is asked for it switches off the lines of the frame being traced.
+_IGNORING: Iterator[object] = zip(map(setattr, _frames(), repeat("f_trace_lines"), repeat(False)), ())
 
 
 def _on_event(frame: FrameType, key: slice, argument: Any = UNWINDING) -> None:
     if tracing.subscribers:
         tracing.on_event(frame, key, argument)
-    recording, code, event = current.get().recording, frame.f_code, key.stop & 0xFF
-    if event == CALL:
-        is_watched = bool(_following) and _following[0].watches(code)
-        frame.f_trace_lines = bool(recording and is_watched) or bool(tracing.subscribers and frame.f_trace_lines)
-    elif recording is None:
-        frame.f_trace_lines = frame.f_trace_lines or event == RETURN
-    elif event == LINE:
+    recording, event = current.get().recording, key.stop & 0xFF
+    if event == LINE and recording:
         if tracing.subscribers:
             frame.f_trace_lines = True
         if not recording.folds(frame, frame.f_lineno):
             with_extra_depth(recording.show_line, frame, frame.f_lineno)
+    elif event == CALL:
+        is_watched = bool(_following) and _following[0].watches(frame.f_code)
+        frame.f_trace_lines = bool(recording and is_watched) or bool(tracing.subscribers and frame.f_trace_lines)
+    elif recording is None:
+        frame.f_trace_lines = frame.f_trace_lines or event == RETURN
     elif event == EXCEPTION:
         with_extra_depth(recording.on_raise, frame, argument[1], argument[2])
     elif event == RETURN and frame.f_trace_lines:
         if argument is UNWINDING:
             with_extra_depth(recording.on_unwind, frame, None)
-        elif not code.co_flags & CO_RESUMABLE or is_returning(frame):
+        elif not frame.f_code.co_flags & CO_RESUMABLE or is_returning(frame):
             with_extra_depth(recording.on_return, frame, argument)
     elif event == RETURN:
         frame.f_trace_lines = True
 
 
-def _handlers() -> Iterator[Any]:
+_hook = guard.hook(_on_event, tracing.drops_errors)
+
+
+class _Tracer(map):  # type: ignore[type-arg]
     """Each item is the function for one event. Most events are a library's, and for those no Python code runs."""
-    files = map(attrgetter("f_code.co_filename"), _frames())
-    hook = repeat(guard.hook(_on_event, tracing.drops_errors))
-    return map(next, map(tracing.unwatched_files.get, files, repeat(hook)))
 
-
-class _Tracer:
-    __setitem__ = __delitem__ = property(partial(next, _handlers()))
+    __setitem__ = property(next)
+    __delitem__ = staticmethod(_hook)
 
     def __call__(self, *_: object) -> None:
         """Reinstalls the C trace function after the service has called `sys.settrace(sys.gettrace())`."""
         tracing.replace_on_this_thread(self if _following else None)
 
 
-_tracer = _Tracer()
+_files = map(attrgetter("f_code.co_filename"), _frames())
+# `is_` takes any event, and does nothing with it.
+_tracer = _Tracer(next, map(tracing.unwatched_files.get, _files, repeat(repeat(_hook))), repeat(is_))
 tracing.own_tracers.add(id(_tracer))
 
 

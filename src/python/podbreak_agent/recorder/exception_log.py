@@ -49,10 +49,9 @@ class ExceptionLog:
 
     def on_end(self, call: Call, leaving: Raised | None) -> None:
         """Every exception that reached the call, but for the one that ends it, was caught in it."""
-        if call.errors:
-            for raised in call.errors.values():
-                raised.is_handled = raised.is_handled or raised is not leaving
-            call.errors = {}
+        for raised in call.errors.values():
+            raised.is_handled = raised.is_handled or raised is not leaving
+        call.errors = {}
 
     def all(self) -> list[Raised]:
         """Of those past the first few at a line, the last is kept if nothing caught it."""

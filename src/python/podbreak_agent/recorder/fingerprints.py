@@ -14,7 +14,12 @@ from ..values.leaves import NOT_DATA
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
+
+    # Of one container or object: the marks to compare; its leaves, which are held so that
+    # their ids are not used again; and which of its parts hold more.
+    Layer = tuple[list[int], list[object], list[int]]
 
 HOLDERS = 6  # how many containers and objects of a value are compared
 PARTS = 48
@@ -29,31 +34,35 @@ def leaf_classes() -> set[int]:
     return set(map(id, (str, int, float, bytes, bool, type(None), *loaded)))
 
 
-def fingerprint(value: Any, leaves: set[int]) -> tuple[list[object], list[object]]:
-    """The marks to compare, and the leaves to hold meanwhile, so that their ids are not used again."""
-    marks: list[object] = [id(value), id(type(value))]
-    kept: list[object] = []
-    holders = [value]
+def fingerprint(value: Any, leaves: set[int], earlier: Iterable[Layer] = ()) -> list[Layer]:
+    """A layer for the value, and for each holder near it. One that has not changed is taken from `earlier`."""
+    layers, holders, known = [], [value], iter(earlier)
     for holder in holders:
         cls = type(holder)
         if cls is dict or cls is list:
             base: Any = cls
-        elif issubclass(cls, OPAQUE):
-            continue
         else:
             base = issubclass(cls, CONTAINERS) and contents.base_of(holder, CONTAINERS)
         size = base.__len__(holder) if base else 0
-        parts = get_referents(holder)[: 2 * PARTS] if size <= PARTS else _ends(holder, base)
-        marks += size, *map(id, parts)
-        if cls is dict and len(parts) == size <= PARTS:  # the collector leaves out keys if all are plain texts
-            kept.append(keys := [*holder])
-            marks += map(id, keys)
-        for part in parts:
-            if id(type(part)) in leaves:
-                kept.append(part)
-            elif len(holders) < HOLDERS and part is not cls and (is_tracked(part) or type(part) is dict):
-                holders.append(part)
-    return marks, kept
+        if size > PARTS:
+            parts = _ends(holder, base)
+        else:
+            parts = get_referents(holder)[: 2 * PARTS] if base or not issubclass(cls, OPAQUE) else []
+            if cls is dict and len(parts) == size:  # the collector leaves out keys if all are plain texts
+                parts += holder
+        marks = [id(holder), id(cls), size, *map(id, parts)]
+        layer = next(known, None)
+        if layer is None or layer[0] != marks:
+            layer = marks, [], []
+            for index, part in enumerate(parts):
+                if id(type(part)) in leaves:
+                    layer[1].append(part)
+                elif part is not cls and (is_tracked(part) or type(part) is dict):
+                    layer[2].append(index)
+        layers.append(layer)
+        if layer[2]:
+            holders += map(parts.__getitem__, layer[2][: HOLDERS - len(holders)])
+    return layers
 
 
 def _ends(container: Any, base: Any) -> list[object]:

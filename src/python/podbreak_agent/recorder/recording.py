@@ -170,7 +170,7 @@ class Recording:
         if not function.is_generator:
             call.earlier_caller = caller.get()
             caller.set(call)
-        if self.calls[:1] == [call]:
+        if call.is_shown and len(self.calls) == 1:
             self.variables.search(frame)
         return call
 
@@ -209,8 +209,10 @@ class Recording:
         if unwinding:
             error = unwinding[0]
             call.raised = call.leaving if error is None else call.errors.get(id(error))
-        self.exceptions.on_end(call, call.raised)
-        self.effects.end_of_line(call, now)
+        if call.errors:
+            self.exceptions.on_end(call, call.raised)
+        if call.query:
+            self.effects.end_of_line(call, now)
         if not call.is_shown:
             call.repeats.seconds += now - call.began_at
         elif not unwinding:

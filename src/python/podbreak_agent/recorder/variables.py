@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .calls import Call
+    from .fingerprints import Layer
 
-    # A fingerprint's marks, the leaves that it keeps, and the value's text. A leaf has no marks, and keeps itself.
-    Remembered = tuple[list[object] | None, object, str]
+    # A value's fingerprint, its id and its text. A leaf has no fingerprint, and is kept in place of its id.
+    Remembered = tuple[list[Layer], object, str]
     Change = tuple[str, str | None, str, bool]  # a name, a text unless it was deleted, a type, and whether it is global
 
 VALUE_CHARS = 400
@@ -68,8 +69,8 @@ class Variables:
             before = seen.get(key)
             if id(type(value)) not in leaves:
                 now = self._look_at(name, value, before)
-            elif before is None or before[1] is not value:
-                now = None, value, self._render(name, value)
+            elif before is None or before[0] or before[1] is not value:
+                now = [], value, self._render(name, value)
             else:
                 continue
             seen[key] = now
@@ -81,15 +82,16 @@ class Variables:
     def _look_at(self, name: str, value: object, before: Remembered | None) -> Remembered:
         is_plain, key = name in ordinary or not holds_secret(name, value), id(value)
         recent = (self._latest.get(key) or self._previous.get(key)) if is_plain else None
-        if recent or (before and before[0] and before[0][0] == key):
-            marks, kept = fingerprint(value, self._leaves)
+        earlier = recent or before
+        if earlier and earlier[0] and earlier[1] == key:
+            layers = fingerprint(value, self._leaves, earlier[0])
             for known in (recent, before):
-                if known and known[0] == marks:
+                if known and known[0] == layers:
                     return known
-            now = marks, kept, self._render(name, value)
+            now = layers, key, self._render(name, value)
         else:
             text = self._render(name, value)  # first, since it gives an object a dictionary if that had none yet
-            now = *fingerprint(value, self._leaves), text
+            now = fingerprint(value, self._leaves), key, text
         if is_plain:
             self._latest[key] = now
         return now
