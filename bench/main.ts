@@ -1,4 +1,7 @@
-/** `npm run bench [NAME...]`, on a quiet machine with the lab running. docs/performance.md explains each measure. */
+/**
+ * `npm run bench [NAME...]`, on a quiet machine with the lab running. `BENCH_ROUNDS` sets the number of rounds. The two
+ * sides of a ratio run in turn. docs/performance.md has the figures.
+ */
 import { cpus } from "node:os";
 import build from "../test/support/build.js";
 import { attaching } from "./measures/attaching.js";

@@ -70,6 +70,9 @@ const inlineDerived: Plugin = {
 /**
  * Writes the executable, the library, and a chunk for each part that they load on demand. Every dependency is
  * inside, so that starting reads few files and installing needs no network. `outdir` must be inside the package.
+ *
+ * That is why the libraries are `devDependencies`. Only zod is also shipped whole, since the library's types refer to
+ * it. The chunks are not merged, because `get` would lose more by that than `mcp` gains.
  */
 export async function bundle(outdir: string): Promise<Metafile> {
   const { metafile } = await build({

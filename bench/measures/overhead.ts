@@ -14,7 +14,10 @@ const app: App = {
 };
 const file = join(app.folder, "routes.py");
 
-/** What the service's own code pays, beside a twin that podbreak never touches. */
+/**
+ * What the service's own code pays, beside a twin that podbreak never touches. The code is call-heavy, and is timed in
+ * alternating pairs of requests. Measured this way, an untouched service scores 1.00 to 1.01.
+ */
 export async function overhead(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const version of ["3.11", "3.12", "3.14"] as const) {

@@ -50,7 +50,8 @@ async function saving(): Promise<Row> {
 
 /**
  * The edit leaves the instructions as many as they were, and the twin is never touched. Where a code object lands in
- * memory changes its speed a little, so each round patches anew.
+ * memory changes its speed a little, so each round patches anew. The function does little but call itself, and its
+ * speed varies by about 0.02 from run to run.
  */
 async function speed(version: (typeof VERSIONS)[number]): Promise<Row[]> {
   const image = version === "3.12" ? "static" : (`python${version}` as const);

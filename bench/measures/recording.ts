@@ -19,7 +19,14 @@ const PAIRS = 120 * ROUNDS;
 const RECORDINGS = 12 * ROUNDS;
 const VERSIONS = process.env.BENCH_PYTHONS?.split(" ") ?? PYTHON_VERSIONS;
 
-/** What a recorder costs a Django handler with queries: while it waits, while it records, and afterwards. */
+/**
+ * What a recorder costs a Django handler with queries: while it waits, while it records, and afterwards.
+ *
+ * The view makes three queries and loops over 36 rows. It is served bare, and with a new project's middleware and a
+ * signed-in user. Each figure is the median CPU time beside an untouched twin, in alternating pairs of requests. Most of
+ * the recorder's own time goes to rendering values and to noticing which have changed. `BENCH_PYTHONS="3.9 3.12"`
+ * chooses the versions.
+ */
 export async function recording(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const version of VERSIONS) rows.push(...(await onPython(version)));

@@ -1,4 +1,8 @@
-/** Each is `programs/NAME.py`, which checks one thing about itself for ever. Its docstring says what. */
+/**
+ * Each is `programs/NAME.py`, which checks one thing about itself for ever. Its docstring says what. It prints a dot for
+ * each turn, and anything else that it prints fails the test. It runs in a fresh process under each probe of
+ * `probes.ts`, of which the first does nothing, as a control.
+ */
 export interface Witness {
   name: string;
   /** Its command-line arguments. */

@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 
-/** The agent uses pydevd's private names, so no other release will do. */
+/**
+ * The agent uses pydevd's private names, so no other release will do. To move the pin, change the version and the
+ * digest, and run `test/session`.
+ */
 export const DEBUGPY_VERSION = "1.8.22";
 
 /** The modules of debugpy that are sent: pydevd's tracing engine. All are pure Python, and the same in every wheel. */

@@ -1,4 +1,16 @@
-"""Starts Python source on a new thread of a live CPython process, without harming it. See docs/injector.md."""
+"""Starts Python source on a new thread of a live CPython process, without harming it.
+
+1. Find CPython and the C library in the process's memory. `check` stops here, and has touched nothing.
+2. Borrow a thread at a safe point, where it can hold no lock that `pthread_create` needs: waiting for work in a system
+   call, or running the interpreter's own instructions outside a signal handler.
+3. Write constant machine code into a library's padding, and the source and the way back below the stack pointer.
+4. Set the registers once, and detach. The thread starts a new one, and then restores its own registers, `errno` and
+   signal mask. Only the new thread waits for the GIL.
+
+So the injector may be killed at any moment: before the registers are set nothing that runs has changed, and afterwards
+the thread needs no help. The machine code stays, and the C library may keep the ended thread's stack and `malloc`
+arena. Further injections add nothing.
+"""
 
 from __future__ import annotations
 

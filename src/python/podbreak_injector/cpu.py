@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 
 def machine_code(listing: str) -> bytes:
-    """The bytes in the left column of a listing. A test assembles the right column and compares."""
+    """The bytes in the left column of a listing. A test assembles the right column and compares.
+
+    After changing a listing, fill in its bytes with `python3 test/injector/programs/assemble.py CPU --write`.
+    """
     return bytes.fromhex("".join(line.partition("|")[0] for line in listing.splitlines()))
 
 

@@ -1,4 +1,9 @@
-"""Which system calls a thread may be borrowed in, and how a wait that the stop interrupted is resumed."""
+"""Which system calls a thread may be borrowed in, and how a wait that the stop interrupted is resumed.
+
+The age of an `epoll_wait` comes from the scheduler's clock, which leaves out time that a hypervisor took, so the wait
+can end that much late. It gets EINTR if the injector dies just after the stop, if it is long and of unknown age, or on
+arm64 if it began in the instant before the stop.
+"""
 
 from __future__ import annotations
 

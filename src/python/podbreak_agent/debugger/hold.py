@@ -1,4 +1,8 @@
-"""One stopped thread. It keeps its own deadline, so it resumes even if nothing else is left running."""
+"""One stopped thread. It keeps its own deadline, so it resumes even if nothing else is left running.
+
+Evaluations run on it, so they have its thread locals and context. Its capture goes to the host in the same message as
+the stop, so a step is one round trip.
+"""
 
 from __future__ import annotations
 

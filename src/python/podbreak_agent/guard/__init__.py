@@ -2,6 +2,10 @@
 
 The interpreter calls only what `hook` returns. A probe's code runs only inside `visit`, and the user's expressions only
 as an `Expression` under a `Budget`. Every `except` clause inside the boundary begins with `pass_on`.
+
+Code inside it reads and writes variables through `frame_locals`, and keeps no frame past the event. It imports `typing`
+only under `TYPE_CHECKING`: the agent is loaded outside `sys.modules`, where `typing`, `ctypes` and `dataclasses` do not
+work.
 """
 
 from __future__ import annotations

@@ -1,6 +1,9 @@
 """The probe that gives loaded functions the code of other texts, all at once, and takes it back.
 
 `prepare` works out and checks every write. `commit` makes them in one step, so no thread runs between two.
+
+Each text is compared with the loaded one, never with the patch before it, so nothing piles up. The worker parses it,
+since only its own Python knows its grammar.
 """
 
 from __future__ import annotations

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .sieve import Clue
 
 MAX_SAMPLES = 5
+# The first unwanted requests are judged inside the guard, so that a time-out can name some of what came.
 SAMPLED = 20  # after so many unwanted requests, the sieve passes over such ones
 SAMPLE_CHARS = 100
 HEALTH_PATHS = {
