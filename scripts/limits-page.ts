@@ -23,6 +23,7 @@ import { MAX_ANSWERS } from "../src/operations/recording.js";
 import { snapshot } from "../src/operations/snapshot.js";
 import { variables } from "../src/operations/variables.js";
 import { PACKAGE_ROOT } from "../src/package-files.js";
+import { MAX_DOCUMENT_CHARS } from "../src/plan/log/saved/entry.js";
 import { MAX_SHOWN_FRAMES } from "../src/probes/captures.js";
 import { FIRST_RATE, HIGHEST_RATE, SAMPLER_SHARE } from "../src/probes/profile/windows.js";
 import { MOST_SHOWN } from "../src/probes/stacks/present.js";
@@ -34,6 +35,7 @@ import { MAX_LINE_BYTES } from "../src/runtime/log-lines.js";
 import { MAX_BACKGROUND_PROBES } from "../src/toolkit/background.js";
 import { BACKGROUND_WAIT_S } from "../src/toolkit/fields/requests.js";
 import { MAX_KEPT_RECORDINGS, MAX_KEPT_REQUESTS } from "../src/toolkit/kept.js";
+import { DEFAULT_TAIL } from "../src/toolkit/plan-logs.js";
 import { MAX_SESSIONS } from "../src/toolkit/sessions.js";
 import { MAX_PROCESSES } from "../src/workers/at-address.js";
 import { MAX_CHILDREN } from "../src/workers/child-tally.js";
@@ -65,6 +67,12 @@ function constantsOf(pythonPackage: string): (name: string, beside?: string) => 
   };
 }
 
+/** A constant that a TypeScript file of `src/` keeps to itself. */
+function constantIn(file: string, name: string): number {
+  const source = readFileSync(join(PACKAGE_ROOT, "src", file), "utf8");
+  return evaluate(name, source.replace(/^const (\w+ = .*);$/gm, "$1"));
+}
+
 function assigned(name: string, source: string): string | undefined {
   return new RegExp(`^${name}(?:: \\w+)? = ([^#\\n]+)`, "m").exec(source)?.[1];
 }
@@ -77,7 +85,7 @@ function evaluate(expression: string, source: string): number {
   if (text.includes("*")) return text.split("*").reduce((product, factor) => product * evaluate(factor, source), 1);
   if (/^\d[\d_.]*(e-?\d+)?$/.test(text)) return Number(text.replaceAll("_", ""));
   const definition = /^\w+$/.test(text) ? assigned(text, source) : undefined;
-  if (definition === undefined) throw new Error(`scripts/limits-page.ts cannot evaluate the Python \`${expression}\`.`);
+  if (definition === undefined) throw new Error(`scripts/limits-page.ts cannot evaluate \`${expression}\`.`);
   return evaluate(definition, source);
 }
 
@@ -203,6 +211,23 @@ export function limitsPage(): string {
         "Recordings kept",
         `${MAX_KEPT_RECORDINGS} in memory, and ${CACHED_RECORDINGS} in the cache`,
         "The oldest is removed",
+      ],
+    ]),
+    section("Plans", [
+      [
+        "Lines read from each replica",
+        `${count(DEFAULT_TAIL)}, or exactly \`--tail\``,
+        `${count(constantIn("toolkit/plan-logs.ts", "LONG_TAIL"))} if those hold no whole failure, and ` +
+          `${count(constantIn("toolkit/plan-logs.ts", "LONGEST_TAIL"))} for a traceback that starts above those`,
+      ],
+      ["Targets", count(constantIn("plan/planner.ts", "MAX_TARGETS")), "Left out"],
+      ["Failures", count(constantIn("plan/planner.ts", "MAX_FAILURES")), "The earliest are left out"],
+      ["A line of a log", bytes(constantIn("plan/log/wrappers/unwrapper.ts", "MAX_LINE_CHARS")), "Cut, with a note"],
+      ["One JSON document", bytes(MAX_DOCUMENT_CHARS), `${refused}. One entry on each line has no limit.`],
+      [
+        "Python files that are all searched for routes",
+        count(constantIn("plan/code/search.ts", "SMALL_CHECKOUT")),
+        "Those with names such as `urls` or `views` come first, and the rest are searched for only one path",
       ],
     ]),
     section("Patches and exec", [
