@@ -7,6 +7,7 @@ import build from "../test/support/build.js";
 import { attaching } from "./measures/attaching.js";
 import { children } from "./measures/children.js";
 import { deadlines } from "./measures/deadlines.js";
+import { distance } from "./measures/distance.js";
 import { incidents } from "./measures/incidents.js";
 import { memory } from "./measures/memory.js";
 import { orm } from "./measures/orm.js";
@@ -23,6 +24,7 @@ const MEASURES = {
   startup,
   attaching,
   replicas,
+  distance,
   children,
   memory,
   overhead,
