@@ -1,11 +1,24 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { connect } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { DapConnection } from "../src/dap/connection.js";
-import { Tunnel } from "../src/link/tunnel.js";
-import { parseTarget } from "../src/runtime/target.js";
+import { docker } from "../test/support/docker.js";
+import { INSIDE_LAB, inLab } from "../test/support/lab.js";
 import type { ContainerService } from "../test/support/services/container.js";
 
 const PORT = 5678;
 const never = new AbortController().signal;
+const GREETING = { adapterID: "debugpy", pathFormat: "path", linesStartAt1: true, columnsStartAt1: true };
+
+/** The container in which stock debugpy is at its best: all is compiled, and its port is published. */
+export const FOR_STOCK = {
+  image: "stock",
+  dockerfile: ["RUN python -m compileall -qq /usr/local/lib/python3.12 || true"], // a few test files are not Python
+  runFlags: [`--publish=127.0.0.1::${PORT}`],
+} as const;
 
 /** The stock way: `python -m debugpy --pid` in an image that has gdb and debugpy, and a DAP client. */
 export class Stock implements AsyncDisposable {
@@ -13,32 +26,27 @@ export class Stock implements AsyncDisposable {
 
   private constructor(
     private readonly service: ContainerService,
-    private readonly tunnel: Tunnel,
+    private readonly socket: string,
+    private readonly bridge: ChildProcess,
   ) {}
 
-  /** The tunnel stands for a published port, and is opened before any timing starts. */
+  /** A socket file leads to the published port, since the lab publishes in a network of its own. */
   static async prepare(service: ContainerService): Promise<Stock> {
-    const [instance] = await parseTarget(service.target, { folder: "." }).find(never);
-    if (!instance) throw new Error("The container has gone.");
-    const tunnel = new Tunnel(instance);
-    await tunnel.prepare(never);
-    return new Stock(service, tunnel);
+    const published = (await docker("port", service.name, `${PORT}`)).trim();
+    const socket = join(tmpdir(), `${service.name}.sock`);
+    const bridge = ["socat", `UNIX-LISTEN:${socket},fork`, `TCP:${published},nodelay`];
+    const [program = "", ...args] = [...(inLab ? INSIDE_LAB : []), ...bridge];
+    return new Stock(service, socket, spawn(program, args, { stdio: "ignore" }));
   }
 
   /** Returns once the breakpoint is armed. */
   async attach(pid: number, path: string, line: number, condition?: string): Promise<void> {
-    await this.service.exec("python", "-m", "debugpy", "--listen", `127.0.0.1:${PORT}`, "--pid", String(pid));
-    while (!this.dap)
-      this.dap = await this.tunnel.dial(PORT, never).then(
-        (socket) => new DapConnection(socket, "debugpy"),
-        () => undefined,
-      );
-    await this.request("initialize", {
-      adapterID: "debugpy",
-      pathFormat: "path",
-      linesStartAt1: true,
-      columnsStartAt1: true,
-    });
+    await this.service.exec("python", "-m", "debugpy", "--listen", `0.0.0.0:${PORT}`, "--pid", String(pid));
+    // The engine takes a connection, and drops it, while nothing listens behind the port.
+    while (!this.dap?.isOpen) {
+      this.dap = new DapConnection(connect(this.socket), "debugpy");
+      await this.request("initialize", GREETING).catch(() => delay(10));
+    }
     const initialized = this.event("initialized");
     const attached = this.request("attach", { justMyCode: true });
     await initialized;
@@ -61,7 +69,7 @@ export class Stock implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.dap?.close();
-    await this.tunnel.close();
+    this.bridge.kill();
   }
 
   // The casts trust debugpy to follow the protocol.

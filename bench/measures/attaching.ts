@@ -3,20 +3,17 @@ import { about, podbreakJson } from "../../test/support/podbreak.js";
 import { APPS, SHOP_BUG } from "../../test/support/services/apps.js";
 import { startContainer } from "../../test/support/services/container.js";
 import { ms, ROUNDS, type Row, Samples } from "../report.js";
-import { Stock } from "../stock.js";
+import { FOR_STOCK, Stock } from "../stock.js";
 
 /** Two lines above the bug, so that there is room to step. */
 const START = { file: SHOP_BUG.file, line: SHOP_BUG.line - 2 };
 const PATH = "/orders/2";
 const STEPS = 4;
-/** As pip would have when it installed debugpy. */
-const COMPILE = `RUN python -B -c "import compileall, debugpy; compileall.compile_dir(debugpy.__path__[0], quiet=2)"`;
 
 export async function attaching(): Promise<Row[]> {
   const samples = new Samples();
-  await using mcp = await Mcp.start(["--source", APPS.shop.folder]);
-  await mcp.call("list_containers");
   for (let round = 0; round < ROUNDS; round++) {
+    await using mcp = await Mcp.start(["--source", APPS.shop.folder]); // so a fresh attach is its first call
     await stock(samples);
     await ours(samples, mcp);
     await using service = await startContainer({ app: APPS.shop });
@@ -37,10 +34,10 @@ export async function attaching(): Promise<Row[]> {
     goal,
   });
   return [
-    ratio("attach to a fresh container, stock over podbreak", "stock attach", "fresh", { atLeast: 3 }),
-    ratio("attach again, stock over podbreak", "stock attach", "again", { atLeast: 10 }),
-    ratio("a step with its whole stop, stock over podbreak", "stock step", "step", { atLeast: 5 }),
-    ratio("snapshot --replay over stock's attach", "replay", "stock attach", { under: 0.5 }),
+    ratio("attach to a fresh container, stock over podbreak", "stock attach", "fresh", { atLeast: 10 }),
+    ratio("attach again, stock over podbreak", "stock attach", "again", { atLeast: 25 }),
+    ratio("a step with its whole stop, stock over podbreak", "stock step", "step", { atLeast: 28 }),
+    ratio("stock's attach over the whole snapshot --replay", "stock attach", "replay", { atLeast: 6 }),
     ratio("breakpoint_plan over docker exec python -c pass", "plan", "exec", { under: 3 }),
   ];
 }
@@ -66,8 +63,7 @@ async function stock(samples: Samples): Promise<void> {
   await using service = await startContainer({
     app: { ...APPS.shop, workers: 1 },
     args: ["--workers", "1"],
-    image: "stock",
-    dockerfile: [COMPILE],
+    ...FOR_STOCK,
   });
   const pid = Number((await service.get("/health")).headers["x-worker-pid"]);
   await using debugpy = await Stock.prepare(service);

@@ -23,11 +23,13 @@ export async function distance(): Promise<Row[]> {
   const flags = [...scope, "--source", service.source];
   const samples = new Samples();
 
-  const command = (name: string, ...args: string[]) => (sample: string) =>
-    samples.time(sample, async () => {
-      const { error } = await podbreakJson([name, service.target, ...flags, ...args]);
-      if (error) throw new Error(error.message);
-    });
+  const command =
+    (name: string, ...args: string[]) =>
+    (sample: string) =>
+      samples.time(sample, async () => {
+        const { error } = await podbreakJson([name, service.target, ...flags, ...args]);
+        if (error) throw new Error(error.message);
+      });
   async function attach(sample: string) {
     await using mcp = await Mcp.start(flags);
     const breakpoints = [`${SHOP_BUG.file}:${SHOP_BUG.line}`];

@@ -5,7 +5,7 @@ import { type App, lineOf } from "../../test/support/services/apps.js";
 import { startContainer } from "../../test/support/services/container.js";
 import type { Service } from "../../test/support/services/shape.js";
 import { median, ms, ROUNDS, type Row } from "../report.js";
-import { Stock } from "../stock.js";
+import { FOR_STOCK, Stock } from "../stock.js";
 
 const app: App = {
   folder: join(REPOSITORY, "bench/workload"),
@@ -33,7 +33,7 @@ async function perPass(service: Service): Promise<number> {
 }
 
 async function passCosts(): Promise<Row[]> {
-  await using peer = await startContainer({ app, image: "stock" });
+  await using peer = await startContainer({ app, ...FOR_STOCK });
   await using stock = await Stock.prepare(peer);
   await stock.attach(1, "/app/probed.py", line, FALSE);
   const theirs = await perPass(peer);

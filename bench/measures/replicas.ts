@@ -25,7 +25,7 @@ export async function replicas(): Promise<Row[]> {
       measure: "attach to 8 fresh replicas over 1",
       detail: `${ms(eight)} / ${ms(one)}`,
       value: eight / one,
-      goal: { under: 6 },
+      goal: { under: 4 },
     },
   ];
 }
