@@ -79,3 +79,9 @@ export async function settleEach<Item, Result>(
   await Promise.all(Array.from({ length: limit }, lane));
   return results;
 }
+
+/** Keeps a failure from counting as unhandled while nothing awaits it yet. */
+export function awaitedLater<T>(work: Promise<T>): Promise<T> {
+  work.catch(() => {});
+  return work;
+}

@@ -27,7 +27,8 @@ export class Agent extends EventEmitter<BackendEvents> implements Backend {
     super();
     this.calls = new Calls(METHODS, `The agent in ${name}`, () => channel.diagnostics?.() ?? "");
     this.pinger = setInterval(() => this.write(""), PING_MS).unref();
-    channel.on("data", (chunk: Buffer) => this.receive(chunk)).once("end", () => this.drop());
+    channel.on("data", (chunk: Buffer) => this.receive(chunk));
+    for (const ending of ["end", "close"]) channel.once(ending, () => this.drop());
   }
 
   can(): boolean {

@@ -1,6 +1,7 @@
+import type { Backend } from "../agent/backend.js";
 import type { Relay } from "../link/relay.js";
-import { unlessAborted, withDeadline } from "../waiting.js";
-import { type Debuggee, OWNER } from "../workers/debuggee.js";
+import { awaitedLater, unlessAborted, withDeadline } from "../waiting.js";
+import { type Debuggee, type Greeted, OWNER } from "../workers/debuggee.js";
 
 /** After this long a worker stops waiting for its sibling, which native code may be holding up. */
 const SIBLING_WAIT_S = 3;
@@ -8,31 +9,44 @@ const SIBLING_WAIT_S = 3;
 /** What the first worker of each family compiled. It lasts as long as the container's relay. */
 const compiled = new WeakMap<Relay, Map<string, Promise<string | null>>>();
 
-/** Gives the debuggee debugpy's code. Compiling is the slowest part of attaching, so siblings share the work. */
-export async function supplyDebugpy(
-  debuggee: Debuggee,
-  sources: Record<string, string>,
-  signal: AbortSignal,
-): Promise<void> {
-  const { backend, hello, inspection } = debuggee;
-  if (hello.has_debugpy) return;
-  const compile = (share: boolean) => backend.call("compile_debugpy", { owner: OWNER, sources, share }, signal);
-  const family = familyOf(debuggee);
-  if (!inspection || !family) return void (await compile(false));
+/** The last call has been sent. An agent answers in order, so the next can follow before this one's answer. */
+interface Supply {
+  loaded: Promise<unknown>;
+}
+
+const supplies = new WeakMap<Backend, Promise<Supply>>();
+
+/** Gives the process debugpy's code, once however often it is asked. */
+export function supplyDebugpy(process: Greeted, sources: Record<string, string>, signal: AbortSignal): Promise<Supply> {
+  const supply = supplies.get(process.backend) ?? send(process, sources, signal);
+  supplies.set(process.backend, supply);
+  return supply;
+}
+
+/** Compiling is the slowest part of attaching, so siblings share the work. */
+async function send(process: Greeted, sources: Record<string, string>, signal: AbortSignal): Promise<Supply> {
+  const { backend, hello, inspection } = process;
+  if (hello.has_debugpy) return { loaded: Promise.resolve() };
+  const compile = (share: boolean) =>
+    awaitedLater(backend.call("compile_debugpy", { owner: OWNER, sources, share }, signal));
+  const family = familyOf(process);
+  if (!inspection || !family) return { loaded: compile(false) };
 
   const families = compiled.get(inspection.relay) ?? new Map<string, Promise<string | null>>();
   compiled.set(inspection.relay, families);
   const key = `${family} ${hello.python}`;
   const siblings = families.get(key);
   if (!siblings) {
-    const own = compile(true);
-    families.set(key, own);
-    return void (await own);
+    const loaded = compile(true);
+    families.set(key, loaded);
+    return { loaded };
   }
   const shared = await withDeadline(SIBLING_WAIT_S, Error, signal, (limited) => unlessAborted(siblings, limited)).catch(
     () => null,
   );
-  await (shared ? backend.call("adopt_debugpy", { owner: OWNER, shared }, signal) : compile(false));
+  return {
+    loaded: shared ? awaitedLater(backend.call("adopt_debugpy", { owner: OWNER, shared }, signal)) : compile(false),
+  };
 }
 
 /**

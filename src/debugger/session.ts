@@ -61,6 +61,7 @@ export class Session {
     const modules = source.hasOwnDebugpy ? {} : (await findDebugpy(options.debugpy, signal)).modules;
     const { notes, output, stops } = session;
     const observer: WorkerObserver = {
+      onGreeting: (process, signal) => void supplyDebugpy(process, modules, signal),
       onAttach: (debuggee, signal) => session.startDebugger(debuggee, modules, signal),
       note: notes.add,
       onOutput: (line) => output.add(line),
@@ -187,12 +188,15 @@ export class Session {
     const settings = { owner: OWNER, roots: applicationRoots(debuggee), limits: pauseLimits(probes, maxPause) };
     this.log?.follow(debuggee);
     for (const caveat of debuggee.backend.caveats) this.notes.add(caveat);
-    await supplyDebugpy(debuggee, modules, signal);
+    const { loaded } = await supplyDebugpy(debuggee, modules, signal);
     this.stops.watch(debuggee);
     drainWhenStopping(debuggee, this.notes.add);
     noteFaults(debuggee, this.notes.add);
-    await debuggee.backend.call("start_debugger", { ...settings, masked, just_my_code: justMyCode, requests }, signal);
-    await this.breakpoints.join(debuggee);
+    await Promise.all([
+      loaded,
+      debuggee.backend.call("start_debugger", { ...settings, masked, just_my_code: justMyCode, requests }, signal),
+      this.breakpoints.join(debuggee),
+    ]);
     if (debuggee.inspection && !debuggee.isLaunched) this.output.follow(debuggee.inspection.instance);
     for (const note of [...debuggee.sources.notes, ...probeWarnings(probes, maxPause)]) this.notes.add(note);
   }

@@ -5,6 +5,7 @@ import type { ListeningSocket, ProcessTable } from "../link/protocol.js";
 import type { Relay } from "../link/relay.js";
 import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/instance.js";
+import { awaitedLater } from "../waiting.js";
 import { importPathOf, prefixesOf } from "./import-path.js";
 import { wordsOf } from "./processes/command-line.js";
 import { debugpyPorts } from "./processes/debugpy-ports.js";
@@ -23,6 +24,11 @@ export interface Inspection {
   workingDir: string;
   /** The first worker's, such as `3.12.8`, or just `3.12`. */
   pythonVersion?: string;
+  /** Takes one more round trip, which entering a worker does not wait for. */
+  installation: Promise<Installation>;
+}
+
+export interface Installation {
   /** The workers' `sys.path`, as far as it can be told from outside. */
   importPath: string[];
   /** Of a debugpy in the image. podbreak does not use it. */
@@ -36,14 +42,32 @@ export async function withInspection<T>(
   instance: Instance,
   pythonBin: string | undefined,
   signal: AbortSignal,
-  work: (inspection: Inspection) => Promise<T>,
+  work: (inspection: Inspection, installation: Installation) => Promise<T>,
 ): Promise<T> {
-  const relay = await startRelay(instance, pythonBin, signal);
+  const inspection = await startInspection(instance, pythonBin, signal);
   try {
-    return await work(await inspect(instance, relay, signal));
+    return await work(inspection, await inspection.installation);
   } finally {
-    await relay.close();
+    await inspection.relay.close();
   }
+}
+
+/** Starts a relay in the instance. The caller closes it. `meanwhile` is work for the time in which the relay loads. */
+export async function startInspection(
+  instance: Instance,
+  pythonBin: string | undefined,
+  signal: AbortSignal,
+  meanwhile?: () => unknown,
+): Promise<Inspection> {
+  let begun: Promise<Inspection> | undefined;
+  const relay = await startRelay(instance, pythonBin, signal, (starting) => {
+    begun = awaitedLater(inspect(instance, starting, signal));
+    meanwhile?.();
+  });
+  return (begun ?? inspect(instance, relay, signal)).catch(async (error) => {
+    await relay.close();
+    throw error;
+  });
 }
 
 export async function inspect(instance: Instance, relay: Relay, signal: AbortSignal): Promise<Inspection> {
@@ -67,7 +91,7 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
 
   const prefixes = commands.flatMap((words) => prefixesOf(words, exe, workingDir, env));
   const series = (pythonVersion ?? table.relay.version).split(".", 2).join(".");
-  const [sites, notes] = await Promise.all([
+  const installation = Promise.all([
     relay.call("site_packages", { prefixes: [...new Set(prefixes)], version: series }, signal),
     uncheckedLimitNotes(
       relay,
@@ -75,10 +99,11 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
       workers.map(({ pid }) => pid),
       signal,
     ),
-  ]);
-  const importPath = [
-    ...new Set([...commands.flatMap((words) => importPathOf(words, workingDir, env)), ...sites.folders]),
-  ];
+  ]).then(([sites, notes]) => ({
+    importPath: [...new Set([...commands.flatMap((words) => importPathOf(words, workingDir, env)), ...sites.folders])],
+    debugpyVersion: sites.debugpy_version ?? undefined,
+    notes,
+  }));
   return {
     instance,
     relay,
@@ -88,9 +113,7 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
     listeners: config.rootPid === undefined ? listeners : socketsOf(processes, listeners),
     workingDir,
     pythonVersion,
-    importPath,
-    debugpyVersion: sites.debugpy_version ?? undefined,
-    notes,
+    installation: awaitedLater(installation),
   };
 }
 

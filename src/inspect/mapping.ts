@@ -17,14 +17,14 @@ export interface Evidence {
 }
 
 /** Maps a running instance, proving each mapping by content. The map works as long as the inspection's relay does. */
-export function mapInspected(
+export async function mapInspected(
   inspection: Inspection,
   checkout: CheckoutOptions,
   evidence: Evidence = {},
 ): Promise<SourceMap> {
   const { mounts, buildContext } = inspection.instance.config;
   const workingDirs = [...new Set([inspection.workingDir, ...inspection.workers.flatMap(({ cwd }) => cwd || [])])];
-  const importPath = [...new Set([...(evidence.importPath ?? []), ...inspection.importPath])];
+  const importPath = [...new Set([...(evidence.importPath ?? []), ...(await inspection.installation).importPath])];
   const hints = { importPath, workingDirs, runningFiles: evidence.runningFiles ?? [], mounts, buildContext };
   return SourceMap.derive({ ...checkout, remote: inspection.relay, hints, patched: evidence.patched });
 }

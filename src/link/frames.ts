@@ -16,6 +16,8 @@ export const Kind = {
   close: 6,
   /** Renews the lease. The relay echoes it. */
   ping: 7,
+  /** Has the relay keep what comes for a channel until a call has joined it to a socket. */
+  expect: 8,
 } as const;
 
 export interface LinkFrame {
@@ -62,7 +64,7 @@ export class LineDecoder extends LineSplitter {
 function sizeOfNext(bytes: Buffer): number {
   if (bytes.length < HEADER_BYTES) return HEADER_BYTES;
   const [kind, length] = [bytes.readUInt8(0), bytes.readUInt32BE(5)];
-  if (kind < Kind.call || kind > Kind.ping) throw malformed(`a frame of unknown kind ${kind}`);
+  if (kind < Kind.call || kind > Kind.expect) throw malformed(`a frame of unknown kind ${kind}`);
   if (length > MAX_FRAME_BYTES) throw oversized(length);
   return HEADER_BYTES + length;
 }

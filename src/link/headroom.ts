@@ -1,5 +1,5 @@
 import { PodbreakError } from "../errors.js";
-import { requireRoomForRelay, roomUnknown } from "../runtime/headroom.js";
+import { NEEDS, requireRoomForRelay, roomUnknown } from "../runtime/headroom.js";
 import type { ExecStream, Instance, Limit } from "../runtime/instance.js";
 import { malformed } from "./frames.js";
 import type { Relay } from "./relay.js";
@@ -11,9 +11,15 @@ export interface RelayHost extends Pick<Instance, "name" | "execsOutside" | "hel
   limits: readonly Limit[];
 }
 
-/** Judges the bootstrap's report of the room in its cgroups, before the relay's code is sent. */
+/** The reports after which the bootstrap may load the relay, as `cgroups.is_enough` reads them. */
+export function enoughRoom(place: RelayHost, stream: ExecStream): string {
+  const lineFor = (limit: Limit) => [NEEDS[limit].amount * NEEDS[limit].size, ...wordsThatDo(limit, place, stream)];
+  return (["memory", "pids"] as const).map((limit) => lineFor(limit).join(" ")).join("\n");
+}
+
+/** Throws for a report that is not `enoughRoom`, and says why. */
 export function requireRoomToLoad(line: string, place: RelayHost, stream: ExecStream): void {
-  const { name, execsOutside, limits } = place;
+  const { name, execsOutside } = place;
   const [, memory, pids] = REPORT.exec(line) ?? [];
   if (!memory || !pids) throw line ? malformed("a report of its limits that cannot be read") : ended(place, stream);
   for (const [limit, free] of [
@@ -25,14 +31,18 @@ export function requireRoomToLoad(line: string, place: RelayHost, stream: ExecSt
       name: execsOutside ? "podbreak's own cgroup" : name,
       outcome: "Only a bare interpreter ran in it, to find that out.",
     };
-    // A sandbox, or a limit on the pod alone, can show no memory limit where there is one.
-    const isHidden = free === "unknown" || (limit === "memory" && free === "unlimited");
     if (/\d/.test(free)) {
       requireRoomForRelay(Number(free), check);
-    } else if (isHidden && limits.includes(limit) && !stream.roomFound?.includes(limit)) {
+    } else if (!wordsThatDo(limit, place, stream).includes(free)) {
       throw roomUnknown(check, "its cgroup files do not show that", "Let the container read its own /sys/fs/cgroup");
     }
   }
+}
+
+function wordsThatDo(limit: Limit, { limits }: RelayHost, { roomFound }: ExecStream): string[] {
+  if (!limits.includes(limit) || roomFound?.includes(limit)) return ["unlimited", "unknown"];
+  // A sandbox, or a limit on the pod alone, can show no memory limit where there is one.
+  return limit === "memory" ? [] : ["unlimited"];
 }
 
 /** The declared limits, written as `podbreak_relay.limits.declared` reads them. */

@@ -1,3 +1,4 @@
+import { finished } from "node:stream";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 import type { ExecStream } from "../runtime/instance.js";
 import { Calls, parseJson, Reply } from "./calls.js";
@@ -19,22 +20,19 @@ export class Link {
   private unanswered = 0;
   private closing: Promise<void> | undefined;
 
+  /** Calls can be made at once. The stream is read only after `ready`, and if that fails they fail with it. */
   constructor(
     private readonly stream: ExecStream,
     private readonly name: string,
+    ready?: Promise<unknown>,
   ) {
     this.calls = new Calls(RELAY_METHODS, `The relay in ${name}`, () => stream.diagnostics());
     this.pinger = setInterval(() => this.ping(), PING_MS).unref();
-    const decoder = new FrameDecoder();
-    stream.stdout.on("data", (chunk: Buffer) => {
-      this.unanswered = 0;
-      try {
-        if (this.isOpen) for (const frame of decoder.push(chunk)) this.receive(frame);
-      } catch (error) {
-        void this.close(toPodbreakError(error));
-      }
-    });
-    stream.stdout.once("end", () => void this.close(this.broken("ended"))).resume();
+    if (!ready) this.read();
+    ready?.then(
+      () => this.read(),
+      (error) => this.close(toPodbreakError(error)),
+    );
   }
 
   get isOpen(): boolean {
@@ -50,7 +48,7 @@ export class Link {
     return this.calls.make(method, send, signal);
   }
 
-  /** A channel that is joined to a socket by passing its id to a call. */
+  /** A channel that is joined to a socket by passing its id to a call. It can be written to before that returns. */
   newChannel(): Channel {
     const id = ++this.lastChannel;
     const channel = new Channel(
@@ -59,6 +57,7 @@ export class Link {
       () => this.stream.diagnostics(),
     );
     this.channels.set(id, channel);
+    this.send(Kind.expect, id);
     return channel.once("close", () => this.channels.delete(id));
   }
 
@@ -70,6 +69,20 @@ export class Link {
     this.calls.fail(reason);
     for (const channel of this.channels.values()) channel.hangUp();
     return this.closing;
+  }
+
+  private read(): void {
+    const decoder = new FrameDecoder();
+    const { stdout } = this.stream;
+    stdout.on("data", (chunk: Buffer) => {
+      this.unanswered = 0;
+      try {
+        if (this.isOpen) for (const frame of decoder.push(chunk)) this.receive(frame);
+      } catch (error) {
+        void this.close(toPodbreakError(error));
+      }
+    });
+    finished(stdout.resume(), { writable: false }, () => void this.close(this.broken("ended")));
   }
 
   private send(kind: number, id: number, payload?: Buffer): void {

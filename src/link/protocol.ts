@@ -117,6 +117,8 @@ const INJECTION_METHODS = {
   /** Waits for that worker, sends it the agent, and joins it to the channel. */
   admit: { params: { channel: Int, pid: Int, timeout: Float }, result: None },
   withdraw: { params: { channel: Int }, result: None },
+  /** `invite`, `inject` and `admit` in one, for a relay that may trace the worker itself. */
+  enter: { params: { channel: Int, pid: Int, payload: Text, borrow_timeout: Float, timeout: Float }, result: None },
 } satisfies MethodTable;
 
 const SPY_METHODS = {

@@ -3,6 +3,17 @@ import type { Channel } from "./channel.js";
 import type { Link } from "./link.js";
 import type { RelayParams, RelayResult } from "./protocol.js";
 
+/** A channel that can be written to already, which saves a round trip. It is destroyed if `joined` fails. */
+export interface Joining {
+  channel: Channel;
+  joined: Promise<unknown>;
+}
+
+export type Entry = Omit<RelayParams<"enter">, "channel"> & { agent: RelayParams<"supply_agent"> };
+
+/** Runs Python source on a new thread of a process, by ptrace. */
+type Inject = (what: RelayParams<"inject">) => Promise<unknown>;
+
 /** The host's end of one relay: its calls, and the steps that take several. */
 export class Relay {
   readonly call: Link["call"];
@@ -29,7 +40,13 @@ export class Relay {
     return this.call("list", { root });
   }
 
-  dial(port: number, signal?: AbortSignal): Promise<Duplex> {
+  async dial(port: number, signal?: AbortSignal): Promise<Duplex> {
+    const { channel, joined } = this.startDialing(port, signal);
+    await joined;
+    return channel;
+  }
+
+  startDialing(port: number, signal?: AbortSignal): Joining {
     return this.onNewChannel((channel) => this.call("dial", { port, channel }, signal));
   }
 
@@ -39,15 +56,19 @@ export class Relay {
     return this.supplied;
   }
 
-  /** Opens a channel to an agent in the process. `deliver` must make the process run `payload.py` and the given call. */
-  connectAgent(
-    { pid, timeout, ...agent }: Omit<RelayParams<"admit">, "channel"> & RelayParams<"supply_agent">,
-    deliver: (call: string) => Promise<unknown>,
-    signal?: AbortSignal,
-  ): Promise<Channel> {
+  /** Injects the agent into the process, and opens a channel to it. */
+  enter({ agent, ...entry }: Entry, signal?: AbortSignal): Joining {
+    return this.onNewChannel((channel) =>
+      Promise.all([this.supplyAgent(agent), this.call("enter", { ...entry, channel }, signal)]),
+    );
+  }
+
+  /** The same, where something else must trace the process. */
+  enterThrough(inject: Inject, { agent, pid, payload, borrow_timeout, timeout }: Entry, signal: AbortSignal): Joining {
     return this.onNewChannel(async (channel) => {
       const invitation = await this.call("invite", { channel }, signal);
-      await Promise.all([deliver(invitation), this.supplyAgent(agent)]).catch(async (error) => {
+      const injected = inject({ pid, source: `${payload}\n${invitation}\n`, timeout: borrow_timeout });
+      await Promise.all([injected, this.supplyAgent(agent)]).catch(async (error) => {
         await this.call("withdraw", { channel }).catch(() => {});
         throw error;
       });
@@ -59,14 +80,10 @@ export class Relay {
     return this.link.close();
   }
 
-  private async onNewChannel(join: (id: number) => Promise<unknown>): Promise<Channel> {
+  private onNewChannel(join: (id: number) => Promise<unknown>): Joining {
     const channel = this.link.newChannel();
-    try {
-      await join(channel.id);
-      return channel;
-    } catch (error) {
-      channel.destroy();
-      throw error;
-    }
+    const joined = join(channel.id);
+    joined.catch(() => channel.destroy());
+    return { channel, joined };
   }
 }

@@ -3,7 +3,7 @@ import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { ExecStream, Instance } from "../runtime/instance.js";
 import { unlessAborted, withDeadline } from "../waiting.js";
-import { declaredIn, type RelayHost, requireRoomToLoad } from "./headroom.js";
+import { declaredIn, enoughRoom, type RelayHost, requireRoomToLoad } from "./headroom.js";
 import { interpreterGuesses } from "./interpreters.js";
 import { Link } from "./link.js";
 import { bundle, pythonSource } from "./python.js";
@@ -16,18 +16,23 @@ const GREETING_S = 30;
 type Exec = (command: readonly string[], signal: AbortSignal) => Promise<ExecStream>;
 type Attempt = { relay: Relay } | { python: string; complaint: string; tooOld?: string };
 
-/** Starts a relay in the instance with whichever CPython 3.9 or later it has. The caller closes it. */
+/**
+ * Starts a relay in the instance with whichever CPython 3.9 or later it has. The caller closes it. Where it can, it
+ * gives the relay to `callAhead` a round trip sooner. Calls made there fail if the relay does not start.
+ */
 export async function startRelay(
   instance: Instance,
   pythonBin: string | undefined,
   signal: AbortSignal,
+  callAhead?: (relay: Relay) => void,
 ): Promise<Relay> {
   requireRunning(instance);
   const failures: Exclude<Attempt, { relay: Relay }>[] = [];
   const place = { ...instance, limits: instance.config.limits ?? [] };
   for await (const guesses of inBatches(interpreterGuesses(instance, pythonBin, signal), place)) {
+    const early = guesses.length === 1 ? callAhead : undefined;
     const attempts = await Promise.allSettled(
-      guesses.map((python) => attempt((...args) => instance.exec(...args), python, place, signal)),
+      guesses.map((python) => attempt((...args) => instance.exec(...args), python, place, signal, early)),
     );
     const outcomes = attempts.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
     const [relay, ...spare] = outcomes.flatMap((outcome) => ("relay" in outcome ? [outcome.relay] : []));
@@ -80,7 +85,13 @@ async function* inBatches(batches: AsyncIterable<string[]>, { limits }: RelayHos
   for await (const batch of batches) yield* limits.length > 0 ? batch.map((guess) => [guess]) : [batch];
 }
 
-async function attempt(exec: Exec, python: string, place: RelayHost, signal: AbortSignal): Promise<Attempt> {
+async function attempt(
+  exec: Exec,
+  python: string,
+  place: RelayHost,
+  signal: AbortSignal,
+  callAhead?: (relay: Relay) => void,
+): Promise<Attempt> {
   const { name } = place;
   const bootstrap = pythonSource("bootstrap.py").replace(/ *#.*/g, "").replace(/\n+/g, "\n").trim();
   const stream = await exec([python, "-I", "-S", "-B", "-c", bootstrap], signal);
@@ -94,10 +105,14 @@ async function attempt(exec: Exec, python: string, place: RelayHost, signal: Abo
     const [, version, minor] = GREETING.exec(line) ?? [];
     if (Number(minor) >= OLDEST_MINOR) {
       send(pythonSource("podbreak_relay/cgroups.py"));
-      requireRoomToLoad(await hear(), place, stream);
+      send(enoughRoom(place, stream));
       send(declaredIn(place));
       send(bundle("loader.py", "podbreak_relay", "podbreak_injector"));
-      return { relay: new Relay(new Link(stream, name)) };
+      const hasRoom = hear().then((report) => requireRoomToLoad(report, place, stream));
+      const relay = new Relay(new Link(stream, name, hasRoom));
+      callAhead?.(relay);
+      await hasRoom;
+      return { relay };
     }
     await stream.close();
     const failure = stream.failure?.();
@@ -110,7 +125,7 @@ async function attempt(exec: Exec, python: string, place: RelayHost, signal: Abo
   }
 }
 
-/** The bootstrap writes one line and then waits for input, so reading a line never swallows later output. */
+/** Leaves what follows the line in the stream. */
 function nextLine(stdout: Readable): Promise<string> {
   if (stdout.readableEnded || stdout.destroyed) return Promise.resolve("");
   return new Promise((resolve) => {
@@ -120,8 +135,10 @@ function nextLine(stdout: Readable): Promise<string> {
       resolve(text);
     };
     const collect = (chunk: Buffer) => {
-      text += chunk.toString();
+      const end = chunk.indexOf("\n") + 1 || chunk.length;
+      text += chunk.subarray(0, end).toString();
       if (text.includes("\n") || text.length > 1000) finish();
+      if (end < chunk.length) stdout.unshift(chunk.subarray(end));
     };
     stdout.on("data", collect).once("end", finish).once("close", finish).resume();
   });

@@ -9,7 +9,7 @@ import { BREAK_OPTION } from "../toolkit/fields/place.js";
 import { mappedPort } from "../toolkit/fields/process.js";
 import { CHILDREN_OPTION, childrenField, filterOf, ONLY_OPTION, onlyField } from "../toolkit/fields/requests.js";
 import { addressFields, DEFAULT_PORT, launchConfigurationOf, launchField } from "../toolkit/fields/session.js";
-import { injectionFields, Mapping, PID_OPTION, Port, targetFields } from "../toolkit/fields/target.js";
+import { injectionFields, inspectionsFor, Mapping, PID_OPTION, Port, targetFields } from "../toolkit/fields/target.js";
 import { findOpen, openSession } from "../toolkit/open-session.js";
 import { type Call, operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
@@ -80,7 +80,10 @@ async function run(given: Input, call: Call): Promise<z.infer<typeof Output>> {
   if (input.wait_for_client) call.note("wait_for_client has no effect: a live service is never held.");
   const locations = (input.breakpoints ?? []).map(parseLocation);
   if (input.apply_plan || locations.length > 0) await call.authorize(setBreakpoint, {});
-  const plan = input.apply_plan ? await (await import("./breakpoint-plan.js")).planFor(input, call) : undefined;
+  await using inspections = inspectionsFor(input, call);
+  const plan = input.apply_plan
+    ? await (await import("./breakpoint-plan.js")).planFor(input, call, inspections)
+    : undefined;
   const existing = findOpen(input, call);
   if (existing && input.only?.length && !isDeepStrictEqual(existing.session.options.requests, filterOf(input))) {
     throw new PodbreakError(
@@ -93,7 +96,7 @@ async function run(given: Input, call: Call): Promise<z.infer<typeof Output>> {
   }
   if (existing) call.note("A session on this target is open already, and keeps its settings.");
   const waitForClient = new WaitForClient();
-  const entry = existing ?? (await openSession(input, waitForClient, call));
+  const entry = existing ?? (await openSession(input, waitForClient, call, inspections));
   const { session, host, port } = entry;
   call.carry(session.notes);
 

@@ -1,15 +1,15 @@
 import * as z from "zod";
 import { hasCode, messageOf } from "../errors.js";
-import { withInspection } from "../inspect/inspection.js";
+import type { Inspections } from "../inspect/inspections.js";
 import { mapConfigured, mapInspected } from "../inspect/mapping.js";
 import type { Instance } from "../runtime/instance.js";
 import { endpointField, endpointFrom } from "../toolkit/fields/endpoint.js";
 import { PlanResult, planned, planner } from "../toolkit/fields/plan.js";
 import {
   checkoutOf,
+  inspectionsFor,
   instancesOf,
   mappingsField,
-  pythonBinOf,
   pythonField,
   type TargetInput,
   targetFields,
@@ -19,22 +19,24 @@ import { DEFAULT_TAIL, readEnough } from "../toolkit/plan-logs.js";
 
 const MAX_TAIL = 10_000_000;
 
+const Input = z.strictObject({
+  ...targetFields,
+  tail: z.int().nonnegative().max(MAX_TAIL).optional().meta({
+    default: DEFAULT_TAIL,
+    description: "Lines; if unset, more as needed",
+  }),
+  ...endpointField,
+  ...pythonField,
+  ...mappingsField,
+});
+
 export const breakpointPlan = operation({
   name: "breakpoint_plan",
   description:
     "Reads a target's logs and names the lines to break at, best first: the latest failure's root cause, its callers and " +
     "the route's handler. Injects nothing.",
   effect: "read",
-  input: z.strictObject({
-    ...targetFields,
-    tail: z.int().nonnegative().max(MAX_TAIL).optional().meta({
-      default: DEFAULT_TAIL,
-      description: "Lines; if unset, more as needed",
-    }),
-    ...endpointField,
-    ...pythonField,
-    ...mappingsField,
-  }),
+  input: Input,
   output: PlanResult,
   command: {
     usage: "plan [target]",
@@ -47,59 +49,63 @@ export const breakpointPlan = operation({
   },
 
   async run(input, call) {
-    const only = endpointFrom(input.only);
-    const checkout = checkoutOf(input, call);
-    const instances = await instancesOf(input, call);
-    const [log, { filesInLog }] = await Promise.all([
-      readEnough(instances, { tail: input.tail, isWanted: only?.matches }, call),
-      planner(),
-    ]);
-    const { container } = input;
-    // Replicas can differ during a rollout, so the one that failed is asked first.
-    const rank = ({ state, name }: Instance) =>
-      2 * Number(state === "running") + Number(name === log.failures[0]?.origin);
-    const [instance] = instances.toSorted((a, b) => rank(b) - rank(a));
-    if (instance === undefined) throw new Error("A target resolved to no instance.");
-    const { command, buildContext } = instance.config;
-
-    let obstacle = `is not running (${instance.status})`;
-    try {
-      if (instance.state === "running") {
-        return await withInspection(instance, pythonBinOf(input, call), call.signal, async (inspection) => {
-          for (const note of inspection.notes) call.note(note);
-          const source = await mapInspected(inspection, checkout, { runningFiles: filesInLog(log) });
-          const commands = [
-            ...inspection.processes.filter(({ isPython }) => isPython).map(({ argv }) => argv),
-            command,
-          ];
-          return planned(container, { log, source, commands, buildContext, only }, call);
-        });
-      }
-    } catch (error) {
-      if (
-        call.signal.aborted ||
-        !hasCode(
-          error,
-          "FORBIDDEN",
-          "TARGET_NOT_RUNNING",
-          "RUNTIME_UNREACHABLE",
-          "NO_PYTHON",
-          "UNSUPPORTED_PYTHON",
-          "LIMIT_EXCEEDED",
-        )
-      )
-        throw error;
-      if (hasCode(error, "NO_PYTHON") && filesInLog(log).length === 0) throw error;
-      obstacle = `could not be entered (${messageOf(error).replace(/\.$/, "")})`;
-    }
-    call.note(
-      `${instance.name} ${obstacle}. The plan rests on its logs and configuration, and its paths are not proved.`,
-    );
-    // The planner weighs the log's files itself, by the source lines that the log quotes.
-    const source = await mapConfigured(instance, checkout);
-    return planned(container, { log, source, commands: [command], buildContext, only }, call);
+    await using inspections = inspectionsFor(input, call);
+    return await plan(input, call, inspections, false);
   },
 });
+
+async function plan(input: z.infer<typeof Input>, call: Call, inspections: Inspections, entersAll: boolean) {
+  const only = endpointFrom(input.only);
+  const checkout = checkoutOf(input, call);
+  const instances = await instancesOf(input, call);
+  inspections.instances = instances;
+  // Of several, a plan alone enters only the one that the logs point to.
+  if (entersAll || instances.length === 1) inspections.begin(instances);
+  const [log, { filesInLog }] = await Promise.all([
+    readEnough(instances, { tail: input.tail, isWanted: only?.matches }, call),
+    planner(),
+  ]);
+  const { container } = input;
+  // Replicas can differ during a rollout, so the one that failed is asked first.
+  const rank = ({ state, name }: Instance) =>
+    2 * Number(state === "running") + Number(name === log.failures[0]?.origin);
+  const [instance] = instances.toSorted((a, b) => rank(b) - rank(a));
+  if (instance === undefined) throw new Error("A target resolved to no instance.");
+  const { command, buildContext } = instance.config;
+
+  let obstacle = `is not running (${instance.status})`;
+  try {
+    if (instance.state === "running") {
+      const inspection = await inspections.of(instance);
+      for (const note of (await inspection.installation).notes) call.note(note);
+      const source = await mapInspected(inspection, checkout, { runningFiles: filesInLog(log) });
+      const commands = [...inspection.processes.filter(({ isPython }) => isPython).map(({ argv }) => argv), command];
+      return await planned(container, { log, source, commands, buildContext, only }, call);
+    }
+  } catch (error) {
+    if (
+      call.signal.aborted ||
+      !hasCode(
+        error,
+        "FORBIDDEN",
+        "TARGET_NOT_RUNNING",
+        "RUNTIME_UNREACHABLE",
+        "NO_PYTHON",
+        "UNSUPPORTED_PYTHON",
+        "LIMIT_EXCEEDED",
+      )
+    )
+      throw error;
+    if (hasCode(error, "NO_PYTHON") && filesInLog(log).length === 0) throw error;
+    obstacle = `could not be entered (${messageOf(error).replace(/\.$/, "")})`;
+  }
+  call.note(
+    `${instance.name} ${obstacle}. The plan rests on its logs and configuration, and its paths are not proved.`,
+  );
+  // The planner weighs the log's files itself, by the source lines that the log quotes.
+  const source = await mapConfigured(instance, checkout);
+  return planned(container, { log, source, commands: [command], buildContext, only }, call);
+}
 
 export interface PlanSummary {
   /** The plan's first target. */
@@ -111,12 +117,12 @@ export interface PlanSummary {
 }
 
 /** Plans a target for an operation that goes on to act on the plan, and notes what it found. */
-export async function planFor(input: TargetInput, call: Call): Promise<PlanSummary> {
+export async function planFor(input: TargetInput, call: Call, inspections: Inspections): Promise<PlanSummary> {
   const { container, namespace, context, pod_container, source, python_bin, path_mappings } = input;
   const settings = { ...call.settings, mappings: path_mappings ?? call.settings.mappings };
-  const given = breakpointPlan.input.parse({ container, namespace, context, pod_container, source, python_bin });
+  const given = Input.parse({ container, namespace, context, pod_container, source, python_bin });
   call.progress(`Planning ${container}`);
-  const { targets, inferred_endpoint } = await breakpointPlan.run(given, { ...call, settings });
+  const { targets, inferred_endpoint } = await plan(given, { ...call, settings }, inspections, true);
   const [first] = targets;
   if (first) call.note(`Plan: ${first.rationale}`);
   return {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { pauseLimits, probeWarnings } from "../debugger/pause-limit.js";
 import { messageOf } from "../errors.js";
-import { type Inspection, withInspection } from "../inspect/inspection.js";
+import { type Inspection, type Installation, withInspection } from "../inspect/inspection.js";
 import { mapInspected } from "../inspect/mapping.js";
 import { isDebugpyListening, mappedPort, ProcessRow, processRows } from "../toolkit/fields/process.js";
 import { DEFAULT_PORT } from "../toolkit/fields/session.js";
@@ -69,7 +69,7 @@ export const context = operation({
   async run(input, call) {
     const checkout = checkoutOf(input, call);
     const instances = (await instancesOf(input, call)).slice(0, MAX_REPLICAS);
-    const look = async (inspection: Inspection) => {
+    const look = async (inspection: Inspection, installation: Installation) => {
       const [sources, { way, refusal }, patched_pids] = await Promise.all([
         mapInspected(inspection, checkout),
         predictWayIn(inspection, "start_debugger", { checkout, allowHelper: call.settings.allowHelper }, call.signal),
@@ -80,7 +80,7 @@ export const context = operation({
         ),
       ]);
       const entry = { way_in: way?.name ?? null, refusal: refusal ?? null, patched_pids };
-      return { inspection, sources, entry };
+      return { inspection, installation, sources, entry };
     };
     const results = await settleEach(instances, 8, (each) =>
       withInspection(each, pythonBinOf(input, call), call.signal, look),
@@ -88,16 +88,16 @@ export const context = operation({
     const seen = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
     if (!seen[0]) throw results.find((result) => result.status === "rejected")?.reason;
 
-    const { inspection, sources } = seen[0];
+    const { inspection, installation, sources } = seen[0];
     const { instance, workers, listeners } = inspection;
     for (const note of [...sources.notes, ...probeWarnings(instance.config.probes, undefined)]) call.note(note);
-    for (const note of seen.flatMap((each) => each.inspection.notes)) call.note(note);
+    for (const note of seen.flatMap((each) => each.installation.notes)) call.note(note);
     const env = Object.entries({ ...instance.config.env, ...workers[0]?.env });
     return {
       container: input.container,
       working_dir: inspection.workingDir,
       python_version: inspection.pythonVersion ?? null,
-      debugpy_version: inspection.debugpyVersion ?? null,
+      debugpy_version: installation.debugpyVersion ?? null,
       debugpy_listening: sessionsOn(input, call).length > 0 || isDebugpyListening(inspection, input.port),
       mapped_port: mappedPort(instance, input.port),
       processes: seen.flatMap((each) => processRows(each.inspection)),

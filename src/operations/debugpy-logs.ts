@@ -33,8 +33,8 @@ export const debugpyLogs = operation({
     const instances = await instancesOf(input, call);
     const running = instances.filter(({ state }) => state === "running");
     for (const instance of running.length > 0 ? running : instances) {
-      await withInspection(instance, pythonBinOf({}, call), call.signal, async (inspection) => {
-        for (const note of inspection.notes) call.note(note);
+      await withInspection(instance, pythonBinOf({}, call), call.signal, async (inspection, { notes }) => {
+        for (const note of notes) call.note(note);
         folder = input.log_dir ?? folderOf(inspection);
         const logs = await inspection.relay.call("debugpy_logs", { folder, tail }, call.signal);
         files.push(...logs.map(({ path }) => path));

@@ -22,7 +22,7 @@ import {
   waitingResultFields,
   withTarget,
 } from "../toolkit/fields/requests.js";
-import { checkoutOf, PID_OPTION } from "../toolkit/fields/target.js";
+import { checkoutOf, inspectionsFor, PID_OPTION } from "../toolkit/fields/target.js";
 import { newId } from "../toolkit/kept.js";
 import { operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
@@ -77,9 +77,10 @@ export const record = operation({
       });
     }
     if (path) await requireWritable(path, RECORDING_START);
+    await using inspections = inspectionsFor(input, call);
     const request =
       requestOf(input, call) ??
-      (input.replay ? replayOf((await planFor(input, call)).endpoint, input.headers) : undefined);
+      (input.replay ? replayOf((await planFor(input, call, inspections)).endpoint, input.headers) : undefined);
 
     const isNarrowed = chosen.only.length > 0 || request !== undefined;
     const requests = {
@@ -88,7 +89,7 @@ export const record = operation({
       skips_health_checks: !at && !isNarrowed && chosen.status === null,
     };
     const watch = { at, requests, request, isForOwnRequest: request !== undefined, onlyRaising: input.raises === true };
-    return runProbe("record", input, call, (shared) => {
+    return await runProbe("record", input, call, (shared) => {
       async function deliver(file: RecordingFile): Promise<Output> {
         call.kept.recordings.add(file, file.id);
         const recording = overviewOf(new Replay(file), root, shared.note);
@@ -100,7 +101,7 @@ export const record = operation({
           return { recording };
         }
       }
-      return new RecordProbe({ ...shared, ...watch, turns: input.turns, recordingId: newId(), deliver });
+      return new RecordProbe({ ...shared, ...watch, inspections, turns: input.turns, recordingId: newId(), deliver });
     });
   },
 });

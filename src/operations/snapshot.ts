@@ -17,7 +17,7 @@ import {
   waitingResultFields,
   withTarget,
 } from "../toolkit/fields/requests.js";
-import { PID_OPTION } from "../toolkit/fields/target.js";
+import { inspectionsFor, PID_OPTION } from "../toolkit/fields/target.js";
 import { operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
 import { planFor } from "./breakpoint-plan.js";
@@ -71,8 +71,9 @@ export const snapshot = operation({
     const isByOutcome = input.status !== undefined || input.slower_than_s !== undefined;
     const hasTrigger = at.length > 0 || input.exception !== undefined || isByOutcome;
     let prefersFailure = false;
+    await using inspections = inspectionsFor(input, call);
     if (!hasTrigger || input.replay) {
-      const { place, raises, endpoint } = await planFor(input, call);
+      const { place, raises, endpoint } = await planFor(input, call, inspections);
       if (input.replay) request = replayOf(endpoint, input.headers);
       if (!hasTrigger && !place) {
         throw new PodbreakError("INVALID_ARGUMENT", "The plan has no line to capture at.", {
@@ -89,7 +90,7 @@ export const snapshot = operation({
     const watch = { at, exception, prefersFailure, condition, expressions, hits, requests, request, isForOwnRequest };
     return {
       snapshots: [],
-      ...(await runProbe("snapshot", input, call, (shared) => new SnapshotProbe({ ...shared, ...watch }))),
+      ...(await runProbe("snapshot", input, call, (shared) => new SnapshotProbe({ ...shared, ...watch, inspections }))),
     };
   },
 });

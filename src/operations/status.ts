@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Inspection, withInspection } from "../inspect/inspection.js";
+import { type Inspection, type Installation, withInspection } from "../inspect/inspection.js";
 import { isDebugpyListening, mappedPort, ProcessRow, processRows } from "../toolkit/fields/process.js";
 import { DEFAULT_PORT } from "../toolkit/fields/session.js";
 import { instancesOf, Port, pythonBinOf, pythonField, sessionsOn, targetFields } from "../toolkit/fields/target.js";
@@ -68,7 +68,7 @@ export const status = operation({
   async run(input, call) {
     const instances = await instancesOf(input, call);
     const instance = instances.find(({ state }) => state === "running");
-    const look = async (inspection: Inspection) => {
+    const look = async (inspection: Inspection, installation: Installation) => {
       const options = {
         checkout: { root: call.settings.source, explicit: [] },
         allowHelper: call.settings.allowHelper,
@@ -78,11 +78,11 @@ export const status = operation({
       const forProbes = servesProbes
         ? forSession
         : await predictWayIn(inspection, "start_snapshot", options, call.signal);
-      return { inspection, forSession, forProbes };
+      return { inspection, installation, forSession, forProbes };
     };
     const seen = instance && (await withInspection(instance, pythonBinOf(input, call), call.signal, look));
     if (!seen) call.note(`${input.container} is ${instances[0]?.status}.`);
-    for (const note of seen?.inspection.notes ?? []) call.note(note);
+    for (const note of seen?.installation.notes ?? []) call.note(note);
     const { forSession = {}, forProbes = {} } = seen ?? {};
     if (forProbes.refusal)
       call.note(
@@ -94,7 +94,7 @@ export const status = operation({
       port: input.port,
       host: input.host,
       container_running: instance !== undefined,
-      debugpy_installed: seen?.inspection.debugpyVersion !== undefined,
+      debugpy_installed: seen?.installation.debugpyVersion !== undefined,
       debugpy_listening: isAttached || (seen !== undefined && isDebugpyListening(seen.inspection, input.port)),
       mapped_port: mappedPort(instance, input.port),
       candidate_processes: seen ? processRows(seen.inspection).filter(({ kind }) => kind !== "other") : [],

@@ -84,10 +84,12 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
       expires_in: seconds + 30,
       requests: this.filter,
     };
-    await backend.call("start_snapshot", { probe: this.id, owner: OWNER, settings }, signal);
-    const tracesFailures = await this.watchForFailure(debuggee, settings, signal);
-
-    const { lines, traces } = await backend.call("snapshot_report", { probe: this.id }, signal);
+    // The agent answers in order.
+    const [, tracesFailures, { lines, traces }] = await Promise.all([
+      backend.call("start_snapshot", { probe: this.id, owner: OWNER, settings }, signal),
+      this.watchForFailure(debuggee, settings, signal),
+      backend.call("snapshot_report", { probe: this.id }, signal),
+    ]);
     if (traces || tracesFailures)
       note(`On Python ${debuggee.hello.python} this snapshot needs tracing, which slows the service until it ends.`);
     this.places = await Promise.all(

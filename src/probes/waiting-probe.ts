@@ -6,7 +6,7 @@ import { hasCode, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { Changes } from "../waiting.js";
 import { type ChildChoice, childrenToFollow } from "../workers/child-choice.js";
-import { type Debuggee, environmentsOf, noteFaults } from "../workers/debuggee.js";
+import { type Debuggee, environmentsOf, type Greeted, noteFaults } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
 import { cut } from "./cut.js";
 import { type Mask, OWN_HEADER, original, shownRequest, shownResponse } from "./requests/captured.js";
@@ -86,10 +86,14 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
       await this.arm(debuggee, signal).catch(withWayOut);
       if (!debuggee.isChild) this.everArmed++;
     };
-    await this.workers.start({ onAttach, note }, signal);
+    let hosts: Promise<string[] | undefined> | undefined;
+    const onGreeting = ({ backend }: Greeted) => {
+      if (request) hosts ??= backend.call("accepted_hosts", {}, signal).catch(() => undefined);
+    };
+    await this.workers.start({ onGreeting, onAttach, note }, signal);
     try {
       const [first] = this.debuggees;
-      if (request && first?.inspection) await this.send(request, first, signal);
+      if (request && first?.inspection) await this.send(request, first, await hosts, signal);
       else progress(`Armed. Waiting for ${this.describe()}`);
     } catch (error) {
       await this.close();
@@ -198,10 +202,15 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     return this.exchange?.response && shownResponse(this.exchange.response, this.maskFor(null));
   }
 
-  private async send(request: HttpRequest, { inspection, backend }: Debuggee, signal: AbortSignal): Promise<void> {
+  private async send(
+    request: HttpRequest,
+    { inspection, backend }: Debuggee,
+    hosts: string[] | undefined,
+    signal: AbortSignal,
+  ): Promise<void> {
     if (!inspection) return;
     const port = this.options.port ?? servicePort(inspection);
-    const whole = completed(request, port, await backend.call("accepted_hosts", {}, signal));
+    const whole = completed(request, port, hosts ?? (await backend.call("accepted_hosts", {}, signal)));
     if (this.options.isForOwnRequest) whole.headers.push([OWN_HEADER, this.id]);
     this.options.progress(`Armed. Sending ${request.method} ${request.path}`);
     this.sent = sendRequest(inspection, port, whole, this.giveUp.signal)

@@ -1,8 +1,9 @@
 # The text after `python -c`. It must parse on any Python 3. Comments are cut from it, so no string may hold their sign.
-# After its greeting it reads three messages from stdin, each after a line with its length:
-#   1. `podbreak_relay/cgroups.py`, with which it reports the room here. If that is too little, the host hangs up.
-#   2. The words of `podbreak_relay.limits.declared`.
-#   3. The bundle of the loader and the relay.
+# After its greeting it reads four messages from stdin, each after a line with its length:
+#   1. `podbreak_relay/cgroups.py`, with which it reports the room here.
+#   2. The reports that are enough. After any other it loads nothing more, and waits for the host to hang up.
+#   3. The words of `podbreak_relay.limits.declared`.
+#   4. The bundle of the loader and the relay.
 import posix
 import sys
 
@@ -57,7 +58,12 @@ try:
     write_line(greeting)
     cgroups = run(receive(), "podbreak_cgroups")
     cgroups["offer_to_oom_killer"]()
-    write_line(cgroups["report"]())
+    room = cgroups["report"]()
+    write_line(room)
+    if not cgroups["is_enough"](room, receive().decode()):
+        while sys.stdin.buffer.read(8192):
+            pass
+        exit_quietly()
     limits, bundle = receive().decode().split(), receive()
     _signal.alarm(0)  # from here on the relay enforces the lease itself
     run(bundle.partition(b"\0")[0], "podbreak_loader")["install"](bundle, {}, "podbreak_relay").main(limits)

@@ -1,6 +1,7 @@
 import type { WaitForClient } from "../agent/listener/wait-for-client.js";
 import { Session } from "../debugger/session.js";
 import { mention } from "../hints.js";
+import type { Inspections } from "../inspect/inspections.js";
 import { childrenToFollow } from "../workers/child-choice.js";
 import { TargetWorkers } from "../workers/target-workers.js";
 import type { WorkerSource } from "../workers/worker-source.js";
@@ -33,6 +34,7 @@ export async function openSession(
   input: OpeningInput,
   waitForClient: WaitForClient,
   call: Call,
+  inspections?: Inspections,
 ): Promise<SessionEntry> {
   const requests = filterOf({ only: input.only });
   call.sessions.requireRoom();
@@ -48,6 +50,7 @@ export async function openSession(
     ? new (await import("../workers/at-address.js")).ProcessesAtAddress({ address, checkout, waitForClient })
     : new TargetWorkers({
         ...workersOptionsOf(input, call),
+        inspections,
         needs: "start_debugger",
         children: childrenToFollow({ withChildren: input.configure_subprocess, pid: input.pid, requests }),
         waitForClient,

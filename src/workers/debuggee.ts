@@ -23,6 +23,9 @@ export interface Debuggee {
   readonly isChild?: boolean;
 }
 
+/** A process whose agent has answered, and whose source is still being mapped. */
+export type Greeted = Pick<Debuggee, "backend" | "hello" | "pid" | "inspection">;
+
 /** A child runs its worker's files, though never a patch of them. */
 export function asChildOf(worker: Debuggee): Pick<Debuggee, "sources" | "isChild"> {
   return { sources: worker.sources.unpatched(), isChild: true };

@@ -1,9 +1,10 @@
+import { agentBundle } from "../agent/bundle.js";
 import type { AgentMethod } from "../agent/protocol.js";
 import { hasCode, type PodbreakError, toPodbreakError } from "../errors.js";
-import { chooseWorkers, type Inspection, inspect } from "../inspect/inspection.js";
+import { chooseWorkers, type Inspection, inspect, startInspection } from "../inspect/inspection.js";
+import type { Inspections } from "../inspect/inspections.js";
 import { childrenOf } from "../inspect/processes/children.js";
 import { keyOf, type Process } from "../inspect/processes/process.js";
-import { startRelay } from "../link/start.js";
 import type { Instance } from "../runtime/instance.js";
 import { settleEach } from "../waiting.js";
 import { type Debuggee, nameOf } from "./debuggee.js";
@@ -27,6 +28,8 @@ export interface ReplicaOptions extends WayOptions {
   pythonBin?: string;
   /** Only this process, rather than every worker. */
   pid?: number;
+  /** What a plan has found and entered already. */
+  inspections?: Inspections;
 }
 
 /** An instance, or one worker of it, that could not be attached to. */
@@ -61,13 +64,9 @@ export class Replica {
     observer: WorkerObserver,
     signal: AbortSignal,
   ): Promise<Replica> {
-    const relay = await startRelay(instance, options.pythonBin, signal);
-    try {
-      return new Replica(await inspect(instance, relay, signal), options, observer);
-    } catch (error) {
-      await relay.close();
-      throw error;
-    }
+    const inspection =
+      options.inspections?.take(instance) ?? startInspection(instance, options.pythonBin, signal, agentBundle);
+    return new Replica(await inspection, options, observer);
   }
 
   get debuggees(): Debuggee[] {

@@ -102,7 +102,7 @@ export class TargetWorkers implements WorkerSource {
     signal: AbortSignal,
     use: (replica: Replica) => Promise<unknown>,
   ): Promise<void> {
-    const found = await this.options.target.find(signal);
+    const found = this.options.inspections?.instances ?? (await this.options.target.find(signal));
     const instances = found.toSorted((a, b) => Number(b.state === "running") - Number(a.state === "running"));
     if (instances.length > MAX_REPLICAS) {
       observer.note(`The target has ${instances.length} replicas; only ${MAX_REPLICAS} are attached.`);

@@ -29,7 +29,13 @@ export class WaysIn {
     options: WayOptions,
     private readonly observer: WorkerObserver,
   ) {
-    const arrivals: WorkerObserver = { note: observer.note, onAttach: (each, signal) => this.attach(each, signal) };
+    const arrivals: WorkerObserver = {
+      note: observer.note,
+      onGreeting: (...args) => {
+        for (const each of [observer, ...this.ways.map(([, open]) => open)]) each.onGreeting?.(...args);
+      },
+      onAttach: (each, signal) => this.attach(each, signal),
+    };
     this.tally = new ChildTally(inspection().instance.name, observer.note);
     this.ways = WAYS_IN.flatMap((way) => {
       const open = way.open({ ...options, inspection, observer: arrivals, tally: this.tally });

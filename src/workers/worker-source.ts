@@ -1,5 +1,5 @@
 import type { OutputStream } from "../link/protocol.js";
-import type { Debuggee } from "./debuggee.js";
+import type { Debuggee, Greeted } from "./debuggee.js";
 
 /** Of a longer line of output, only this much is kept. */
 export const MAX_OUTPUT_CHARS = 2000;
@@ -22,6 +22,8 @@ export interface WorkerSource {
 
 /** Uses the processes of a source: a session, a snapshot, or another probe. */
 export interface WorkerObserver {
+  /** A chance to begin what needs no source map. It is not given for every process, and `onAttach` may not follow. */
+  onGreeting?(process: Greeted, signal: AbortSignal): void;
   /** Sets up one process. If this throws, the source detaches from that process again. */
   onAttach(debuggee: Debuggee, signal: AbortSignal): Promise<void>;
   /** Takes a remark for the user. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { buffer, text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
-import { WINDOW } from "../../src/link/channel.js";
+import { type Channel, WINDOW } from "../../src/link/channel.js";
 import type { Relay } from "../../src/link/relay.js";
 import { startRelay } from "../../src/link/start.js";
 import { localClient } from "../../src/runtime/local/client.js";
@@ -92,6 +92,24 @@ describeUnless(python.lack, "channels through a real relay", () => {
     const { near, far } = await connection(relay);
     near.destroy();
     expect(await rest(far)).toBe("");
+  });
+
+  it("deliver what is written, and a close that comes, before they are joined", async () => {
+    const server = createServer().listen(0, "127.0.0.1");
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    const received = async (use: (channel: Channel) => void) => {
+      const channel = relay.link.newChannel();
+      use(channel);
+      const port = (server.address() as AddressInfo).port;
+      const [[far]] = await Promise.all([
+        once(server, "connection"),
+        relay.call("dial", { port, channel: channel.id }),
+      ]);
+      return text(far);
+    };
+    expect(await received((channel) => channel.end("early"))).toBe("early");
+    expect(await received((channel) => channel.write("unwanted") && channel.destroy())).toBe("");
   });
 
   it("give a coded error for a closed port or an unknown call, and the link goes on", async () => {

@@ -68,7 +68,7 @@ export async function deriveMappings({ root, checkout, container, hints, explici
 
   const candidates = merge([...observed, ...importCandidates(checkout, root, hints)]).filter(isOutsideExplicit);
   const [proofs, given] = await Promise.all([
-    prove(candidates, checkout, container),
+    prove(candidates, observed.filter(isOutsideExplicit), checkout, container),
     createComparer(
       checkout,
       container,

@@ -33,19 +33,27 @@ export function count(pairs: readonly FilePair[], verdict: FilePair["verdict"]):
 /** Keeps the candidates that file contents confirm. It takes two round trips, and a third if most files differ. */
 export async function prove(
   candidates: readonly Candidate[],
+  observed: readonly Candidate[],
   checkout: Checkout,
   container: ContainerFiles,
 ): Promise<Proof[]> {
   const compare = createComparer(checkout, container);
-  const sampled = (await compare(candidates))
+  const filesOf = ({ local_root }: Mapping) => filesBelow(checkout, local_root).slice(0, MAX_FILES);
+  // One that was observed has a file there, and so gets the second comparison. Asking now can save that its round trip.
+  const ahead = observed
+    .toSorted((a, b) => b.samples.length - a.samples.length)
+    .slice(0, MAX_CANDIDATES)
+    .map((each) => ({ ...each, samples: filesOf(each) }));
+  const sampled = (await compare([...candidates, ...ahead]))
+    .slice(0, candidates.length)
     .filter(({ pairs }) => pairs.length > 0)
     .sort((a, b) => count(b.pairs, "same") - count(a.pairs, "same"))
     .slice(0, MAX_CANDIDATES);
   const proofs = await compare(
-    sampled.map((proof) => {
-      const more = filesBelow(checkout, proof.local_root).slice(0, MAX_FILES);
-      return { ...proof, samples: [...new Set([...proof.pairs.map((pair) => pair.local), ...more])] };
-    }),
+    sampled.map((proof) => ({
+      ...proof,
+      samples: [...new Set([...proof.pairs.map((pair) => pair.local), ...filesOf(proof)])],
+    })),
   );
   const mostlyMatches = ({ pairs }: Proof) => count(pairs, "same") >= Math.max(1, count(pairs, "different"));
   const settled = new Set(proofs.filter(mostlyMatches).flatMap(({ pairs }) => pairs.map((pair) => pair.remote)));
@@ -74,6 +82,7 @@ export function createComparer(
     return digests.get(file);
   };
   const empty = new Set(["", "\n"].map((text) => digestOf(Buffer.from(text))));
+  const asked = new Set<string>();
   return async (candidates) => {
     const placed = candidates.map(({ local_root, remote_root, samples }) => ({
       local_root,
@@ -82,7 +91,9 @@ export function createComparer(
         remotePathsOf([{ local_root, remote_root }], local).map((remote) => ({ local, remote })),
       ),
     }));
-    const found = await container.hash(placed.flatMap(({ files }) => files.map((file) => file.remote)));
+    const unasked = placed.flatMap(({ files }) => files.map((file) => file.remote)).filter((path) => !asked.has(path));
+    const found = await container.hash(unasked);
+    for (const path of unasked) asked.add(path);
     const outlines = await container.outlines(
       placed.flatMap(({ files }) =>
         files.flatMap(({ remote }) => (found.get(remote)?.compiled ? [remote] : [])).slice(0, MAX_OUTLINES),

@@ -98,12 +98,12 @@ export async function sendRequest(
   signal: AbortSignal,
 ): Promise<Exchange> {
   const { request } = await import("node:http");
-  const connection = await inspection.relay.dial(port, signal);
+  const { channel, joined } = inspection.relay.startDialing(port, signal);
   const [method, path] = [what.method, escapedPath(what.path)];
-  return new Promise((resolve) => {
+  const exchange = new Promise<Exchange>((resolve) => {
     const finish = (outcome: string, response?: Exchange["response"]) =>
       resolve({ request: what, outcome: `${method} ${path} ${outcome}.`, response });
-    request({ method, path, headers: what.headers.flat(), signal, createConnection: () => connection }, (response) => {
+    request({ method, path, headers: what.headers.flat(), signal, createConnection: () => channel }, (response) => {
       const { statusCode: status = 0, headers } = response;
       let body = Buffer.alloc(0);
       response
@@ -116,4 +116,6 @@ export async function sendRequest(
       .on("error", (error) => finish(signal.aborted ? "has not been answered" : `failed: ${messageOf(error)}`))
       .end(what.body);
   });
+  await joined;
+  return exchange;
 }

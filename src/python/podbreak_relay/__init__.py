@@ -76,6 +76,7 @@ def _injection_methods(link: Link) -> InjectionMethods:
         "check_child": child_share.require,
         "inject": ptrace.inject,
         "supply_agent": agents.supply,
+        "enter": invitations.enter,
         "invite": invitations.invite,
         "admit": invitations.admit,
         "withdraw": invitations.withdraw,

@@ -6,11 +6,12 @@ The socket is abstract, so nothing is written to disk. It takes one connection: 
 from __future__ import annotations
 
 import _socket
+import _thread
 import os
 import time
 from _struct import Struct, iter_unpack
 
-from . import heartbeat, procfs, threads
+from . import heartbeat, procfs, ptrace, threads
 from .errors import RelayError, exited
 
 TYPE_CHECKING = False
@@ -20,13 +21,19 @@ if TYPE_CHECKING:
 CREDENTIALS = Struct("iII")  # pid, uid, gid
 READY = b"+"
 MAX_DESCRIPTORS = 64
+SUPPLY_S = 30
 
 _agent = bytearray()  # as `payload.py` reads it
+_unsupplied = _thread.allocate_lock()  # held until the agent has come, which a worker may call back before
+_unsupplied.acquire()
 
 
 def supply(digest: str, bundle: str) -> None:
     data = bundle.encode()
+    is_first = not _agent
     _agent[:] = digest.encode() + len(data).to_bytes(4, "big") + data
+    if is_first:
+        _unsupplied.release()
 
 
 class Invitations:
@@ -42,6 +49,15 @@ class Invitations:
         listener.listen(8)
         self._open[channel] = listener, token
         return f"call_back({address!r}, {token!r}, {os.geteuid()})"
+
+    def enter(self, channel: int, pid: int, payload: str, borrow_timeout: float, timeout: float) -> None:
+        call = self.invite(channel)
+        try:
+            ptrace.inject(pid, f"{payload}\n{call}\n", borrow_timeout)
+        except BaseException:
+            self.withdraw(channel)
+            raise
+        self.admit(channel, pid, timeout)
 
     def withdraw(self, channel: int) -> None:
         self._open.pop(channel)[0].close()
@@ -99,6 +115,9 @@ def _is_invited(connection: _socket.socket, token: bytes, pid: int) -> bool:
 
 def hand_over(connection: _socket.socket) -> list[int]:
     """Sends the agent, and returns the descriptors that come with its greeting."""
+    if not _unsupplied.acquire(timeout=SUPPLY_S):
+        raise OSError("its code has not arrived")
+    _unsupplied.release()
     connection.sendall(_agent)
     greeting, ancillary, _, _ = connection.recvmsg(1, _socket.CMSG_SPACE(4 * MAX_DESCRIPTORS))
     if greeting != READY:

@@ -55,6 +55,14 @@ def report() -> str:
     return f"podbreak-room {memory} {figure(free_threads('self'), 1)}"
 
 
+def is_enough(room: str, enough: str) -> bool:
+    """`enough` has a line for each figure of the `report`: the least number, and then the words that will do."""
+    return all(
+        int(figure) >= int(least) if figure.lstrip("-").isdigit() else figure in words
+        for figure, (least, *words) in zip(room.split()[1:], map(str.split, enough.splitlines()))
+    )
+
+
 def offer_to_oom_killer(proc: str = "/proc") -> None:
     """Makes this process the OOM killer's first choice, if it would be killed alone. This needs no privilege."""
     if not _is_killed_alone(proc):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any, NoReturn
 
-CALL, REPLY, DATA, END, ACK, CLOSE, PING = range(1, 8)
+CALL, REPLY, DATA, END, ACK, CLOSE, PING, EXPECT = range(1, 9)
 HEADER = Struct(">BII")  # kind, call or channel id, payload length
 LEASE_S = 10
 
@@ -29,6 +29,8 @@ class Link:
     def __init__(self) -> None:
         self._writing = _thread.allocate_lock()
         self._channels: dict[int, Channel] = {}
+        self._joining = _thread.allocate_lock()
+        self._early: dict[int, list[tuple[int, bytes]]] = {}  # what has come for each channel that is expected
         self._last_received_at = time.monotonic()
 
     def serve(self, methods: Mapping[str, object]) -> NoReturn:
@@ -42,8 +44,10 @@ class Link:
                 _thread.start_new_thread(self._answer, (methods, number, payload))
             elif kind == PING:
                 _thread.start_new_thread(self.send, (PING, 0))
-            elif channel := self._channels.get(number):
-                self._deliver(channel, kind, payload)
+            elif kind == EXPECT:
+                self._early[number] = []
+            else:
+                self._route(number, kind, payload)
         _exit()
 
     def send(self, kind: int, number: int, payload: bytes = b"") -> None:
@@ -60,13 +64,17 @@ class Link:
             del self._channels[number]
             self.send(CLOSE, number)
 
-        channel = self._channels[number] = Channel(
+        channel = Channel(
             connection,
             on_data=lambda data: self.send(DATA, number, data),
             on_end=lambda: self.send(END, number),
             on_written=lambda size: self.send(ACK, number, size.to_bytes(4, "big")),
             on_closed=closed,
         )
+        with self._joining:
+            self._channels[number] = channel
+            for kind, payload in self._early.pop(number, ()):
+                self._deliver(channel, kind, payload)
         channel.start()
 
     def close_channels(self) -> bool:
@@ -75,6 +83,15 @@ class Link:
         for channel in left:
             channel.abort()
         return bool(left)
+
+    def _route(self, number: int, kind: int, payload: bytes) -> None:
+        with self._joining:
+            if channel := self._channels.get(number):
+                self._deliver(channel, kind, payload)
+            elif (early := self._early.get(number)) is not None:
+                if kind == CLOSE:  # the call that joins it may still succeed
+                    early.clear()
+                early.append((kind, payload))
 
     @staticmethod
     def _deliver(channel: Channel, kind: int, payload: bytes) -> None:
@@ -88,11 +105,13 @@ class Link:
             channel.abort()
 
     def _answer(self, methods: Mapping[str, object], number: int, payload: bytes) -> None:
+        call: Any = {}
         try:
             call = codec.decode(payload)
             method: Any = methods[call["method"]]  # its signature is checked in the table that lists it
             reply = codec.encode({"result": method(**call["params"])})
         except Exception as error:
+            self._early.pop(call.get("params", {}).get("channel"), None)
             reply = codec.encode({"error": to_remote_error(error)})
         self.send(REPLY, number, reply)
 

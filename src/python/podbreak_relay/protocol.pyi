@@ -169,6 +169,9 @@ class AdmitMethod(Protocol):
 class WithdrawMethod(Protocol):
     def __call__(self, *, channel: int) -> None: ...
 
+class EnterMethod(Protocol):
+    def __call__(self, *, channel: int, pid: int, payload: str, borrow_timeout: float, timeout: float) -> None: ...
+
 class InjectionMethods(TypedDict):
     check: CheckMethod
     check_child: CheckChildMethod
@@ -177,6 +180,7 @@ class InjectionMethods(TypedDict):
     invite: InviteMethod
     admit: AdmitMethod
     withdraw: WithdrawMethod
+    enter: EnterMethod
 
 class CheckSpyMethod(Protocol):
     def __call__(self, *, pid: int, is_native: bool) -> str: ...

@@ -49,6 +49,11 @@ export class Api {
     this.connection = new ClusterConnection(cluster, patienceS);
   }
 
+  /** Opens connections for that many streams that are about to be asked for. Each takes one for itself. */
+  expect(streams: number): void {
+    this.connection.expect(streams);
+  }
+
   async json<Value>(request: ApiRequest, schema: z.ZodType<Value>, signal: AbortSignal): Promise<Value> {
     const response = await this.stream(request, signal);
     const body = await text(response).catch((error: unknown) => Promise.reject(this.failure(error, signal)));

@@ -17,9 +17,13 @@ export interface KubernetesOptions extends ClusterChoice {
   patienceS?: number;
 }
 
+/** With the first connection, enough for the logs and execs of three replicas. More open their own connections, two round trips later. */
+const EXPECTED_STREAMS = 5;
+
 /** Reads nothing until its first call, so that a bad kubeconfig fails that call. */
 export function kubernetesClient(options: KubernetesOptions): RuntimeClient<KubernetesTarget> {
   let connection: { api: Api; chooser: ContainerChooser } | undefined;
+  let hasResolved = false;
   function connect() {
     if (!connection) {
       const api = new Api(findCluster(options), options.patienceS);
@@ -42,6 +46,8 @@ export function kubernetesClient(options: KubernetesOptions): RuntimeClient<Kube
 
     async resolve(target, signal) {
       const { api, chooser } = connect();
+      if (!hasResolved) api.expect(EXPECTED_STREAMS);
+      hasResolved = true;
       const pods = await podsOf(api, target, signal);
       const instances = [];
       // In turn, so that what is found out about one replica serves the rest.

@@ -27,6 +27,7 @@ export interface Sending {
 export class ClusterConnection {
   private readonly login: Login;
   private readonly route: ServerRoute;
+  private expected = 0;
 
   /** `patienceS` lengthens each limit to that many seconds. */
   constructor(
@@ -39,6 +40,11 @@ export class ClusterConnection {
     const tls = { ca, serverName: entry["tls-server-name"], insecure: entry["insecure-skip-tls-verify"] };
     this.route = { server, proxy: proxyFor(server, entry["proxy-url"]), tls };
     this.login = new Login(cluster);
+  }
+
+  /** Once the next request has its connection, that many more are opened beside it. */
+  expect(streams: number): void {
+    this.expected = streams;
   }
 
   /** `attempt` throws `Throttled`, or the coded refusal, for an answer that is no success. */
@@ -90,9 +96,16 @@ export class ClusterConnection {
     try {
       return await this.within(ANSWER_LIMIT_S, signal, (patience) =>
         // Once the request has its connection, it no longer heeds `opening`.
-        this.within(CONNECT_LIMIT_S, patience, (opening) =>
-          attempt({ options: { ...this.routed(route, opening), headers }, patience, watch: (call) => (sent = call) }),
-        ),
+        this.within(CONNECT_LIMIT_S, patience, (opening) => {
+          const options = { ...this.routed(route, opening), headers };
+          const watch = (call: ClientRequest) => {
+            sent = call.once("socket", () => {
+              options.agent.openAhead(this.expected);
+              this.expected = 0;
+            });
+          };
+          return attempt({ options, patience, watch });
+        }),
       );
     } catch (error) {
       // The server may close a kept connection just as it is taken. Each try uses up one, so this ends.

@@ -57,7 +57,7 @@ export async function execInPod(
     failure: () => lateRefusal(pod.metadata.name, complaintIn(status)),
     async close() {
       stdin.destroy();
-      await hangUp(socket);
+      void hangUp(socket); // its answer would say nothing of the process, and take a round trip
     },
   };
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
+import { Inspections } from "../../inspect/inspections.js";
 import type { CheckoutOptions } from "../../inspect/mapping.js";
 import type { Instance } from "../../runtime/instance.js";
 import type { Scope } from "../../runtime/runtime.js";
@@ -84,6 +85,11 @@ export async function instancesOf(input: TargetInput, call: Call): Promise<Insta
   for (const note of instances.flatMap(({ notes }) => notes)) call.note(note);
   for (const { config } of instances) call.conceal(config.env);
   return instances;
+}
+
+/** For a plan, and then for what acts on it. */
+export function inspectionsFor(input: Partial<TargetInput>, call: Call): Inspections {
+  return new Inspections(pythonBinOf(input, call), call.signal);
 }
 
 export function workersOptionsOf(input: TargetInput, call: Call): TargetWorkersOptions {

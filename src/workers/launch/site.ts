@@ -133,9 +133,9 @@ async function siteOf(
     workingDir: inspection.workingDir,
     pythons: [...words.filter(isInterpreter), ...besideScripts.map((folder) => `${folder}/python`)],
     isLocal: false,
-    map(folders) {
+    async map(folders) {
       const { mounts, buildContext } = instance.config;
-      const importPath = [...new Set([...folders, ...inspection.importPath])];
+      const importPath = [...new Set([...folders, ...(await inspection.installation).importPath])];
       const workingDirs = [...new Set([...folders, inspection.workingDir])];
       const hints = { importPath, workingDirs, runningFiles: [], mounts, buildContext };
       return SourceMap.derive({ ...checkout, remote: withCode(relay, program), hints });

@@ -1,8 +1,9 @@
 import { hasCode, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
+import type { RelayParams } from "../../link/protocol.js";
 import type { Relay } from "../../link/relay.js";
 import { startHelperRelay } from "../../link/start.js";
-import { type Inject, injectAgent } from "./injection.js";
+import { type Connect, injectAgent } from "./injection.js";
 import type { WayIn } from "./way.js";
 
 /**
@@ -62,11 +63,20 @@ export const helper: WayIn = {
       requireConsent();
       return helperRelay(signal);
     };
-    const inject: Inject = async (what, signal) => (await tracer(signal)).call("inject", what, signal);
+    /** It waits, since a helper may take longer to start than an agent may take to answer. */
+    const connect: Connect = async (own, entry, signal) => {
+      const inject = (what: RelayParams<"inject">) =>
+        tracer(signal)
+          .then((helping) => helping.call("inject", what, signal))
+          .catch(asRefusal);
+      const joining = own.enterThrough(inject, entry, signal);
+      await joining.joined;
+      return joining;
+    };
 
     return {
       predict: (_, signal) => check(signal).catch(asRefusal),
-      enter: (...rest) => injectAgent(helper.name, (...args) => inject(...args).catch(asRefusal), context, ...rest),
+      enter: (...rest) => injectAgent(helper.name, connect, context, ...rest),
       tracer: (signal) => tracer(signal).catch(asRefusal),
       close: async () => (await relay?.catch(() => undefined))?.close(),
     };

@@ -5,6 +5,8 @@ import type { Inspection } from "../../inspect/inspection.js";
 import { mapInspected } from "../../inspect/mapping.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import { pythonSource } from "../../link/python.js";
+import type { Entry, Joining, Relay } from "../../link/relay.js";
+import { awaitedLater } from "../../waiting.js";
 import { asChildOf, type Debuggee, nameOf, orClose } from "../debuggee.js";
 import type { EnterOptions, WayContext } from "./way.js";
 
@@ -13,8 +15,8 @@ const BORROW_S = 4;
 /** How long the injected thread may wait for the GIL. */
 const CALL_BACK_S = 4;
 
-/** Runs Python source on a new thread of a process, by ptrace. */
-export type Inject = (what: { pid: number; source: string; timeout: number }, signal: AbortSignal) => Promise<unknown>;
+/** The agent is called as soon as this resolves, and its time to answer runs from then. */
+export type Connect = (relay: Relay, entry: Entry, signal: AbortSignal) => Promise<Joining>;
 
 /** The workers of one inspection run the same code, so they share the first one's source map. */
 const maps = new WeakMap<Inspection, Promise<SourceMap>>();
@@ -22,7 +24,7 @@ const maps = new WeakMap<Inspection, Promise<SourceMap>>();
 /** Injects `payload.py`, which connects to the instance's relay and receives the agent from it. */
 export async function injectAgent(
   way: string,
-  inject: Inject,
+  connect: Connect,
   context: WayContext,
   pid: number,
   signal: AbortSignal,
@@ -30,18 +32,20 @@ export async function injectAgent(
 ): Promise<Debuggee> {
   const inspection = context.inspection();
   const { relay, instance, workers } = inspection;
-  const deliver = (call: string) =>
-    inject({ pid, source: `${pythonSource("payload.py")}\n${call}\n`, timeout: BORROW_S }, signal);
-  const channel = await relay
-    .connectAgent({ pid, ...agentBundle(), timeout: gilWaitS }, deliver, signal)
-    .catch((error) => {
-      const isUwsgi = workers.some(({ server }) => server === "uwsgi");
-      throw isUwsgi && toPodbreakError(error).details.blocker === "gil" ? withoutThreads(pid) : error;
-    });
+  const payload = pythonSource("payload.py");
+  const entry = { pid, agent: agentBundle(), payload, borrow_timeout: BORROW_S, timeout: gilWaitS };
+  const explain = (error: unknown) => {
+    const isUwsgi = workers.some(({ server }) => server === "uwsgi");
+    throw isUwsgi && toPodbreakError(error).details.blocker === "gil" ? withoutThreads(pid) : error;
+  };
+  const { channel, joined } = await connect(relay, entry, signal).catch(explain);
   const where = { instance: instance.name, pid };
   const backend = new Agent(channel, nameOf(where));
-  const hello = await orClose(backend, backend.call("hello", {}, signal));
+  const greeting = awaitedLater(backend.call("hello", {}, signal));
+  await joined.catch(explain);
+  const hello = await orClose(backend, greeting);
   if (worker) return { backend, hello, way, ...where, inspection, ...asChildOf(worker) };
+  context.observer.onGreeting?.({ backend, hello, pid, inspection }, signal);
 
   const evidence = { runningFiles: hello.files, importPath: hello.import_path, patched: hello.patched };
   const mapping = maps.get(inspection) ?? mapInspected(inspection, context.checkout, evidence);

@@ -1,4 +1,4 @@
-import { type Inject, injectAgent } from "./injection.js";
+import { type Connect, injectAgent } from "./injection.js";
 import type { WayIn } from "./way.js";
 
 /** The container's own relay traces the worker, as the worker's user. That needs no capability. */
@@ -9,10 +9,10 @@ export const injector: WayIn = {
 
   open(context) {
     const { relay } = context.inspection();
-    const inject: Inject = (what, signal) => relay.call("inject", what, signal);
+    const connect: Connect = async (relay, entry, signal) => relay.enter(entry, signal);
     return {
       predict: (pid, signal) => relay.call("check", { pid }, signal).then(() => true),
-      enter: (...args) => injectAgent(injector.name, inject, context, ...args),
+      enter: (...args) => injectAgent(injector.name, connect, context, ...args),
       tracer: async () => relay,
     };
   },

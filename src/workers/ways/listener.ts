@@ -22,7 +22,7 @@ export const listener: WayIn = {
 
       async enter(pid, signal) {
         const inspection = latest();
-        const { instance, relay, pythonVersion = "", importPath, processes } = inspection;
+        const { instance, relay, pythonVersion = "", processes } = inspection;
         // If its parent runs debugpy too, the listener has finished starting.
         const isChild =
           debugpyPorts(ancestorsOf(pid, processes).filter((each, index) => index === 0 && each.isPython)).length > 0;
@@ -47,7 +47,7 @@ export const listener: WayIn = {
           if (!client) continue;
           const hello: Hello = {
             python: pythonVersion,
-            import_path: importPath,
+            import_path: (await inspection.installation).importPath,
             files: [],
             has_debugpy: true,
             patched: {},

@@ -27,6 +27,7 @@ export interface OpenWay {
   enter(pid: number, signal: AbortSignal, options?: EnterOptions): Promise<Debuggee | undefined>;
   /** The relay that traces processes for this way, if it traces them. */
   tracer?(signal: AbortSignal): Promise<Relay>;
+  onGreeting?: WorkerObserver["onGreeting"];
   /** Called for each process of the instance that is attached, by whichever way. */
   onAttach?(debuggee: Debuggee, signal: AbortSignal): Promise<void>;
   close?(): Promise<void>;

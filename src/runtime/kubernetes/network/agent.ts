@@ -5,6 +5,7 @@ import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { unlessAborted } from "../../../waiting.js";
 import { addressOf } from "./proxy.js";
+import { Spares } from "./spares.js";
 import { checksFor, secureContextOf, type TlsSettings } from "./trust.js";
 import { dial, tunnel, whenReady } from "./tunnel.js";
 
@@ -17,15 +18,20 @@ export interface ServerRoute {
 
 /** What a request needs to go by a route. `opening` gives up on a connection that is not ready yet. */
 export interface Routed {
-  agent: http.Agent;
+  agent: RouteAgent;
   opening: AbortSignal;
+}
+
+interface RouteAgent extends http.Agent {
+  /** Begins to open connections for requests that are about to come, until that many are free or on their way. */
+  openAhead(count: number): void;
 }
 
 /** Load balancers drop a connection that is silent for a minute, and not all of them say so. */
 const IDLE_MS = 30_000;
 const ROUTES_KEPT = 32;
 
-const agents = new Map<string, http.Agent>();
+const agents = new Map<string, RouteAgent>();
 
 export function routed(route: ServerRoute, opening: AbortSignal): Routed {
   const key = JSON.stringify([route.server.origin, route.proxy, route.tls]);
@@ -58,26 +64,27 @@ export async function answerTo(
   });
 }
 
-function newAgent({ server, proxy, tls }: ServerRoute): http.Agent {
+function newAgent({ server, proxy, tls }: ServerRoute): RouteAgent {
   const isSecure = server.protocol === "https:";
   const secureContext = isSecure || proxy?.protocol === "https:" ? secureContextOf(tls) : undefined;
   const tlsFor = (url: URL): ConnectionOptions => ({ secureContext, ...checksFor(addressOf(url).host, tls) });
   const agent = new (isSecure ? https : http).Agent({ keepAlive: true, timeout: IDLE_MS });
-  // Node's own, which resumes TLS sessions. Its declaration leaves out that it takes a socket, and gives one.
+  // Node's own, which resumes TLS sessions by `_agentKey`. Its declaration leaves out that it takes a socket, and gives one.
   const startTls = agent.createConnection.bind(agent) as (options: object) => Socket;
 
-  async function open(options: Routed): Promise<Socket> {
-    const { opening } = options;
+  async function open(opening: AbortSignal): Promise<Socket> {
     // As in kubectl, an HTTPS proxy is checked by the cluster's settings.
     const socket = await (proxy ? tunnel(server, proxy, tlsFor(proxy), opening) : dial(server, opening));
     if (!isSecure) return socket;
-    const secure = startTls({ ...options, ...tlsFor(server), socket });
+    const secure = startTls({ _agentKey: server.origin, ...tlsFor(server), socket });
     return whenReady(secure, once(secure, "secureConnect"), opening);
   }
 
+  const spares = new Spares(open);
   return Object.assign(agent, {
-    createConnection(options: Routed, done: (error: unknown, socket?: Socket) => void): void {
-      open(options).then((socket) => done(null, socket), done);
+    createConnection({ opening }: Routed, done: (error: unknown, socket?: Socket) => void): void {
+      spares.take(opening).then((socket) => done(null, socket), done);
     },
+    openAhead: (count: number) => spares.fill(count - Object.values(agent.freeSockets).flat().length),
   });
 }

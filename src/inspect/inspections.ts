@@ -1,0 +1,46 @@
+import type { Instance } from "../runtime/instance.js";
+import { awaitedLater } from "../waiting.js";
+import { type Inspection, startInspection } from "./inspection.js";
+
+const BEGUN_AT_ONCE = 8;
+
+/** What a plan has found and entered, for the attach that follows it. Relays that nobody has taken end with it. */
+export class Inspections implements AsyncDisposable {
+  /** Unset until the target has been resolved. */
+  instances: readonly Instance[] | undefined;
+  private readonly begun = new Map<Instance, { inspection: Promise<Inspection>; giveUp: AbortController }>();
+
+  constructor(
+    private readonly pythonBin: string | undefined,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Begins with the first of those that run, and does not wait. */
+  begin(instances: readonly Instance[]): void {
+    for (const each of instances.filter(({ state }) => state === "running").slice(0, BEGUN_AT_ONCE)) void this.of(each);
+  }
+
+  of(instance: Instance): Promise<Inspection> {
+    const begun = this.begun.get(instance);
+    if (begun) return begun.inspection;
+    const giveUp = new AbortController();
+    const signal = AbortSignal.any([this.signal, giveUp.signal]);
+    const inspection = awaitedLater(startInspection(instance, this.pythonBin, signal));
+    this.begun.set(instance, { inspection, giveUp });
+    return inspection;
+  }
+
+  /** The caller closes its relay. Undefined if none was begun. */
+  take(instance: Instance): Promise<Inspection> | undefined {
+    const begun = this.begun.get(instance);
+    this.begun.delete(instance);
+    return begun?.inspection;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    const left = [...this.begun.values()];
+    this.begun.clear();
+    for (const { giveUp } of left) giveUp.abort();
+    await Promise.allSettled(left.map(async ({ inspection }) => (await inspection).relay.close()));
+  }
+}
