@@ -29,7 +29,10 @@ const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 const IN_CLUSTER = "inClusterContext";
 
-/** Looks where kubectl does: the given file, `KUBECONFIG`, `~/.kube/config`, then the pod's service account. */
+/**
+ * Looks where kubectl does: the given file, `KUBECONFIG`, `~/.kube/config`, then the pod's service account. The files
+ * are read by client-go's rules, so that the user is always kubectl's.
+ */
 export function findCluster(choice: ClusterChoice): Cluster {
   const { config, origin } = loadConfig(choice);
   const context = choice.context || config.currentContext;
