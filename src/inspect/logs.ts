@@ -1,5 +1,6 @@
 import type { Instance, LogLine, LogOptions } from "../runtime/instance.js";
 import { gapIn, LogPosition } from "../runtime/log-position.js";
+import { awaitedLater } from "../waiting.js";
 
 export interface ReplicaLine extends LogLine {
   instance: string;
@@ -52,9 +53,7 @@ export async function* mergedLogs(
 }
 
 function advance({ instance, lines }: Omit<Cursor, "head">): Cursor {
-  const head = lines.next();
-  head.catch(() => {}); // it is awaited in its turn
-  return { instance, lines, head };
+  return { instance, lines, head: awaitedLater(lines.next()) };
 }
 
 async function* inOrder(cursors: Cursor[]): AsyncGenerator<ReplicaLine> {

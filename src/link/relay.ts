@@ -9,7 +9,7 @@ export interface Joining {
   joined: Promise<unknown>;
 }
 
-export type Entry = Omit<RelayParams<"enter">, "channel"> & { agent: RelayParams<"supply_agent"> };
+export type Injection = Omit<RelayParams<"enter">, "channel"> & { agent: RelayParams<"supply_agent"> };
 
 /** Runs Python source on a new thread of a process, by ptrace. */
 type Inject = (what: RelayParams<"inject">) => Promise<unknown>;
@@ -57,14 +57,18 @@ export class Relay {
   }
 
   /** Injects the agent into the process, and opens a channel to it. */
-  enter({ agent, ...entry }: Entry, signal?: AbortSignal): Joining {
+  enter({ agent, ...injection }: Injection, signal?: AbortSignal): Joining {
     return this.onNewChannel((channel) =>
-      Promise.all([this.supplyAgent(agent), this.call("enter", { ...entry, channel }, signal)]),
+      Promise.all([this.supplyAgent(agent), this.call("enter", { ...injection, channel }, signal)]),
     );
   }
 
   /** The same, where something else must trace the process. */
-  enterThrough(inject: Inject, { agent, pid, payload, borrow_timeout, timeout }: Entry, signal: AbortSignal): Joining {
+  enterThrough(
+    inject: Inject,
+    { agent, pid, payload, borrow_timeout, timeout }: Injection,
+    signal: AbortSignal,
+  ): Joining {
     return this.onNewChannel(async (channel) => {
       const invitation = await this.call("invite", { channel }, signal);
       const injected = inject({ pid, source: `${payload}\n${invitation}\n`, timeout: borrow_timeout });

@@ -2,6 +2,7 @@ import type { RawCapture, SnapshotSettings } from "../agent/protocol.js";
 import { hasCode, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { Location } from "../inspect/source/location.js";
+import { awaitedLater } from "../waiting.js";
 import { applicationRoots, type Debuggee, nameOf, OWNER, resolveLocation } from "../workers/debuggee.js";
 import { driftNote, evaluationsOf, localCapture } from "./captures.js";
 import { describeRequests, explainRequests } from "./requests/words.js";
@@ -169,8 +170,7 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
       const mask = this.maskFor(raw.request);
       return { ...mask(whole), request: this.keep(raw.request, mask) };
     });
-    capture.catch(() => {}); // it is awaited with the others
-    return capture;
+    return awaitedLater(capture);
   }
 
   protected describe(): string {

@@ -4,7 +4,7 @@ import type { AgentMethod } from "../agent/protocol.js";
 import type { RawRequest, RequestFilter } from "../agent/request-protocol.js";
 import { hasCode, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
-import { Changes } from "../waiting.js";
+import { awaitedLater, Changes } from "../waiting.js";
 import { type ChildChoice, childrenToFollow } from "../workers/child-choice.js";
 import { type Debuggee, environmentsOf, type Greeted, noteFaults } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
@@ -213,13 +213,13 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     const whole = completed(request, port, hosts ?? (await backend.call("accepted_hosts", {}, signal)));
     if (this.options.isForOwnRequest) whole.headers.push([OWN_HEADER, this.id]);
     this.options.progress(`Armed. Sending ${request.method} ${request.path}`);
-    this.sent = sendRequest(inspection, port, whole, this.giveUp.signal)
+    const sent = sendRequest(inspection, port, whole, this.giveUp.signal)
       .then((exchange) => (this.exchange = exchange))
       .finally(() => {
         this.isAnswered = true;
         this.changes.changed();
       });
-    this.sent.catch(() => {}); // it is awaited in `finish`
+    this.sent = awaitedLater(sent);
   }
 
   private close(): Promise<void> {

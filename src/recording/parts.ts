@@ -1,9 +1,8 @@
 /** A recording has each value as text. This finds the fields, keys and items in such a text, so that it can be opened. */
+import { REDACTED } from "../redacted.js";
 import type { Value } from "./replay.js";
 
 const TOKEN = /b?"(?:[^"\\]|\\.)*"?|b?'(?:[^'\\]|\\.)*'?|\[redacted\]|<[^<>]*>|, |: |[^"'<,:()[\]{}]+|./gs;
-
-export const REDACTED_TEXT = "[redacted]";
 
 export interface Part {
   name: string;
@@ -12,7 +11,7 @@ export interface Part {
 
 export function partsOf(text: string): Part[] {
   const [, opening, inside] = /^[\w.]*([([{])(.*?)(?:[)\]}]|\.\.\.(?: \(\d+ items\))?)$/s.exec(text) ?? [];
-  if (!inside || text === REDACTED_TEXT || /^(Decimal|UUID|date|datetime|time|timedelta)\(/.test(text)) return [];
+  if (!inside || text === REDACTED || /^(Decimal|UUID|date|datetime|time|timedelta)\(/.test(text)) return [];
   const pieces = [{ key: "", text: "" }];
   let depth = 0;
   for (const [token] of inside.matchAll(TOKEN)) {

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
-import { type Part, partsOf, REDACTED_TEXT } from "../../recording/parts.js";
+import { type Part, partsOf } from "../../recording/parts.js";
 import type { Direction, Replay, Stride } from "../../recording/replay.js";
+import { REDACTED } from "../../redacted.js";
 import { splitLines } from "../../syntax/lines.js";
 
 export const THREAD = 1;
@@ -93,7 +94,7 @@ export class Viewer {
   private isUnchanged(file: string, path: string): boolean {
     try {
       const lines = splitLines(readFileSync(path, "utf8"));
-      const wasAltered = (text: string) => text.includes(REDACTED_TEXT) || text.endsWith("...");
+      const wasAltered = (text: string) => text.includes(REDACTED) || text.endsWith("...");
       return [...this.replay.linesOf(file)].every(([line, text]) => lines[line - 1] === text || wasAltered(text));
     } catch {
       return false;

@@ -1,5 +1,4 @@
-/** What stands in for a secret. The agent uses the same text. */
-export const REDACTED = "[redacted]";
+export { REDACTED } from "../../redacted.js";
 
 /** A pattern for the ellipsis that follows text that was cut short. */
 export const CUT = String.raw`(?:\.\.\.|…)`;

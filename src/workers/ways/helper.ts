@@ -64,12 +64,12 @@ export const helper: WayIn = {
       return helperRelay(signal);
     };
     /** It waits, since a helper may take longer to start than an agent may take to answer. */
-    const connect: Connect = async (own, entry, signal) => {
+    const connect: Connect = async (own, injection, signal) => {
       const inject = (what: RelayParams<"inject">) =>
         tracer(signal)
           .then((helping) => helping.call("inject", what, signal))
           .catch(asRefusal);
-      const joining = own.enterThrough(inject, entry, signal);
+      const joining = own.enterThrough(inject, injection, signal);
       await joining.joined;
       return joining;
     };

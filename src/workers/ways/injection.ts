@@ -5,7 +5,7 @@ import type { Inspection } from "../../inspect/inspection.js";
 import { mapInspected } from "../../inspect/mapping.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import { pythonSource } from "../../link/python.js";
-import type { Entry, Joining, Relay } from "../../link/relay.js";
+import type { Injection, Joining, Relay } from "../../link/relay.js";
 import { awaitedLater } from "../../waiting.js";
 import { asChildOf, type Debuggee, nameOf, orClose } from "../debuggee.js";
 import type { EnterOptions, WayContext } from "./way.js";
@@ -16,7 +16,7 @@ const BORROW_S = 4;
 const CALL_BACK_S = 4;
 
 /** The agent is called as soon as this resolves, and its time to answer runs from then. */
-export type Connect = (relay: Relay, entry: Entry, signal: AbortSignal) => Promise<Joining>;
+export type Connect = (relay: Relay, injection: Injection, signal: AbortSignal) => Promise<Joining>;
 
 /** The workers of one inspection run the same code, so they share the first one's source map. */
 const maps = new WeakMap<Inspection, Promise<SourceMap>>();
@@ -33,12 +33,12 @@ export async function injectAgent(
   const inspection = context.inspection();
   const { relay, instance, workers } = inspection;
   const payload = pythonSource("payload.py");
-  const entry = { pid, agent: agentBundle(), payload, borrow_timeout: BORROW_S, timeout: gilWaitS };
+  const injection = { pid, agent: agentBundle(), payload, borrow_timeout: BORROW_S, timeout: gilWaitS };
   const explain = (error: unknown) => {
     const isUwsgi = workers.some(({ server }) => server === "uwsgi");
     throw isUwsgi && toPodbreakError(error).details.blocker === "gil" ? withoutThreads(pid) : error;
   };
-  const { channel, joined } = await connect(relay, entry, signal).catch(explain);
+  const { channel, joined } = await connect(relay, injection, signal).catch(explain);
   const where = { instance: instance.name, pid };
   const backend = new Agent(channel, nameOf(where));
   const greeting = awaitedLater(backend.call("hello", {}, signal));

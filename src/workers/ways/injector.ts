@@ -9,7 +9,7 @@ export const injector: WayIn = {
 
   open(context) {
     const { relay } = context.inspection();
-    const connect: Connect = async (relay, entry, signal) => relay.enter(entry, signal);
+    const connect: Connect = async (relay, injection, signal) => relay.enter(injection, signal);
     return {
       predict: (pid, signal) => relay.call("check", { pid }, signal).then(() => true),
       enter: (...args) => injectAgent(injector.name, connect, context, ...args),
