@@ -122,6 +122,7 @@ export async function planFor(input: TargetInput, call: Call, inspections: Inspe
   const settings = { ...call.settings, mappings: path_mappings ?? call.settings.mappings };
   const given = Input.parse({ container, namespace, context, pod_container, source, python_bin });
   call.progress(`Planning ${container}`);
+  await call.authorize(breakpointPlan, given);
   const { targets, inferred_endpoint } = await plan(given, { ...call, settings }, inspections, true);
   const [first] = targets;
   if (first) call.note(`Plan: ${first.rationale}`);

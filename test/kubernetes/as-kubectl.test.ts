@@ -238,12 +238,19 @@ users: [{name: c, user: &c {token: ${token}}}, {name: a, user: {<<: *c, exec: nu
     it("over one connection for many calls, through a proxy too, and over a new one once that is closed", async () => {
       const proxy = await connectProxy();
       const path = kubeconfig({ ...cluster, "proxy-url": `http://127.0.0.1:${proxy.port}` }, { token });
-      for (let call = 0; call < 3; call++) await instanceOf(namespace, "app", { kubeconfig: path });
+      const list = () => apiOf(path).json({ namespace: namespace.name, resource: "pods" }, z.object({}), signal);
+      for (let call = 0; call < 3; call++) await list();
       expect(proxy.connections()).toBe(1);
-      const api = apiOf(path);
       proxy.drop();
-      await api.json({ namespace: namespace.name, resource: "pods" }, z.object({}), signal);
+      await list();
       expect(proxy.connections()).toBe(2);
+    });
+
+    it("with connections for a target's streams opened while the target is looked up", async () => {
+      const proxy = await connectProxy();
+      const path = kubeconfig({ ...cluster, "proxy-url": `http://127.0.0.1:${proxy.port}` }, { token });
+      await instanceOf(namespace, "app", { kubeconfig: path });
+      await expect.poll(proxy.connections).toBe(6);
     });
 
     it("when each kind of request is first told to wait", async () => {
