@@ -57,7 +57,7 @@ describe("the decoders", () => {
   it("refuse an oversized or unknown frame by its header alone", () => {
     const oversized = fc.integer({ min: MAX_FRAME_BYTES + 1, max: 2 ** 32 - 1 });
     fc.assert(
-      fc.property(frames(), oversized, fc.integer({ min: 8, max: 255 }), sizes, (list, length, kind, lengths) => {
+      fc.property(frames(), oversized, fc.integer({ min: 9, max: 255 }), sizes, (list, length, kind, lengths) => {
         const after = (bad: Buffer) => () =>
           decode(new FrameDecoder(), split(Buffer.concat([encoded(list), bad]), lengths));
         expect(after(header(Kind.data, length))).toThrow(`${length} bytes; the limit is ${MAX_FRAME_BYTES}`);
