@@ -43,9 +43,12 @@ export class HitCount<Worker> {
     await this.inTurn(worker, () => this.takeBack(undefined));
   }
 
+  /** Its last hits may still be waiting for their turn. */
   leave(worker: Worker): void {
-    this.hitsOfFormerWorkers += this.shares.get(worker)?.hits ?? 0;
-    this.shares.delete(worker);
+    this.turn = this.turn.then(() => {
+      this.hitsOfFormerWorkers += this.shares.get(worker)?.hits ?? 0;
+      this.shares.delete(worker);
+    });
   }
 
   /** For a program that starts again, once its workers have left. */

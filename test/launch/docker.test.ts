@@ -31,7 +31,7 @@ describeUnless(dockerLack, "a running container", () => {
     await vi.waitFor(async () => expect(await commands()).toEqual([expect.stringContaining("spawner.py")]), 60_000);
   });
 
-  it("has its children debugged only with configure_subprocess, and is never restarted", async () => {
+  it("has its children debugged unless configure_subprocess is false, and is never restarted", async () => {
     const { mcp } = server;
     const finished = async () => linesOf(await service.logs()).filter((line) => line === "finished").length;
     const runChildren = async (whileRunning?: () => Promise<void>) => {
@@ -41,7 +41,7 @@ describeUnless(dockerLack, "a running container", () => {
       await vi.waitFor(async () => expect(await finished()).toBe(before + 1), 60_000);
     };
     const input = { container: service.target, breakpoints: [at(work)] };
-    await mcp.call("attach", input);
+    await mcp.call("attach", { ...input, configure_subprocess: false });
     await runChildren();
     expect((await mcp.call("list_breakpoints")).breakpoints[0].hits).toBe(0);
     expect((await mcp.attempt("restart")).error.message).toContain("never restarts");

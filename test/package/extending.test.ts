@@ -53,7 +53,7 @@ export const tunnel: WayIn = {
   open: (context) => ({
     predict: async () => true,
     enter: (pid, signal) =>
-      injectAgent("tunnel", (what) => context.inspection().relay.call("inject", what, signal), context, pid, signal),
+      injectAgent("tunnel", async (relay, injection) => relay.enter(injection, signal), context, pid, signal),
   }),
 };`;
 

@@ -224,9 +224,13 @@ for (const host of [...everyPython().map(onThisMachine), IN_A_CONTAINER]) {
       ]);
     });
 
-    it("hangs neither a forked child on the parent's breakpoint, nor a subprocess", async () => {
+    it("stops a forked child and its parent apart, and steps over a subprocess", async () => {
       await mcp.call("set_breakpoint", mark("double"));
       const forked = await stopAt("forked", "/forks/4");
+      await mcp.call("continue");
+      const other = await mcp.stop();
+      expect([forked.stop.function, other.function].sort()).toEqual(["double", "forks"]);
+      expect(other.pid).not.toBe(forked.stop.pid);
       await mcp.call("continue");
       expect(await forked.answer).toBe(8);
       const spawned = await stopAt("spawns", "/spawns/4");

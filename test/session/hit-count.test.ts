@@ -75,3 +75,12 @@ describe("a hit count over several workers", () => {
     expect(reported).toBeLessThan(100);
   });
 });
+
+describe("a worker that ends right after its hit", () => {
+  it("has that hit counted, and the next one numbered after it", async () => {
+    const count = new HitCount<string>(parseHitCondition("2"), async () => 0);
+    const first = count.isDue("brief", 1);
+    count.leave("brief");
+    expect([await first, await count.isDue("next", undefined), count.total]).toEqual([false, true, 2]);
+  });
+});
