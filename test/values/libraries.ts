@@ -100,6 +100,18 @@ export function renderersWith(libraries: Libraries): void {
         });
       });
 
+      it("shows a statement by its clauses, with their values", () => {
+        expect(seen().shown).toMatchObject({
+          select:
+            "Select(customers, join=orders, where=customers.id.gt(1), order_by=desc(customers.full_name), limit=5, offset=10)",
+          count: "Select(count(orders.id), where=orders.customer_id.is_(None))",
+          either: "or_(customers.full_name.like('a%'), customers.id.in([1, 2]))",
+          by_secret: "Select(customers.id, where=lower(customers.api_key).eq(value=[redacted]))",
+          update:
+            "Update(customers, where=customers.id.eq(<bound later>), values={'customers.full_name': 'bo', 'customers.api_key': [redacted]})",
+        });
+      });
+
       it("gives a failed statement with its parameters, unless it names a secret", () => {
         const { plain, secret } = seen().messages;
         expect(plain.ours).toBe(plain.true.replace(/\n\(Background.*/, ""));

@@ -41,6 +41,14 @@ session.add(Order(id=9))
 show(related=ada, session=session)
 statement = sa.select(Customer.name, Customer.api_key)
 show(row=session.execute(statement).one(), mapping=session.execute(statement).mappings().one())
+either = sa.or_(Customer.name.like("a%"), Customer.id.in_([1, 2]))
+show(
+    select=sa.select(Customer).join(Order).where(Customer.id > 1).order_by(Customer.name.desc()).limit(5).offset(10),
+    count=sa.select(sa.func.count(Order.id)).where(Order.customer_id.is_(None)),
+    either=either,
+    by_secret=sa.select(Customer.id).where(sa.func.lower(Customer.api_key) == "plain"),
+    update=sa.update(Customer).where(Customer.id == sa.bindparam("wanted")).values(name="bo", api_key="plain"),
+)
 message("plain", lambda: session.execute(sa.text("INSERT INTO orders (id) VALUES (:id)"), {"id": 1}))
 message("secret", lambda: session.execute(Customer.__table__.insert().values(full_name="ada", api_key="plain")))
 report()

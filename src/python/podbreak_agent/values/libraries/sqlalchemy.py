@@ -6,6 +6,7 @@ from .. import contents
 from ..expressions import MAX_CHARS, mentions_secret
 from ..mask import REDACTED
 from ..view import NOT_LOADED, View, name_of, present, public, stored
+from .sqlalchemy_statements import STATEMENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def _statement_message(error: BaseException, show: Callable[..., str], masked: b
 
 
 RENDERERS: Renderers = {
+    **STATEMENTS,
     "Row": _row,
     "RowMapping": _row,
     "Session": _session,

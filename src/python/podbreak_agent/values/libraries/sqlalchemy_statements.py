@@ -1,0 +1,108 @@
+"""SQLAlchemy's statements, in the words that build them. Compiling their SQL would run the column types' own code."""
+
+from __future__ import annotations
+
+from .. import contents
+from ..expressions import mentions_secret
+from ..view import MORE, Text, View, base_named, name_of, stored
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..view import Field, Renderers
+
+MAX_PARTS = 12
+MAX_DEPTH = 4
+CLAUSES = {
+    "_where_criteria": "where",
+    "_group_by_clauses": "group_by",
+    "_having_criteria": "having",
+    "_order_by_clauses": "order_by",
+}
+CONSTANTS = {"Null": "None", "True_": "True", "False_": "False"}
+
+
+def _is(element: object, name: str) -> bool:
+    return base_named(element, "sqlalchemy", name) is not None
+
+
+def _word(operator: Any) -> str:
+    """Such as `eq` or `ilike`."""
+    return operator.__name__.removesuffix("_op") if type(operator) in (type(_word), type(len)) else "op"
+
+
+def _name(element: Any, depth: int = MAX_DEPTH) -> str:
+    """A table, a column, or a function or an ordering of columns. It has no value in it, so it needs no mask."""
+    attributes = stored(element)
+    name = contents.text_of(attributes.get("name"), 100)
+    if depth == 0:
+        return "..."
+    if _is(element, "ColumnClause") and name:
+        table = contents.text_of(stored(attributes.get("table")).get("name"), 100)
+        return f"{table}.{name}" if table and "%" not in table else name
+    if _is(element, "TableClause") and name:
+        return name
+    if _is(element, "FunctionElement"):
+        given = stored(stored(attributes["clause_expr"])["element"])["clauses"][:MAX_PARTS]
+        name = name or contents.text_of(contents.class_attribute(type(element), "name"), 100) or name_of(element)
+        return f"{name}({', '.join(_name(each, depth - 1) for each in given)})"
+    if _is(element, "UnaryExpression"):
+        operator = attributes.get("modifier") or attributes.get("operator")
+        return f"{_word(operator)}({_name(attributes['element'], depth - 1)})"
+    inner = attributes.get("element", attributes.get("_element"))
+    return f"<{name_of(element)}>" if inner is None else _name(inner, depth - 1)
+
+
+def _operand(element: Any, depth: int = MAX_DEPTH) -> object:
+    attributes = stored(element)
+    if depth == 0:
+        return MORE
+    if _is(element, "BindParameter"):
+        is_given = attributes.get("callable") is None and not attributes.get("required")
+        return attributes["value"] if is_given else Text("<bound later>", is_data=False)
+    if _is(element, "Grouping") or _is(element, "Cast"):
+        return _operand(attributes.get("element", attributes.get("clause")), depth - 1)
+    if _is(element, "BinaryExpression"):
+        left, right = _name(attributes["left"]), _operand(attributes["right"], depth - 1)
+        label = "value" if mentions_secret(left, "") else ""  # only a field with a name can be masked
+        return View(f"{left}.{_word(attributes['operator'])}", "", [(label, right)], secrets=["value"])
+    if "clauses" in attributes and "operator" in attributes:
+        parts = [("", _operand(each, depth - 1)) for each in attributes["clauses"][:MAX_PARTS]]
+        return View(_word(attributes["operator"]), "", _bounded(parts, len(attributes["clauses"])))
+    return Text(CONSTANTS.get(name_of(element)) or _name(element), is_data=False)
+
+
+def _bounded(fields: list[Any], total: int) -> list[Field]:
+    return [*fields, ("", MORE)] if total > len(fields) else fields
+
+
+def _each(label: str, elements: Any) -> list[Field]:
+    return _bounded([(label, _operand(each)) for each in elements[:MAX_PARTS]], len(elements))
+
+
+def _statement(statement: Any) -> View:
+    attributes = stored(statement)
+    subjects = [attributes["table"]] if "table" in attributes else attributes["_raw_columns"]
+    fields = _each("", subjects) + _each("select_from", attributes.get("_from_obj", ()))
+    fields += _each("join", [target for target, *_ in attributes.get("_setup_joins", ())])
+    for stored_as, label in CLAUSES.items():
+        fields += _each(label, attributes.get(stored_as, ()))
+    for label in ("limit", "offset"):
+        if (clause := attributes.get(f"_{label}_clause")) is not None:
+            fields.append((label, _operand(clause)))
+    if values := attributes.get("_values"):
+        named = {key if type(key) is str else _name(key): _operand(value) for key, value in dict.items(values)}
+        fields.append(("values", named))
+    return View(name_of(statement), "", fields)
+
+
+def _condition(condition: Any) -> View | None:
+    shown = _operand(condition)
+    return shown if type(shown) is View else None
+
+
+STATEMENTS: Renderers = {
+    **dict.fromkeys(("Select", "Insert", "Update", "Delete"), _statement),
+    **dict.fromkeys(("BinaryExpression", "BooleanClauseList"), _condition),
+}
