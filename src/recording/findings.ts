@@ -1,4 +1,5 @@
 /** What in a recording deserves a look first. The terminal and the page show the same list. */
+import { kindAndPlace } from "./outcomes.js";
 import type { Recording } from "./shapes.js";
 
 /** A query that one line runs this often is likely to be one for each row. */
@@ -33,12 +34,11 @@ export function findingsOf({ exceptions, queries, outgoing, slowest, duration_ms
   const isFailure = ({ error, status }: { error?: string; status?: number | null }) =>
     error !== undefined || (status ?? 0) >= 400;
   return [
-    ...exceptions
-      .filter(({ handled, replaced }) => !handled || replaced)
-      .map((each) => finding("raised", ofException(each), each)),
-    ...exceptions
-      .filter(({ handled, replaced }) => handled && !replaced)
-      .map((each) => finding("swallowed", ofException(each), each)),
+    ...(["raised", "swallowed"] as const).flatMap((kind) =>
+      onceEach(exceptions)
+        .filter(({ outcome }) => outcome === kind)
+        .map((each) => finding(kind, ofException(each), each)),
+    ),
     ...queries
       .filter(({ count }) => count >= REPEATED_QUERY)
       .map((each) =>
@@ -54,6 +54,17 @@ export function findingsOf({ exceptions, queries, outgoing, slowest, duration_ms
         finding("slow", `${timeText(each.duration_ms)} of ${timeText(total)}: ${each.source || each.function}`, each),
       ),
   ];
+}
+
+/** Those from one line that say the same are one, with their `count`. */
+function onceEach(exceptions: Recording["exceptions"]): Recording["exceptions"] {
+  const merged = new Map<string, Recording["exceptions"][number]>();
+  for (const each of exceptions) {
+    const key = `${kindAndPlace(each)} ${each.message}`;
+    const first = merged.get(key);
+    merged.set(key, first ? { ...first, count: (first.count ?? 1) + (each.count ?? 1) } : each);
+  }
+  return [...merged.values()];
 }
 
 /** Why a recording ends before its request or call did. */

@@ -33,7 +33,8 @@ export const Recording = z.object({
   /** Without most of the time that recording took, as all times here are. */
   duration_ms: z.number(),
   calls: z.array(CallSummary),
-  exceptions: z.array(RecordedException),
+  /** `outcome` is that of its last replacement, if any. A `routine` one only answered a lookup, as for `hasattr`. */
+  exceptions: z.array(RecordedException.extend({ outcome: z.enum(["raised", "swallowed", "routine"]) })),
   queries: z.array(z.object({ statement: z.string(), ...repeats })),
   outgoing: z.array(z.object({ method: z.string(), url: z.string(), status: z.int().nullable(), ...repeats })),
   /** The lines that took longest, without the calls that they made, unless those were folded. */

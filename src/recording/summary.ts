@@ -1,6 +1,7 @@
 /** The overview of a recording that a result carries. It stays small, however large the recording is. */
 import { cut } from "../probes/cut.js";
 import type { RecordingFile } from "./format.js";
+import { kindAndPlace, withOutcomes } from "./outcomes.js";
 import type { Replay } from "./replay.js";
 import type { CallSummary, Recording } from "./shapes.js";
 import { shortStatement } from "./statements.js";
@@ -20,6 +21,11 @@ const SIZES = [
   ...[12, 6, 3, 1].map((calls) => ({ chars: 40, entries: Math.min(calls, 3), calls })),
 ];
 
+/** The share of its weight that an exception has if it repeats an earlier one at its line. */
+const REPEAT_ATTENTION = 0.05;
+
+type Exception = Recording["exceptions"][number];
+
 interface Listed {
   call: number;
   depth: number;
@@ -31,9 +37,15 @@ interface Listed {
 
 /** `locate` gives a recorded file's path on this machine. */
 export function summarise(replay: Replay, locate: (file: string) => string): Recording {
-  const { id, instance, pid, request, limit, duration_ms, exceptions } = replay.file;
+  const { id, instance, pid, request, limit, duration_ms } = replay.file;
+  const exceptions = withOutcomes(replay);
+  const weightOf = weigher(exceptions);
   const located = <Item extends { file: string }>(item: Item) => ({ ...item, file: locate(item.file) });
-  const [tree, queries, outgoing] = [callTree(replay), groupedQueries(replay.file), groupedOutgoing(replay.file)];
+  const [tree, queries, outgoing] = [
+    callTree(replay, exceptions, weightOf),
+    groupedQueries(replay.file),
+    groupedOutgoing(replay.file),
+  ];
   const slowest = timeByLine(replay).slice(0, SLOWEST_LINES).map(located);
   let summary: Recording | undefined;
   for (const { chars, entries, calls } of SIZES) {
@@ -57,7 +69,7 @@ export function summarise(replay: Replay, locate: (file: string) => string): Rec
       calls: heaviest("calls", tree, calls, ({ weight }) => weight).map((each) =>
         located(callSummary(replay, each, chars)),
       ),
-      exceptions: heaviest("exceptions", exceptions, entries, ({ handled }) => Number(!handled)).map((each) =>
+      exceptions: heaviest("exceptions", exceptions, entries, weightOf).map((each) =>
         located({ ...each, message: cut(each.message, long) }),
       ),
       queries: heaviest("queries", queries, entries, cost).map((each) =>
@@ -73,6 +85,16 @@ export function summarise(replay: Replay, locate: (file: string) => string): Rec
   }
   // The list of sizes is not empty.
   return summary as Recording;
+}
+
+/**
+ * What an exception adds to the weight of the calls that led to it, where all of the time adds 1. A lone swallowed one
+ * may well be the bug, and many are the code's habit.
+ */
+function weigher(exceptions: Exception[]): (exception: Exception) => number {
+  const firsts = new Set(new Map(exceptions.toReversed().map((each) => [kindAndPlace(each), each])).values());
+  const swallowed = 1 / exceptions.filter(({ outcome }) => outcome === "swallowed").length;
+  return (each) => ({ raised: 1, swallowed, routine: 0 })[each.outcome] * (firsts.has(each) ? 1 : REPEAT_ATTENTION);
 }
 
 function shortRequest(request: NonNullable<Recording["request"]>, chars: number): Recording["request"] {
@@ -103,11 +125,13 @@ function callSummary(replay: Replay, { call, depth, repeated, duration_ms }: Lis
 }
 
 /** The calls in tree order. Of many from one line, it has the first, and those that raised or took a new branch. */
-function callTree(replay: Replay): Listed[] {
-  const { exceptions, duration_ms: total } = replay.file;
-  const nearException = new Set(
-    exceptions.flatMap(({ step }) => (step ? replay.stack(step).map(({ call }) => call) : [])),
-  );
+function callTree(replay: Replay, exceptions: Exception[], weightOf: (exception: Exception) => number): Listed[] {
+  const total = replay.file.duration_ms;
+  const nearException = new Map<number, number>();
+  for (const each of exceptions.filter(({ step, outcome }) => step > 0 && outcome !== "routine")) {
+    for (const { call } of replay.stack(each.step))
+      nearException.set(call, Math.max(nearException.get(call) ?? 0, weightOf(each)));
+  }
   const listed: Listed[] = [];
   const pending = below(undefined).reverse();
   function below(parent: Listed | undefined): Listed[] {
@@ -127,7 +151,7 @@ function callTree(replay: Replay): Listed[] {
       return [...group.slice(0, 1), ...unusual.slice(0, LISTED_REPEATS)].map((call, index) => {
         const stands = index === 0 && count > LISTED_REPEATS;
         const duration_ms = stands ? rounded(all) : replay.call(call).duration_ms;
-        const own = Number(nearException.has(call)) + duration_ms / (total || 1) + 0.1 / (depth + 1);
+        const own = (nearException.get(call) ?? 0) + duration_ms / (total || 1) + 0.1 / (depth + 1);
         return {
           call,
           depth,

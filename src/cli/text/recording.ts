@@ -51,7 +51,7 @@ export function recordingText(recording: Recording): string {
       calls.length > 0 ? [[dim("step"), dim("time"), ""], ...callRows(calls)] : [],
     ),
     ...titled(
-      `Queries: ${total(queries)}${more(omitted.queries)}`,
+      `Queries${omitted.queries ? more(omitted.queries) : `: ${total(queries)}`}`,
       short.queries.map((each) => [...effect(each), each.statement]),
     ),
     ...titled(
