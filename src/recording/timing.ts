@@ -3,6 +3,9 @@ import type { Replay } from "./replay.js";
 import type { Recording } from "./shapes.js";
 
 const SOURCE_CHARS = 120;
+const YIELDS = /^[^#'"]*\byield\b/;
+
+type Span = [from: number, to: number];
 
 export const rounded = (milliseconds: number) => Math.round(milliseconds * 100) / 100;
 
@@ -28,13 +31,16 @@ export function timeByLine(replay: Replay): Recording["slowest"] {
 function ownTimes(replay: Replay, call: number): Map<number, { step: number; time: number }> {
   const { start_ms, duration_ms } = replay.call(call);
   const steps = replay.stepsOf(call);
-  const children = replay.childrenOf(call).map((each) => replay.call(each));
+  const children = replay
+    .childrenOf(call)
+    .flatMap((each) => runningSpans(replay, each))
+    .sort(([a], [b]) => a - b);
   const lines = new Map<number, { step: number; time: number; whole: number; turns: number }>();
   let inFolds = 0;
   for (const [index, step] of steps.entries()) {
     const { line, at_ms } = replay.step(step);
     const next = replay.file.steps[(steps[index + 1] ?? 0) - 1];
-    const until = next?.at_ms ?? start_ms + duration_ms;
+    const until = suspendedAt(replay, step, steps[index + 1]) ?? next?.at_ms ?? start_ms + duration_ms;
     const time = Math.max(0, until - at_ms - covered(children, at_ms, until));
     const entry = lines.get(line) ?? { step, time: 0, whole: 0, turns: 0 };
     lines.set(line, entry);
@@ -47,13 +53,44 @@ function ownTimes(replay: Replay, call: number): Map<number, { step: number; tim
   return lines;
 }
 
-/** How much of the span the calls fill. Those of concurrent tasks overlap. */
-function covered(calls: { start_ms: number; duration_ms: number }[], from: number, to: number): number {
+/**
+ * When a generator was first seen to have given way at this step, if it did. Until its `next` step the time is its
+ * consumer's, such as the body of a `with`.
+ */
+function suspendedAt(replay: Replay, step: number, next: number | undefined): number | undefined {
+  const { call, file, line } = replay.moment(step);
+  if (!YIELDS.test(replay.linesOf(file).get(line) ?? "") || (next && replay.step(next).folded)) return undefined;
+  const other = replay.seek(step, 1, (later) => later === next || !isWithin(replay, replay.step(later).call, call));
+  return other === undefined || other === next ? undefined : replay.step(other).at_ms;
+}
+
+function isWithin(replay: Replay, call: number | undefined, outer: number): boolean {
+  while (call !== undefined && call > outer) call = replay.call(call).parent;
+  return call === outer;
+}
+
+function runningSpans(replay: Replay, call: number): Span[] {
+  const { start_ms, duration_ms } = replay.call(call);
+  const [steps, end] = [replay.stepsOf(call), start_ms + duration_ms];
+  const spans: Span[] = [];
+  let from = start_ms;
+  for (const [index, step] of steps.entries()) {
+    const next = steps[index + 1];
+    const to = suspendedAt(replay, step, next);
+    if (to === undefined) continue;
+    spans.push([from, to]);
+    from = next ? replay.step(next).at_ms : end;
+  }
+  return [...spans, [from, end]];
+}
+
+/** How much of the time the spans fill. Those of concurrent tasks overlap. */
+function covered(spans: Span[], from: number, to: number): number {
   let [total, reached] = [0, from];
-  for (const { start_ms, duration_ms } of calls) {
-    if (start_ms >= to) break;
-    const end = Math.min(start_ms + duration_ms, to);
-    total += Math.max(0, end - Math.max(start_ms, reached));
+  for (const [start, stop] of spans) {
+    if (start >= to) break;
+    const end = Math.min(stop, to);
+    total += Math.max(0, end - Math.max(start, reached));
     reached = Math.max(reached, end);
   }
   return total;
