@@ -11,6 +11,8 @@ const BUSY_CPU = 0.2;
 export interface JudgedGroup extends Group {
   /** For each frame, whether it is the application's. */
   own: boolean[];
+  /** Whether it waits as one does for more work, or for other tasks. */
+  rests: boolean;
   observed: ObservedGroup;
 }
 
@@ -38,6 +40,7 @@ export async function judge(observed: ObservedGroup, sources: SourceMap): Promis
     ...(waits_for && { waits_for }),
     frames,
     own,
+    rests: wait?.kind === "rest",
     observed,
   };
 }

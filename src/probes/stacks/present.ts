@@ -65,19 +65,23 @@ export async function present(
   return { healthy: !isAlarmed && hasAll, summary, workers: [...workers, ...unread] };
 }
 
-/** Among equals, requests come before background work, the application before libraries, and many before few. */
+/**
+ * Among equals, requests come before background work, the application before libraries, one that waits for an answer
+ * before one that rests, and many before few.
+ */
 async function entriesOf({ threads, tasks, sources }: ObservedWorker): Promise<Entry[]> {
   const entries = await Promise.all([
     ...threads.map(async (each) => ({ kind: "thread" as const, group: await judge(each, sources) })),
     ...tasks.map(async (each) => ({ kind: "task" as const, group: await judge(each, sources) })),
   ]);
-  const weight = ({ group }: Entry) => 2 * Number(group.requests !== undefined) + Number(group.own.includes(true));
+  const weight = ({ group }: Entry) =>
+    4 * Number(group.requests !== undefined) + 2 * Number(group.own.includes(true)) + Number(!group.rests);
   return entries.sort(
     (a, b) => rankOf(a.group) - rankOf(b.group) || weight(b) - weight(a) || b.group.count - a.group.count,
   );
 }
 
-function whole({ own, observed, ...group }: JudgedGroup): Group {
+function whole({ own, rests, observed, ...group }: JudgedGroup): Group {
   return group;
 }
 
@@ -128,7 +132,9 @@ function causeText({ group, kind }: Entry, entries: Entry[]): string {
   const { state, count, names, requests, waits_for, observed } = group;
   const place = group.frames[group.own.indexOf(true)] ?? group.frames.find(({ native }) => !native) ?? group.frames[0];
   const where = place ? ` in ${place.name} at ${basename(place.file)}:${place.line}` : "";
-  const who = count > 1 ? plural(count, kind) : `${kind === "thread" ? "Thread" : "Task"} ${names[0]}`;
+  // anyio names a task after its function's whole path, which says nothing if that is a library's closure.
+  const one = names[0]?.includes("<locals>") ? `A ${kind}` : `${kind === "thread" ? "Thread" : "Task"} ${names[0]}`;
+  const who = count > 1 ? plural(count, kind) : one;
   const subject = `${who}${requests ? `, serving ${requests[0]},` : ""}`;
   const [is, waits] = count > 1 ? ["are", "wait"] : ["is", "waits"];
   if (state === "crashed") return `${subject} crashed${where}.`;

@@ -23,7 +23,7 @@ const IN_LIBRARIES: readonly Sign[] = [
     "a connection from the HTTP pool",
   ],
   [
-    /django\/db\/backends\/utils\.py:_execute|sqlalchemy\/engine\/default\.py:do_execute|\/(psycopg|asyncpg|pymysql|aiosqlite|pymongo)\//,
+    /django\/db\/backends\/|sqlalchemy\/engine\/default\.py:do_execute|\/(psycopg|asyncpg|pymysql|aiosqlite|pymongo)\//,
     "answer",
     "the database",
   ],
@@ -36,6 +36,9 @@ const IN_LIBRARIES: readonly Sign[] = [
   [/\/(http\/client|httpcore\/.*\/http(11|2)|aiohttp\/client_reqrep)\.py:/, "answer", "an HTTP call"],
   [/\/(websockets?(\.py|\/.*)):(receive|recv|iter_)/, "rest", "a WebSocket message"],
   [/\/socket\.py:(create_connection|getaddrinfo)$/, "answer", "a connection to another host"],
+  [/\/starlette\/middleware\/base\.py:call_next$/, "rest", "the rest of the request, which another task runs"],
+  [/\/(asyncio\/taskgroups|anyio\/_backends\/_asyncio)\.py:__aexit__$/, "rest", "the tasks of its group"],
+  [/\/asyncio\/tasks\.py:wait$/, "rest", "other tasks"],
   [/\/subprocess\.py:/, "answer", "another program"],
   [/\/(queue|asyncio\/queues)\.py:put$/, "scarce", "room in a queue"],
   [/\/(queue|queues)\.py:get$/, "rest", "an item from a queue"],
