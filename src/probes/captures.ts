@@ -2,6 +2,7 @@ import type { RawCapture, RawException, RawFrame, RawPage, RawVariable } from ".
 import { excerpt } from "../syntax/excerpt.js";
 import { type Debuggee, nameOf } from "../workers/debuggee.js";
 import { cut } from "./cut.js";
+import { serverIndex } from "./own-frames.js";
 import type { Capture, Evaluation, Exception, Frame, Place, Variable } from "./shapes.js";
 
 const SOURCE_LINES_AROUND = 3;
@@ -46,11 +47,14 @@ export async function localCapture(
     note(`Line ${remote.line} of ${remote.file} is no longer in the checkout; line ${focus.line} is the nearest.`);
 
   const shown: Frame[] = [];
+  const server = serverIndex(raw.frames);
   for (const [index, frame] of frames.entries()) {
     const above = shown.at(-1);
     const { library, locals } = raw.frames[index] ?? {};
+    const isLauncher = server > raw.focus && index > server;
     if (index === raw.focus) shown.push({ ...frame, ...localsOf(raw.locals, shortened) });
-    else if (!library && shown.length < MAX_SHOWN_FRAMES) shown.push({ ...frame, ...(locals && localsOf(locals)) });
+    else if (!library && shown.length < MAX_SHOWN_FRAMES)
+      shown.push({ ...frame, ...(locals && !isLauncher && localsOf(locals)) });
     else if (above) above.folded = (above.folded ?? 0) + 1;
   }
   const text = await debuggee.sources.text(focus.file).catch(() => undefined);

@@ -6,10 +6,13 @@ import { cut } from "./cut.js";
 
 const SOURCE_CHARS = 120;
 
-/** The code that a program hands itself over to: a server, a job runner or an event loop. */
+/** The code that a program hands itself over to: a server or a job runner, or else an event loop. */
 const SERVERS = [
   /\/(gunicorn|uvicorn|hypercorn|granian|waitress|daphne|cheroot|dramatiq|rq)\//,
   /\/celery\/(bin|apps|worker)\/|\/werkzeug\/(serving|_reloader)\.py$|\/django\/(core\/servers\/|utils\/autoreload\.py$)/,
+];
+const SERVERS_AND_LOOPS = [
+  ...SERVERS,
   /\/(socketserver|asyncio\/(runners|base_events)|uvloop\/__init__|aiohttp\/web|gevent\/baseserver|eventlet\/wsgi)\.py$/,
 ];
 
@@ -25,8 +28,15 @@ interface RemoteFrame {
 export function ownFrames(frames: readonly RemoteFrame[], sources: SourceMap): boolean[] {
   const roots = applicationRoots({ sources });
   const isOwn = ({ file, native }: RemoteFrame) => !native && !file.startsWith("<") && !isLibrary(file, roots);
-  const server = frames.findLastIndex((frame) => !isOwn(frame) && SERVERS.some((each) => each.test(frame.file)));
+  const server = frames.findLastIndex(
+    (frame) => !isOwn(frame) && SERVERS_AND_LOOPS.some((each) => each.test(frame.file)),
+  );
   return frames.map((frame, index) => isOwn(frame) && (server < 0 || index < server));
+}
+
+/** The index of the server's outermost frame, or -1. The frames past it only started the server. */
+export function serverIndex(frames: readonly { file: string; library: boolean }[]): number {
+  return frames.findLastIndex(({ file, library }) => library && SERVERS.some((each) => each.test(file)));
 }
 
 /** The Python files that these stacks run, each once. */
