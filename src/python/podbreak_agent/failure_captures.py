@@ -104,6 +104,8 @@ class FailureCaptures(RequestCaptures):
     def on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         request = self.request()
         if request and not issubclass(type(error), CONTROL_FLOW) and self._first_frame.is_at(frame, error, traceback):
+            if (earlier := self._open.get(request)) and earlier.error and earlier.error[0] == id(error):
+                earlier.error = None  # that one has been freed, and this one has its address
             self._guess(request, "raised", error)
 
     def on_logged(self, request: Request, error: BaseException) -> None:
@@ -164,7 +166,8 @@ class FailureCaptures(RequestCaptures):
         elif (
             (found := scene()) and (taken := self._take(found, seen in ("raised", "logged"))) and request in self._open
         ):
-            self._open[request] = _Evidence(taken, seen, identity)
+            # Before Python 3.12 no raise is seen, so a logged exception cannot be told from a later one at its address.
+            self._open[request] = _Evidence(taken, seen, None if seen == "logged" else identity)
 
     def _handed_to(self, frame: FrameType) -> BaseException | None:
         """The exception that an error handler was given. On another thread, it is not the one being handled."""
