@@ -18,6 +18,7 @@ export type PlanTarget = z.infer<typeof PlanTarget>;
 export const PlanFailure = z.object({
   kind: z.enum(["exception", "request", "timeout", "killed", "boot", "task"]),
   summary: z.string(),
+  cause: z.string().optional().describe("The first exception of its chain, if that says more."),
   count: z.number().int(),
   last_seen: z.string().nullable().describe("As the log gives it."),
   instance: z.string().nullable(),

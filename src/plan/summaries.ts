@@ -6,9 +6,11 @@ import type { PlanFailure } from "./plan.js";
 export function describe(diagnosis: Diagnosis, log: LogSummary): PlanFailure {
   const { failure, request } = diagnosis;
   const { kind, count, at, origin, task } = failure;
+  const cause = causeOf(diagnosis);
   return {
     kind,
     summary: summaryOf(diagnosis, log),
+    ...(cause && { cause }),
     count,
     last_seen: at.time ?? null,
     instance: origin || null,
@@ -27,6 +29,13 @@ function summaryOf(diagnosis: Diagnosis, log: LogSummary): string {
   const logged =
     headline(root) || `A traceback that ${root.frames.includes(UNREAD_FRAME) ? "could not be read" : "is cut off"}`;
   return failure.kind === "timeout" ? `Timed out (${logged})` : logged;
+}
+
+/** A library often wraps an error that has no frame of the application's, in words that hide it. */
+function causeOf({ failure, root }: Diagnosis): string | undefined {
+  const [first] = failure.raised ? rootCauseFirst(failure.raised) : [];
+  if (!first?.type || !root || root.message.includes(first.message)) return undefined;
+  return headline(first);
 }
 
 function hasTracebackAbove({ failure }: Diagnosis, { failures }: LogSummary): boolean {

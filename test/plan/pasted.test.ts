@@ -163,3 +163,23 @@ describe("an access line", () => {
     expect(parseRequest(line)).toMatchObject({ method: "GET", status: undefined });
   });
 });
+
+describe("an exception that a library has wrapped", () => {
+  const wrapped = (first: string) =>
+    [
+      TRACE[0],
+      '  File "/usr/lib/python3.12/site-packages/glaze/mix.py", line 4, in load',
+      first,
+      "\nThe above exception was the direct cause of the following exception:\n",
+      ...TRACE.slice(0, -1),
+      "glaze.MixError: no glaze is installed",
+    ].join("\n");
+
+  it.each([
+    ["ImportError: libglaze.so: cannot open it", "ImportError: libglaze.so: cannot open it"],
+    ["OSError: no glaze is installed", undefined],
+  ])("is named as the cause if it says more: %s", async (first, cause) => {
+    const [failure] = (await planOf(KILN, wrapped(first))).failures;
+    expect([failure?.summary, failure?.cause]).toEqual(["glaze.MixError: no glaze is installed", cause]);
+  });
+});

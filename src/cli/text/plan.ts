@@ -12,7 +12,7 @@ const SUMMARY_CHARS = 160;
 export function planText({ failures: [latest, ...earlier], targets, log_lines }: PlanResult, wide: boolean): string {
   const nothing = log_lines === 0 ? bold("The log is empty") : bold(green("No failure found"));
   return [
-    latest ? `${bold(red(summaryOf(latest)))}\n${indent(circumstancesOf(latest))}` : nothing,
+    latest ? `${bold(red(shortened(latest.summary)))}\n${indent(detailsOf(latest))}` : nothing,
     ...targets.map((target, index) => targetText(target, index + 1, wide)),
     ...(earlier.length > 0 ? [`Earlier failures\n${indent(earlier.map(earlierText).join("\n"))}`] : []),
   ].join("\n\n");
@@ -26,11 +26,15 @@ function targetText(target: PlanTarget, rank: number, wide: boolean): string {
 }
 
 function earlierText(failure: PlanFailure): string {
-  return `${summaryOf(failure)}\n${indent(dim(circumstancesOf(failure)))}`;
+  return `${shortened(failure.summary)}\n${indent(dim(detailsOf(failure)))}`;
 }
 
-function summaryOf({ summary }: PlanFailure): string {
-  return summary.length > SUMMARY_CHARS ? `${summary.slice(0, SUMMARY_CHARS)}...` : summary;
+function shortened(text: string): string {
+  return text.length > SUMMARY_CHARS ? `${text.slice(0, SUMMARY_CHARS)}...` : text;
+}
+
+function detailsOf(failure: PlanFailure): string {
+  return `${failure.cause ? `began as ${shortened(failure.cause)}\n` : ""}${circumstancesOf(failure)}`;
 }
 
 function circumstancesOf({ endpoint, task, count, last_seen, instance }: PlanFailure): string {
