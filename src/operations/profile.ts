@@ -3,7 +3,7 @@ import * as z from "zod";
 import { messageOf, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { formatOf } from "../probes/profile/files.js";
-import { Profile, summarise } from "../probes/profile/hottest.js";
+import { hasFewSamples, Profile, summarise } from "../probes/profile/hottest.js";
 import { sampleWorkers } from "../probes/profile/sampling.js";
 import { requireWritable, writeWhole } from "../saving.js";
 import { injectionFields, PID_OPTION, targetFields, workersOptionsOf } from "../toolkit/fields/target.js";
@@ -53,6 +53,8 @@ export const profile = operation({
     const seconds = windowOf(Math.ceil(input.duration_s), call);
     const { workers, hasAll } = await sampleWorkers({ ...options, seconds, idle, native, note, progress }, signal);
     const result = summarise(workers, seconds, idle, hasAll);
+    if (hasFewSamples(result))
+      note(`So few samples give only rough shares, and can miss a cause. Raise ${mention.argument("duration_s")}.`);
     if (result.healthy && !idle) note(`Time spent waiting was not counted. Pass ${mention.argument("idle")} for that.`);
     if (!path || !format) return result;
     return writeWhole(path, format.write(workers, seconds)).then(

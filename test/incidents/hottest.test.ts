@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { summarise } from "../../src/probes/profile/hottest.js";
+import { hasFewSamples, summarise } from "../../src/probes/profile/hottest.js";
 
 const own = { name: "titles", file: "/shop/views.py", line: 7, isOwn: true };
 const library = { name: "execute", file: "/venv/lib/python3.12/site-packages/django/db.py", line: 3, isOwn: false };
@@ -38,4 +38,14 @@ it("a function's own time includes its libraries, which its line names", () => {
     lines: [{ percent: 25, inside: "django: execute" }],
     elsewhere_percent: 75,
   });
+});
+
+it("has too few samples only if a worker was busy and nothing stood out of a small count", () => {
+  const cases: [number, number][] = [
+    [5, 25],
+    [5, 75],
+    [2, 3],
+    [30, 5],
+  ];
+  expect(cases.map((worker) => hasFewSamples(profileOf(worker)))).toEqual([true, false, false, false]);
 });

@@ -7,6 +7,7 @@ import type { ProfileFrame, WorkerSamples } from "./sampling.js";
 export const [SHOWN_FUNCTIONS, SHOWN_LINES] = [8, 5];
 /** A function stands out if it takes so much of one worker's time, or half of the samples and so much of all their time. */
 const [OF_ONE_WORKER, OF_ALL_WORKERS] = [0.25, 0.1];
+const ENOUGH_SAMPLES = 50;
 
 export const Profile = z.object({
   /** True if every worker was sampled, and no function of the application stands out. */
@@ -111,6 +112,11 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
       busy_percent: percent(total(counted(each)), each.looks),
     })),
   };
+}
+
+/** Whether a worker was busy and yet nothing stood out of a small count, as happens where deep stacks lower the rate. */
+export function hasFewSamples({ healthy, samples, workers }: Profile): boolean {
+  return healthy && samples < ENOUGH_SAMPLES && workers.some(({ busy_percent }) => busy_percent >= 100 * OF_ONE_WORKER);
 }
 
 function findingIn(workers: readonly WorkerSamples[], stacks: readonly Stack[], looks: number): string | undefined {
