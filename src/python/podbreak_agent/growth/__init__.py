@@ -90,7 +90,7 @@ class Growth:
                     "items": latest,
                     "added": latest - first,
                     "bytes": None if each is None else each * (latest - first),
-                    "limit": holders.limit_of(nodes[-1]),
+                    "limit": holders.limit_of(nodes),
                     "is_own": number < own_count and not is_in_loop,
                 }
 

@@ -11,6 +11,7 @@ from types import CellType, FunctionType, MethodType
 from ..values import contents
 from ..values.leaves import NOT_DATA
 from ..values.parts import is_plain_key
+from ..values.view import base_named, stored
 from .walk import LENGTHS, SAMPLE, WHOLE, WHOLE_NAMESPACE, ends_of, kind_of, parts_of
 
 TYPE_CHECKING = False
@@ -90,9 +91,13 @@ def _step(parent: Any, child: object, has_attributes: bool) -> str:
     return f".{names[0]}" if names else f".<{contents.class_name(type(child))}>"
 
 
-def limit_of(node: Any) -> int | None:
-    """The most items that a container with a bound of its own will hold."""
-    kind = kind_of(type(node))
+def limit_of(nodes: list[Any]) -> int | None:
+    """The most items that the last will hold, if it has a bound of its own or is the storage of a cache that has."""
+    node, kind = nodes[-1], kind_of(type(nodes[-1]))
+    for cache in (stored(each) for each in nodes[-3:-1] if base_named(each, "cachetools", "Cache")):
+        is_storage = any(part is node for name, part in cache.items() if "Cache__" in name)
+        if is_storage and type(cache.get("_Cache__maxsize")) is int and "getsizeof" not in cache:
+            return int(cache["_Cache__maxsize"])
     if kind is deque:
         return vars(deque)["maxlen"].__get__(node)  # type: ignore[no-any-return]
     return kind.cache_info(node).maxsize if hasattr(kind, "cache_info") else None
