@@ -123,6 +123,8 @@ export const AgentEvent = z.discriminatedUnion("event", [
     capture: RawCapture,
     /** What the function that a step began in has returned, under that function's name. */
     returned: RawVariable.nullable(),
+    /** Or that it has raised, in words. */
+    unwound: z.string().nullable(),
     /** The exception as a value. */
     raised: RawVariable.nullable(),
     resumes_in: Float,

@@ -85,7 +85,8 @@ export class HeldThread {
   toStop(): Stop | undefined {
     if (!this.capture) return undefined;
     const returned = this.returned && { returned: this.returned.value };
-    const stop = { ...this.capture, thread_id: this.id, reason: this.event.reason, ...returned };
+    const unwound = this.event.unwound === null ? {} : { unwound: this.event.unwound };
+    const stop = { ...this.capture, thread_id: this.id, reason: this.event.reason, ...returned, ...unwound };
     if (!this.resumed)
       return { ...stop, resumes_in_s: Math.max(0, Math.floor((this.deadline - performance.now()) / 100) / 10) };
     return { ...stop, locals: stop.locals.map(({ ref, ...kept }) => kept), resumes_in_s: 0, resumed: this.resumed };

@@ -8,6 +8,8 @@ export const Stop = Capture.extend({
   resumes_in_s: z.number(),
   /** The value, after a step that left a function. */
   returned: z.string().optional(),
+  /** Such as `total raised KeyError: 'fr'`, after a step whose function was ended by an exception. */
+  unwound: z.string().optional(),
   /** Why the thread was resumed for the user. Only this capture is left of the stop. */
   resumed: z.string().optional(),
 });

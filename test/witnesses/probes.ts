@@ -331,6 +331,11 @@ export const PROBES: Probe[] = [
       if (!stop || stop.function === "run") break; // that call never returns
     }
   }),
+  inSession("a step out", async (trial) => {
+    await stopOnce(trial, trial.program.place());
+    const { stop } = await onStop(trial, "step_out");
+    if (trial.witness.name === "unwinding") expect(stop.unwound).toMatch(/^fail raised /);
+  }),
   inSession("a pause", async (trial) => {
     expect((await trial.mcp.call("pause")).stop ?? trial.witness.endsStops).toBeTruthy();
     await runOn(trial);

@@ -27,6 +27,7 @@ export const WITNESSES: Witness[] = [
   { name: "lifetimes" },
   { name: "own_locals" },
   { name: "handled_exception" },
+  { name: "unwinding" },
   { name: "context_variables" },
   { name: "generators" },
   { name: "tasks", awaits: true },

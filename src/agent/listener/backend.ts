@@ -222,6 +222,7 @@ export class ListenerBackend extends EventEmitter<BackendEvents> implements Back
       stepped: hold.wasStepped,
       capture,
       returned: null,
+      unwound: null,
       raised: null,
       resumes_in: Math.max(0, Math.min(max_pause, beforeRestart)),
       cause: beforeRestart < max_pause ? "liveness" : "max_pause",

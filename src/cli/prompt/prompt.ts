@@ -101,8 +101,9 @@ export class Prompt {
 /** A new stop in full; after a step, only the place, as the rest is a command away. */
 export function arrivalText({ stop }: { stop: Stop | null }): string {
   if (!stop) return "";
-  const returned = stop.returned === undefined ? "" : `Returned ${stop.returned}\n`;
+  const ending = stop.returned === undefined ? stop.unwound : `Returned ${stop.returned}`;
+  const before = ending === undefined ? "" : `${ending}\n`;
   return stop.reason === "step"
-    ? `${returned}${placeText(stop)} in ${stop.function}\n${highlightExcerpt(stop.source)}`
-    : returned + stopText(stop);
+    ? `${before}${placeText(stop)} in ${stop.function}\n${highlightExcerpt(stop.source)}`
+    : before + stopText(stop);
 }

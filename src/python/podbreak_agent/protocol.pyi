@@ -209,6 +209,7 @@ class StoppedEvent(TypedDict):
     stepped: bool
     capture: RawCapture
     returned: RawVariable | None
+    unwound: str | None
     raised: RawVariable | None
     resumes_in: float
     cause: PauseCause

@@ -8,6 +8,7 @@ from ..events import Watch
 from ..library import Application
 from ..values import libraries
 from ..values.mask import Mask
+from ..values.messages import describe_exception
 from ..values.variables import describe_special
 from .breakpoints import Breakpoints
 from .budget import PauseBudget
@@ -167,6 +168,11 @@ class Debugger:
         if step and is_result:  # as text, since the step may go on and must not keep the value alive
             mask = Mask(frame_locals.variables(frame).items())
             step.returned = describe_special(frame.f_code.co_name, value, None, mask, self._masked)
+        elif step and step.began_in(frame):
+            is_known = issubclass(type(value), BaseException)  # it is not before Python 3.12
+            scopes = [frame_locals.variables(frame)]
+            what = describe_exception(value, self._masked, scopes) if is_known else "an exception"  # type: ignore[arg-type]
+            step.unwound = f"{frame.f_code.co_name} raised {what}"
         if step and step.ends_on_leaving(frame, has_returned):
             cause = StopCause(step.reason, Scene(capture.service_stack(frame.f_back)), {}, True)
             cause.returned = [value] if is_result else []

@@ -20,6 +20,7 @@ class Step:
         self.reason, self.enters_libraries, self.held_since = reason, enters_libraries, held_since
         self.scopes = Scopes()
         self.returned: RawVariable | None = None  # what the function that it began in has returned, under its name
+        self.unwound: str | None = None  # or a sentence on the exception that has ended that function
 
     def began_in(self, frame: FrameType) -> bool:
         return False

@@ -166,6 +166,7 @@ class Stops:
                 "stepped": cause.is_unconditional,
                 "capture": details,
                 "returned": returned or None,
+                "unwound": step.unwound if step else None,
                 "raised": raised,
                 "resumes_in": allowance.deadline - time.monotonic(),
                 "cause": allowance.cause,

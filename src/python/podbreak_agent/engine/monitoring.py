@@ -176,4 +176,4 @@ class EngineEvents(MonitoredEvents, StepEvents):
     def _unwound(self, frame: FrameType, code: CodeType, offset: int, error: BaseException) -> None:
         super()._unwound(frame, code, offset, error)
         if native.get_ident() in self._followed:
-            guard.visit(self._watch.on_leave, frame, False, None)
+            guard.visit(self._watch.on_leave, frame, False, error)

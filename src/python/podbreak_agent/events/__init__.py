@@ -26,7 +26,8 @@ class Watch:
 
     `on_line` gets the place, or None for any other line of a thread that is followed. `on_raise` is called for each
     frame that an exception reaches, and `on_unwind` when it makes a frame end. `on_leave` is called when a frame of a
-    followed thread ends, with whether it returned, and the value if it did.
+    followed thread ends, with whether it returned, and the value if it did. From Python 3.12, the value of one that
+    did not is its exception.
     """
 
     def __init__(
