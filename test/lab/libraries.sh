@@ -10,6 +10,9 @@ PREVIOUS_LIBRARIES=('django==5.*' 'djangorestframework==3.14.*' 'sqlalchemy==1.4
 # What the fixture `orders` uses, beside the web packages that each interpreter has.
 ORDERS_LIBRARIES=(django celery sqlalchemy greenlet requests httpx aiohttp asyncpg 'psycopg[binary]' psycopg2-binary
   sentry-sdk opentelemetry-sdk opentelemetry-instrumentation-{django,flask,fastapi,threading})
+# Two whole applications, for test/applications.
+WAGTAIL_LIBRARIES=('wagtail==8.0.1' 'django==6.1.3' 'django-tasks-db==0.13.0' 'gunicorn==27.0.1')
+PREFECT_LIBRARIES=('prefect==3.9.1')
 
 pip_install() { # VERSION FOLDER ARGUMENT...
   exclusively "python$1" install_python "$1"
@@ -40,6 +43,8 @@ install_set() { # SET
     eventlet3.*) pip_install "${1#eventlet}" "$folder" --compile eventlet 'gunicorn<26' ;;
     datadog) pip_install 3.12 "$folder" --compile ddtrace ;;
     pex) pip_install 3.12 "$folder" --compile pex ;;
+    wagtail) pip_install 3.12 "$folder" --compile "${WAGTAIL_LIBRARIES[@]}" ;;
+    prefect) pip_install 3.12 "$folder" --compile "${PREFECT_LIBRARIES[@]}" ;;
     postgres) conda_install "$folder" postgresql ;;
     *) fail "no set of libraries is named $1" ;;
   esac

@@ -28,12 +28,19 @@ export const onLoopback = (port: number) => over(() => connect(port, "127.0.0.1"
 
 export const onSocket = (path: string) => over(() => connect(path));
 
-export const insideLab = (host: string, port: number) =>
-  over(() => {
-    const [program = "", ...args] = [...INSIDE_LAB, "socat", "-", `TCP:${host}:${port}`];
+export const insideLab = (host: string, port: number) => inNetwork(INSIDE_LAB, host, port);
+
+/** On the loopback of a process that has a network of its own. */
+export const besideProcess = (pid: number, port: number) =>
+  inNetwork(["nsenter", `--net=/proc/${pid}/ns/net`], "127.0.0.1", port);
+
+function inNetwork(prefix: string[], host: string, port: number): Replica {
+  return over(() => {
+    const [program = "", ...args] = [...prefix, "socat", "-", `TCP:${host}:${port}`];
     const { stdin, stdout } = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"] });
     return Duplex.from({ readable: stdout, writable: stdin });
   });
+}
 
 function over(createConnection: () => Duplex): Replica {
   return (path, { body, ...sending } = {}) =>
