@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
@@ -9,6 +9,7 @@ import { REPOSITORY } from "../support/lab.js";
 import { Running } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { type ComposeService, SHOP_BUG, startCompose } from "../support/service.js";
+import { runsProbeCommands, runsProbeTools } from "./installed-probes.js";
 
 /** These use what is committed, not the work tree. */
 describeUnless(composeLack(), "a fresh clone", () => {
@@ -50,13 +51,14 @@ describeUnless(composeLack(), "a fresh clone", () => {
     expect(await run(["docker", "ps", "--all", "--quiet", "--filter=name=podbreak-demo"])).toBe("");
   });
 
-  /** With an empty cache and no pip, so that only the packaged debugpy can work. */
+  /** With an empty cache and no pip, so that only the packaged debugpy and py-spy can work. */
   async function runsTheJob(project: string) {
     const bare = join(project, "bare");
     mkdirSync(bare);
     await run(["ln", "-s", process.execPath, bare]);
+    const env = { ...process.env, PATH: bare, XDG_CACHE_HOME: bare, NO_COLOR: "1" };
     for (const name of ["podbreak", "kubectl-podbreak"]) {
-      const options = { cwd: clone, env: { ...process.env, PATH: bare, XDG_CACHE_HOME: bare } };
+      const options = { cwd: clone, env };
       await using prompt = new Running(
         spawn(join(project, "node_modules/.bin", name), ["attach", service.target, "--plan"], options),
       );
@@ -66,6 +68,10 @@ describeUnless(composeLack(), "a fresh clone", () => {
       prompt.type("quit");
       expect([await prompt.exited, (await reply).status]).toEqual([0, 500]);
     }
+    const installed = { program: join(project, "node_modules/.bin/podbreak"), cwd: join(project, "shop"), env };
+    cpSync(join(clone, "images/shop"), installed.cwd, { recursive: true });
+    await runsProbeCommands(installed, service);
+    await runsProbeTools(installed, service);
   }
 
   function newProject(name: string): string {
@@ -101,11 +107,15 @@ describeUnless(composeLack(), "a fresh clone", () => {
       // @ts-expect-error: a misspelt argument
       const refused = await podbreak.logs({ containr: "api" });
       if (result.ok && !refused.ok) console.log(result.snapshots[0]?.line, refused.error.code);
+      const container = ${JSON.stringify(service.target)};
+      const recorded = await podbreak.record({ container, request: "GET ${SHOP_BUG.path}" });
+      const ran = await podbreak.exec({ container, code: "len(shop.store.ORDERS)" });
+      if (recorded.ok && ran.ok) console.log(recorded.recording?.exceptions[0]?.type, ran.results[0]?.result);
       await podbreak.close();`,
     );
     const flags = `--strict --module nodenext --target es2023 --lib es2023,esnext.disposable --types node --typeRoots ${clone}/node_modules/@types`;
     expect(await inFolder(project, `${clone}/node_modules/.bin/tsc ${flags} use.ts && node use.js`)).toBe(
-      `${SHOP_BUG.line} INVALID_ARGUMENT\n`,
+      `${SHOP_BUG.line} INVALID_ARGUMENT\nZeroDivisionError 8\n`,
     );
   });
 
