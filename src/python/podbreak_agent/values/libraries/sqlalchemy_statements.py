@@ -92,7 +92,7 @@ def _statement(statement: Any) -> View:
         if (clause := attributes.get(f"_{label}_clause")) is not None:
             fields.append((label, _operand(clause)))
     if values := attributes.get("_values"):
-        named = {key if type(key) is str else _name(key): _operand(value) for key, value in dict.items(values)}
+        named = {key if type(key) is str else _name(key): _operand(value) for key, value in values.items()}
         fields.append(("values", named))
     return View(name_of(statement), "", fields)
 
