@@ -36,6 +36,12 @@ export function renderersWith(libraries: Libraries): void {
         });
       });
 
+      it("shows why a form is not valid", () => {
+        expect(seen().shown.invalid).toContain(
+          "{'name': ErrorList('This field is required.'), 'age': ErrorList('Enter a whole number.')}",
+        );
+      });
+
       it("shows a queryset's filter, or its rows", () => {
         expect(seen().shown).toMatchObject({
           pending:

@@ -1,4 +1,5 @@
 import django
+from django import forms
 from django.conf import settings
 
 from watched import complete, message, note_sql, report, show, throw
@@ -97,6 +98,9 @@ unread.user = SimpleLazyObject(load_user)
 form = RequestFactory().post("/login", {"name": "ada", "password": "plain"})
 assert form.POST
 form.user = loaded
+signup = type("Signup", (forms.Form,), {"name": forms.CharField(), "age": forms.IntegerField()})({"age": "old"})
+assert not signup.is_valid()
+show(invalid=signup)
 show(unread=unread, form=form, asgi=AsyncRequestFactory().get("/books", {"page": 2}))
 assert unread.body == b"{}"
 

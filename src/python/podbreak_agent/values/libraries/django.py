@@ -142,6 +142,21 @@ def _validation_error(error: Any) -> View:
     return View(name_of(error), "", [("", attributes.get("error_dict") or attributes["error_list"])])
 
 
+def _error_list(errors: Any) -> View:
+    """It derives from `list`, and yet keeps its items in `data`."""
+    items = stored(errors)["data"]
+    return View(name_of(errors), "", [("", _message_of(each)) for each in items], lambda: [("data", items)])
+
+
+def _message_of(error: object) -> object:
+    """Untranslated. One with parameters stays whole, since its text alone has only their names."""
+    attributes = stored(error)
+    if not base_named(error, "django", "ValidationError") or "message" not in attributes or attributes.get("params"):
+        return error
+    message = attributes["message"]
+    return _lazy_string(message).fields[0][1] if base_named(message, "django", "Promise") else message
+
+
 RENDERERS: Renderers = {
     "Model": _model,
     "QuerySet": _queryset,
@@ -152,5 +167,6 @@ RENDERERS: Renderers = {
     "LazyObject": _lazy_object,
     "Promise": _lazy_string,
     "BaseForm": _form,
+    "ErrorList": _error_list,
     "ValidationError": _validation_error,
 }
