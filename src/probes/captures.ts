@@ -7,6 +7,8 @@ import type { Capture, Evaluation, Exception, Frame, Place, Variable } from "./s
 
 const SOURCE_LINES_AROUND = 3;
 export const MAX_SHOWN_FRAMES = 20;
+/** For an exception that has passed none of the application's frames, since one frame seldom says whose it is. */
+const SHOWN_LIBRARY_FRAMES = 8;
 const REPEATED_CHARS = 200;
 
 export interface Numbering {
@@ -48,6 +50,8 @@ export async function localCapture(
 
   const shown: Frame[] = [];
   const server = serverIndex(raw.frames);
+  const isOwnAtWork = raw.frames.some(({ library }, index) => !library && (server < 0 || index < server));
+  const listedUntil = raw.exceptions.length > 0 && !isOwnAtWork ? SHOWN_LIBRARY_FRAMES : 0;
   for (const [index, frame] of frames.entries()) {
     const above = shown.at(-1);
     const { library, locals } = raw.frames[index] ?? {};
@@ -55,6 +59,7 @@ export async function localCapture(
     if (index === raw.focus) shown.push({ ...frame, ...localsOf(raw.locals, shortened) });
     else if (!library && shown.length < MAX_SHOWN_FRAMES)
       shown.push({ ...frame, ...(locals && !isLauncher && localsOf(locals)) });
+    else if (index > raw.focus && index < listedUntil) shown.push({ ...frame });
     else if (above) above.folded = (above.folded ?? 0) + 1;
   }
   const text = await debuggee.sources.text(focus.file).catch(() => undefined);

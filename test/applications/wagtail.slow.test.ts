@@ -89,6 +89,17 @@ describeUnless(applicationLack, "Wagtail", () => {
     expect(shown).toMatch(/search_query += '"'/);
   });
 
+  it("has Wagtail's view in the stack of a failure that passes none of the site's code", async () => {
+    const shown = await app.during(["snapshot", app.target, "--status", "5xx", "--source", "site"], copyPage);
+    expect(shown).toMatch(new RegExp(`^  post +/libraries/site-packages/${failing().text}`, "m"));
+  });
+
+  it("has the errors of a form that was refused", async () => {
+    const watch = ["snapshot", app.target, "--at", "views.pages.edit.EditView.form_invalid"];
+    const shown = await app.during(watch, () => post("/admin/pages/3/edit/", "title=&slug=home"));
+    expect(shown).toContain("'title': ErrorList('This field is required.')");
+  });
+
   it("has the reason for a 400 of its REST API", async () => {
     const { probe_id } = await app.ask("snapshot", { status: "400", wait: false });
     await get("/admin/api/main/pages/?limit=many");
