@@ -5,7 +5,7 @@ const UNSAFE = /[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu;
 
 /** A copy in which no text can drive the terminal. What a container says is not trusted. */
 export function printable<T>(value: T): T {
-  const clean = (text: string) => stripVTControlCharacters(text).replace(UNSAFE, "\uFFFD");
+  const clean = (text: string) => stripVTControlCharacters(text).replaceAll("\r\n", "\n").replace(UNSAFE, "\uFFFD");
   return JSON.parse(
     JSON.stringify(value, (_, each) => {
       if (typeof each === "string") return clean(each);
