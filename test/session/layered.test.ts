@@ -39,6 +39,20 @@ for (const { version, lack, path } of [python("3.11", WEB_MODULES), python("3.12
       expect(findings).not.toContain("AttributeError");
     });
 
+    it("is not stopped at a lookup by `continue` in its recording", async () => {
+      const { stdout } = await podbreak(["record", ...about(service), "--request", "/lookups"]);
+      const saved = /podbreak view (\S+)$/m.exec(stdout)?.[1] ?? "";
+      expect((await podbreak(["view", saved], { input: "continue\n" })).stdout).toMatch(
+        /in rate_of\n(.*\n){1,5}KeyError: 'fr'/,
+      );
+    });
+
+    it("has a body of several lines shown as those lines", async () => {
+      const request = ["--request", "GET /lookups", "-d", "one\r\ntwo"];
+      const { stdout } = await podbreak(["snapshot", ...about(service), "--at", "rate_of", ...request]);
+      expect(stdout).toContain("  one\n  two\n");
+    });
+
     it("has the time of a `with` block at its slow line, and not at the `yield` that it runs in", async () => {
       const { slowest } = (await ask("record", { request: "/slow" })).recording;
       expect(slowest[0]).toMatchObject(place("slow"));

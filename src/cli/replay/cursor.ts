@@ -1,4 +1,5 @@
 import { PodbreakError } from "../../errors.js";
+import { withOutcomes } from "../../recording/outcomes.js";
 import { captureAt, sourceAround } from "../../recording/questions.js";
 import type { Direction, Moment, Replay, Stride } from "../../recording/replay.js";
 import { plural } from "../../spelling.js";
@@ -27,13 +28,16 @@ export class Cursor {
     return step ? this.go(step) : `This is the ${direction > 0 ? "end" : "start"} of the recording.`;
   }
 
-  /** Runs to a breakpoint or an exception, or else to that end of the recording. */
+  /** Runs to a breakpoint or an exception that is not routine, or else to that end of the recording. */
   run(direction: Direction): string {
+    const routine = new Set(
+      withOutcomes(this.replay).flatMap(({ outcome, step }) => (outcome === "routine" ? step : [])),
+    );
     const found = this.replay.seek(this.step, direction, (step) => {
       const { file, line } = this.replay.moment(step);
       const isAtBreakpoint =
         !this.replay.step(step).kind && this.breakpoints.some((each) => each.file === file && each.line === line);
-      return isAtBreakpoint || this.replay.raisesAt(step);
+      return isAtBreakpoint || (this.replay.raisesAt(step) && !routine.has(step));
     });
     if (found) return this.go(found);
     return `${this.go(direction > 0 ? this.replay.length : 1)}\nThis is the ${direction > 0 ? "end" : "start"} of the recording.`;
