@@ -1,9 +1,10 @@
 import { agentBundle } from "../agent/bundle.js";
 import type { AgentMethod } from "../agent/protocol.js";
 import { hasCode, type PodbreakError, toPodbreakError } from "../errors.js";
+import { mention } from "../hints.js";
 import { chooseWorkers, type Inspection, inspect, startInspection } from "../inspect/inspection.js";
 import type { Inspections } from "../inspect/inspections.js";
-import { childrenOf } from "../inspect/processes/children.js";
+import { childrenOf, unrelatedTo } from "../inspect/processes/children.js";
 import { keyOf, type Process } from "../inspect/processes/process.js";
 import type { Instance } from "../runtime/instance.js";
 import { settleEach } from "../waiting.js";
@@ -80,7 +81,12 @@ export class Replica {
   get blindSpots(): string[] {
     const { processes, instance } = this.inspection;
     const hasUnwatched = !this.children && this.debuggees.some(({ pid }) => childrenOf(pid, processes).length > 0);
-    return hasUnwatched ? [`The child processes of ${instance.name} are not watched.`] : this.waysIn.tally.blindSpots;
+    const others = this.options.pid === undefined ? unrelatedTo(processes).map(({ pid }) => pid) : [];
+    const elsewhere = `Other Python processes of ${instance.name} are not watched: ${others.join(", ")}. Name one with ${mention.argument("pid")}.`;
+    return [
+      ...(hasUnwatched ? [`The child processes of ${instance.name} are not watched.`] : this.waysIn.tally.blindSpots),
+      ...(others.length > 0 ? [elsewhere] : []),
+    ];
   }
 
   /** Attaches to the workers that are there now, and to their children. Throws if there is no worker. */

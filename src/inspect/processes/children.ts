@@ -9,5 +9,16 @@ export function childrenOf(worker: number, processes: readonly Process[]): Proce
     processes.filter(({ pid, ppid, role }) => ppid === parent && pid !== parent && role !== "worker");
   const found = below(worker);
   for (const { pid } of found) found.push(...below(pid));
-  return found.filter(({ isPython, argv }) => isPython && !RUNS_NO_JOB.test(argv.join(" ")));
+  return found.filter(runsJobs);
+}
+
+/** The Python processes that belong to no server and no worker, such as a job runner that was exec'd in later. */
+export function unrelatedTo(processes: readonly Process[]): Process[] {
+  const children = processes.flatMap(({ pid, role }) => (role === "worker" ? childrenOf(pid, processes) : []));
+  const others = processes.filter((each) => each.role === "helper" && !each.server && !children.includes(each));
+  return others.filter(runsJobs);
+}
+
+function runsJobs({ isPython, argv }: Process): boolean {
+  return isPython && !RUNS_NO_JOB.test(argv.join(" "));
 }
