@@ -9,7 +9,7 @@ const SIBLING_WAIT_S = 3;
 /** What the first worker of each family compiled. It lasts as long as the container's relay. */
 const compiled = new WeakMap<Relay, Map<string, Promise<string | null>>>();
 
-/** The last call has been sent. An agent answers in order, so the next can follow before this one's answer. */
+/** debugpy's code has been sent. An agent answers in order, so calls that need it can follow before it is `loaded`. */
 interface Supply {
   loaded: Promise<unknown>;
 }

@@ -13,7 +13,7 @@ export interface RelayHost extends Pick<Instance, "name" | "execsOutside" | "hel
 
 /** The reports after which the bootstrap may load the relay, as `cgroups.is_enough` reads them. */
 export function enoughRoom(place: RelayHost, stream: ExecStream): string {
-  const lineFor = (limit: Limit) => [NEEDS[limit].amount * NEEDS[limit].size, ...wordsThatDo(limit, place, stream)];
+  const lineFor = (limit: Limit) => [NEEDS[limit].amount * NEEDS[limit].size, ...acceptedWords(limit, place, stream)];
   return (["memory", "pids"] as const).map((limit) => lineFor(limit).join(" ")).join("\n");
 }
 
@@ -33,13 +33,14 @@ export function requireRoomToLoad(line: string, place: RelayHost, stream: ExecSt
     };
     if (/\d/.test(free)) {
       requireRoomForRelay(Number(free), check);
-    } else if (!wordsThatDo(limit, place, stream).includes(free)) {
+    } else if (!acceptedWords(limit, place, stream).includes(free)) {
       throw roomUnknown(check, "its cgroup files do not show that", "Let the container read its own /sys/fs/cgroup");
     }
   }
 }
 
-function wordsThatDo(limit: Limit, { limits }: RelayHost, { roomFound }: ExecStream): string[] {
+/** Which of the reports that are no number, `unlimited` and `unknown`, are safe to go on after. */
+function acceptedWords(limit: Limit, { limits }: RelayHost, { roomFound }: ExecStream): string[] {
   if (!limits.includes(limit) || roomFound?.includes(limit)) return ["unlimited", "unknown"];
   // A sandbox, or a limit on the pod alone, can show no memory limit where there is one.
   return limit === "memory" ? [] : ["unlimited"];

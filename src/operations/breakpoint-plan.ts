@@ -54,6 +54,7 @@ export const breakpointPlan = operation({
   },
 });
 
+/** With `entersAll` it also starts a relay in the other replicas, for a command that will attach to them. */
 async function plan(input: z.infer<typeof Input>, call: Call, inspections: Inspections, entersAll: boolean) {
   const only = endpointFrom(input.only);
   const checkout = checkoutOf(input, call);

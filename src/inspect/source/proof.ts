@@ -30,7 +30,11 @@ export function count(pairs: readonly FilePair[], verdict: FilePair["verdict"]):
   return pairs.filter((pair) => pair.verdict === verdict).length;
 }
 
-/** Keeps the candidates that file contents confirm. It takes two round trips, and a third if most files differ. */
+/**
+ * Keeps the candidates that file contents confirm. It compares a few files of each, and then all the files of those
+ * that had any. That takes up to two round trips, and one more if most files differ. `observed` are the candidates that
+ * running files or mounts point to.
+ */
 export async function prove(
   candidates: readonly Candidate[],
   observed: readonly Candidate[],
@@ -39,7 +43,7 @@ export async function prove(
 ): Promise<Proof[]> {
   const compare = createComparer(checkout, container);
   const filesOf = ({ local_root }: Mapping) => filesBelow(checkout, local_root).slice(0, MAX_FILES);
-  // One that was observed has a file there, and so gets the second comparison. Asking now can save that its round trip.
+  // These nearly always reach the second comparison. Asking for their files now often saves it a round trip.
   const ahead = observed
     .toSorted((a, b) => b.samples.length - a.samples.length)
     .slice(0, MAX_CANDIDATES)

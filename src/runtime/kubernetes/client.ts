@@ -17,7 +17,10 @@ export interface KubernetesOptions extends ClusterChoice {
   patienceS?: number;
 }
 
-/** With the first connection, enough for the logs and execs of three replicas. More open their own connections, two round trips later. */
+/**
+ * How many connections are opened while a target is looked up. With the lookup's own, they serve the log and the exec
+ * of three replicas. A further stream opens its own, which takes two more round trips.
+ */
 const EXPECTED_STREAMS = 5;
 
 /** Reads nothing until its first call, so that a bad kubeconfig fails that call. */

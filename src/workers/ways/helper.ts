@@ -63,7 +63,7 @@ export const helper: WayIn = {
       requireConsent();
       return helperRelay(signal);
     };
-    /** It waits, since a helper may take longer to start than an agent may take to answer. */
+    /** Waits until the agent is in, since a helper may take longer to start than an agent may take to answer. */
     const connect: Connect = async (own, injection, signal) => {
       const inject = (what: RelayParams<"inject">) =>
         tracer(signal)

@@ -15,7 +15,7 @@ const BORROW_S = 4;
 /** How long the injected thread may wait for the GIL. */
 const CALL_BACK_S = 4;
 
-/** The agent is called as soon as this resolves, and its time to answer runs from then. */
+/** Begins the injection, and gives the channel to the agent. Its time to answer runs from when this resolves. */
 export type Connect = (relay: Relay, injection: Injection, signal: AbortSignal) => Promise<Joining>;
 
 /** The workers of one inspection run the same code, so they share the first one's source map. */

@@ -24,7 +24,7 @@ export const startUp: WayIn = {
     /** Children connect only once a worker has been attached, and are mapped as that one is. */
     let first: Debuggee | undefined;
 
-    function open({ hello }: Greeted, signal: AbortSignal): Promise<StartupSocket> {
+    function openSocket({ hello }: Greeted, signal: AbortSignal): Promise<StartupSocket> {
       const { relay, instance } = inspection();
       const details = () => {
         if (!first) throw new Error("A child came before any worker was attached.");
@@ -37,7 +37,7 @@ export const startUp: WayIn = {
     }
 
     return {
-      onGreeting: open,
+      onGreeting: openSocket,
       predict: async (pid) => socket?.arrivalOf(pid) !== undefined,
       enter: async (pid) => socket?.arrivalOf(pid),
 
@@ -45,7 +45,7 @@ export const startUp: WayIn = {
         if (!debuggee.backend.can("follow_children")) return;
         first ??= debuggee;
         try {
-          socket = await open(debuggee, signal);
+          socket = await openSocket(debuggee, signal);
           await socket.followChildrenOf(debuggee, signal);
         } catch (error) {
           signal.throwIfAborted();
