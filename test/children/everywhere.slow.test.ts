@@ -1,9 +1,9 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { MAX_CHILDREN } from "../../src/workers/child-tally.js";
 import { dockerLack } from "../support/docker.js";
+import { copyOfFolder } from "../support/folders.js";
 import { clusterLack } from "../support/kubernetes.js";
 import { Mcp } from "../support/mcp.js";
 import { anyPython, everyPython, WEB_MODULES } from "../support/pythons.js";
@@ -78,9 +78,7 @@ describeUnless(lack, "children", () => {
   });
 
   it("are shown at the lines that they run while their worker has a patch", async () => {
-    const source = mkdtempSync(join(tmpdir(), "podbreak-jobs-"));
-    onTestFinished(() => rmSync(source, { recursive: true }));
-    cpSync(JOBS.folder, source, { recursive: true });
+    const source = copyOfFolder(JOBS.folder);
     await using service = await startLocal({ app: JOBS, python });
     await using mcp = await Mcp.start(["--source", source]);
     const file = join(source, "jobs.py");

@@ -1,10 +1,8 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { docker, dockerLack } from "../support/docker.js";
+import { suiteFolder } from "../support/folders.js";
 import { Mcp } from "../support/mcp.js";
 import { about, podbreak, podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -53,8 +51,7 @@ describe("a bad command line", () => {
 });
 
 describe("no engine", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
-  afterAll(() => rmSync(folder, { recursive: true }));
+  const folder = suiteFolder();
 
   it("is reported with the endpoint that was tried", async () => {
     const env = { DOCKER_HOST: `unix://${folder}/missing.sock` };

@@ -1,17 +1,17 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { dockerClient } from "../../src/runtime/docker/client.js";
 import { run } from "../support/command.js";
 import { composeCommand, composeLack, image } from "../support/docker.js";
+import { suiteFolder } from "../support/folders.js";
 import { podbreak, podbreakJson, type RunOptions, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { uniqueName } from "../support/services/shape.js";
 import { IDLE, write } from "./writer.js";
 
 describeUnless(composeLack(), "two Compose projects with a service of one name", () => {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "podbreak-compose-")));
+  const root = suiteFolder();
   const [service, pair, single] = [uniqueName(), uniqueName(), uniqueName()];
   const [first, second] = [`${pair}-${service}-1`, `${pair}-${service}-2`];
   const compose = (project: string, ...args: string[]) =>
@@ -28,10 +28,7 @@ describeUnless(composeLack(), "two Compose projects with a service of one name",
     }
     await write(`${single}-${service}-1`, "alone\n");
   });
-  afterAll(async () => {
-    await Promise.all([pair, single].map((project) => compose(project, "down", "--timeout", "0")));
-    rmSync(root, { recursive: true });
-  });
+  afterAll(() => Promise.all([pair, single].map((project) => compose(project, "down", "--timeout", "0"))));
 
   it("are told apart by the working directory, COMPOSE_PROJECT_NAME or the target", async () => {
     const inPair = join(root, pair);

@@ -1,15 +1,15 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
+import { suiteFolder } from "../support/folders.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { ENGINE, forwardEngine, socketLack } from "./forwarder.js";
 import { IDLE, runContainer } from "./writer.js";
 
 describeUnless(socketLack, "finding the Docker engine", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-endpoints-"));
+  const folder = suiteFolder();
   const nowhere = `unix://${folder}/nothing.sock`;
   const clean = { DOCKER_CONFIG: folder, DOCKER_HOST: "", DOCKER_CONTEXT: "", DOCKER_TLS_VERIFY: "" };
   const context = (...args: string[]) => run(["docker", "context", ...args], { env: clean });
@@ -38,10 +38,7 @@ describeUnless(socketLack, "finding the Docker engine", () => {
     await context("create", "dead", "--docker", `host=${nowhere}`);
     await context("use", "live");
   });
-  afterAll(async () => {
-    await container?.[Symbol.asyncDispose]();
-    rmSync(folder, { recursive: true });
-  });
+  afterAll(() => container?.[Symbol.asyncDispose]());
 
   it("uses the current context", async () => {
     expect(await describeWith({})).toMatchObject(REACHED);

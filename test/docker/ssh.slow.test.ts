@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { expectDebuggable } from "../platforms/debugging.js";
 import { run } from "../support/command.js";
+import { suiteFolder } from "../support/folders.js";
 import { Mcp } from "../support/mcp.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -18,7 +18,7 @@ const SSHD = which("sshd");
 const IS_ROOT = process.getuid?.() === 0;
 
 describeUnless(socketLack ?? (SSHD ? undefined : "sshd is not installed"), "a Docker engine behind ssh", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-ssh-"));
+  const folder = suiteFolder();
   const file = (name: string, ...lines: string[]) =>
     writeFileSync(join(folder, name), `${lines.join("\n")}\n`, { mode: 0o700 });
   const through = (host: string) => ({ DOCKER_HOST: `ssh://${host}`, PATH: `${folder}:${process.env.PATH}` });
@@ -66,7 +66,6 @@ describeUnless(socketLack ?? (SSHD ? undefined : "sshd is not installed"), "a Do
   });
   afterAll(() => {
     sshd?.kill();
-    rmSync(folder, { recursive: true });
   });
 
   it("is debugged by the name that ssh's configuration gives it", async () => {

@@ -1,7 +1,7 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { suiteFolder } from "../support/folders.js";
 import { REPOSITORY } from "../support/lab.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
@@ -15,7 +15,7 @@ const line = lineOf(file, "# mark: sync");
 const SKILL = join(REPOSITORY, "skills/podbreak");
 
 describeUnless(python.lack, "what agents are given", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-test-"));
+  const folder = suiteFolder();
   let service: LocalService;
   let mcp: Mcp;
   let port: number;
@@ -35,7 +35,6 @@ describeUnless(python.lack, "what agents are given", () => {
   afterAll(async () => {
     await mcp?.close();
     await service?.stop();
-    rmSync(folder, { recursive: true });
   });
 
   /** Calls a tool, and checks that the result has these fields. */

@@ -1,10 +1,10 @@
-import { lstatSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { lstatSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { launchConfiguration } from "../../src/editor/launch-configuration.js";
 import { mergeLaunch, writeLaunchFile } from "../../src/editor/launch-file.js";
+import { testFolder } from "../support/folders.js";
 
 const ours = launchConfiguration("compose/api", "127.0.0.1", 5678);
 const merge = (text: string, configuration = ours) => mergeLaunch(text, configuration, "launch.json");
@@ -17,8 +17,7 @@ function parsed(text: string) {
 }
 
 function workspace() {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = testFolder();
   return { folder, file: join(folder, ".vscode", "launch.json") };
 }
 

@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { suiteFolder } from "../support/folders.js";
 import { Mcp } from "../support/mcp.js";
 import { start } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
@@ -15,7 +15,7 @@ import { TestEditor } from "./client.js";
 const python = anyPython();
 
 describeUnless(python.lack, "opening the endpoint", () => {
-  const checkout = realpathSync(mkdtempSync(join(tmpdir(), "podbreak-test-")));
+  const checkout = suiteFolder();
   const file = join(checkout, "routes.py");
   let service: LocalService;
 
@@ -23,10 +23,7 @@ describeUnless(python.lack, "opening the endpoint", () => {
     writeFileSync(file, `# added\n# since the build\n${readFileSync(join(APPS.stdlib.folder, "routes.py"))}`);
     service = await startLocal({ app: APPS.stdlib, python: python.path });
   });
-  afterAll(async () => {
-    await service?.stop();
-    rmSync(checkout, { recursive: true });
-  });
+  afterAll(() => service?.stop());
 
   it("attach --listen moves off a taken port, writes launch.json, and serves with no input until Ctrl-C", async () => {
     const squatter = createServer().listen(0, "127.0.0.1").unref();

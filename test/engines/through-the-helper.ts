@@ -1,7 +1,7 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { copyOfFolder, testFolder } from "../support/folders.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { podbreak, start } from "../support/podbreak.js";
 import { lineOf, type Service } from "../support/service.js";
@@ -77,14 +77,13 @@ export function doesEverythingElse(engine: () => GuestEngine, service: () => Ser
   });
 
   it("has a request recorded", async () => {
-    const folder = temporaryFolder();
+    const folder = testFolder();
     await ask("record", "--request", "GET /sync/21", "--save", join(folder, "request.json"));
     expect(readFileSync(join(folder, "request.json"), "utf8")).toContain("sync-21");
   });
 
   it("is patched until podbreak ends", async () => {
-    const checkout = temporaryFolder();
-    cpSync(APP.folder, checkout, { recursive: true });
+    const checkout = copyOfFolder(APP.folder);
     writeFileSync(join(checkout, "routes.py"), readFileSync(file, "utf8").replace("number * 2", "number * 3"));
     const result = async () => JSON.parse((await service().get("/sync/5")).body).result;
     await using patch = await start(["patch", service().target], { cwd: checkout, env: engine().env });
@@ -119,10 +118,4 @@ export function doesEverythingElse(engine: () => GuestEngine, service: () => Ser
     const { functions } = await ask("profile", "--idle", "--duration", "5");
     expect(functions).toContainEqual(expect.objectContaining({ function: "sleep" }));
   });
-}
-
-function temporaryFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-engines-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
 }

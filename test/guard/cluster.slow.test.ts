@@ -1,5 +1,5 @@
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { machine, tmpdir } from "node:os";
+import { cpSync } from "node:fs";
+import { machine } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -10,6 +10,7 @@ import { findPySpy } from "../../src/outside/py-spy/find.js";
 import { writeCopy } from "../../src/package-files.js";
 import { run } from "../support/command.js";
 import { docker, image } from "../support/docker.js";
+import { testFolder } from "../support/folders.js";
 import { clusterLack, manifest, type Namespace, onNode } from "../support/kubernetes.js";
 import { REPOSITORY } from "../support/lab.js";
 import { type Answer, localsOf } from "../support/mcp.js";
@@ -28,8 +29,7 @@ async function build(dockerfile: string, folder: string): Promise<string> {
 
 /** The shipped Dockerfile, with the shop's checkout added. The lab pulls no image, so the base gets this Node. */
 async function podbreakImage(): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-image-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = testFolder();
   const [node, context] = [join(folder, "node"), join(folder, "context")];
   cpSync(process.execPath, join(node, "usr/local/bin/node"), { dereference: true });
   for (const library of (await run(["ldd", process.execPath])).match(/\/\S+\/lib(stdc\+\+|atomic)\S+/g) ?? []) {

@@ -1,12 +1,12 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { type IncomingMessage, request } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema, type ElicitResult } from "@modelcontextprotocol/sdk/types.js";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { MAX_CLIENTS, MAX_REQUEST_BYTES } from "../../src/mcp/http/clients.js";
+import { suiteFolder, testFolder } from "../support/folders.js";
 import type { Answer } from "../support/mcp.js";
 import { podbreak, type Running, start } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
@@ -44,7 +44,7 @@ async function connect({ url, authorization }: Served, answer?: () => ElicitResu
 }
 
 describe("MCP over HTTP", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-http-"));
+  const folder = suiteFolder();
   let served: Served;
   beforeAll(async () => {
     writeFileSync(join(folder, "policy.yaml"), "tools: {debugpy_threads: approve}");
@@ -53,7 +53,6 @@ describe("MCP over HTTP", () => {
   afterAll(async () => {
     served.running.child.kill("SIGTERM");
     await served.running.exited;
-    rmSync(folder, { recursive: true });
   });
 
   function post(headers: Record<string, string>, body = INITIALIZE): Promise<IncomingMessage> {
@@ -121,8 +120,7 @@ const python = anyPython();
 describeUnless(python.lack, "a debug session over HTTP", () => {
   it("outlives its client, reports progress, lets a wait be cancelled, and expires when idle", async () => {
     await using service = await startLocal({ app: APPS.stdlib, python: python.path });
-    const folder = mkdtempSync(join(tmpdir(), "podbreak-http-"));
-    const audit = join(folder, "audit.jsonl");
+    const audit = join(testFolder(), "audit.jsonl");
     const served = await serve("--source", service.source, "--idle-timeout", "4", "--audit-log", audit);
     await using _ = served.running;
     await using second = await connect(served);
@@ -144,6 +142,5 @@ describeUnless(python.lack, "a debug session over HTTP", () => {
     await vi.waitFor(async () => expect(await isAttached()).toBe(false), { timeout: 60_000, interval: 500 });
     expect((await second.call("threads")).error.message).toContain("ended after 4 s without a call");
     expect((await service.get("/sync/1")).status).toBe(200);
-    rmSync(folder, { recursive: true });
   });
 });

@@ -1,7 +1,7 @@
-import { mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import * as z from "zod";
 import { listTools } from "../../src/mcp/tools.js";
@@ -13,12 +13,12 @@ import { readPolicy } from "../../src/toolkit/policy/file.js";
 import { Gate } from "../../src/toolkit/policy/gate.js";
 import { type CallOptions, Toolkit } from "../../src/toolkit/toolkit.js";
 import { docker, dockerLack, image } from "../support/docker.js";
+import { suiteFolder, testFolder } from "../support/folders.js";
 import { REPOSITORY } from "../support/lab.js";
 import { describeUnless } from "../support/requirements.js";
 import { uniqueName } from "../support/services/shape.js";
 
-const folder = mkdtempSync(join(tmpdir(), "podbreak-policy-"));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = suiteFolder();
 
 const NAMES = [...new Set([...TOOLS.map(({ name }) => name), "dap_request", "probe"])];
 const tool = (name: string) => TOOLS.find((each) => each.name === name) as Operation;
@@ -270,7 +270,7 @@ describe("the audit log", () => {
   });
 
   it("stops calls once it cannot be written", async () => {
-    const logs = mkdtempSync(join(folder, "logs-"));
+    const logs = testFolder();
     const toolkit = new Toolkit({ source: folder }, { audit: new AuditLog(join(logs, "audit.jsonl")) });
     rmSync(logs, { recursive: true });
     expect(await outcome(toolkit, probe)).toMatch(/^FORBIDDEN: The audit log cannot be written/);

@@ -1,9 +1,9 @@
-import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { appendFileSync, cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { TestEditor } from "../editor/client.js";
 import { dockerLack } from "../support/docker.js";
+import { suiteFolder } from "../support/folders.js";
 import { REPOSITORY } from "../support/lab.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { about, podbreak, podbreakJson, start } from "../support/podbreak.js";
@@ -12,17 +12,14 @@ import { type ContainerService, startContainer } from "../support/service.js";
 import { at, CARELESS, MARKER, ROUTES } from "./careless.js";
 
 describeUnless(dockerLack, "a service that is careless with secrets", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-secrets-"));
+  const folder = suiteFolder();
   const LOGIN = `/login?token=query-${MARKER}`;
   let service: ContainerService;
   beforeAll(async () => {
     service = await startContainer(CARELESS);
     await service.get(LOGIN);
   });
-  afterAll(async () => {
-    await service?.stop();
-    rmSync(folder, { recursive: true });
-  });
+  afterAll(() => service?.stop());
   const isInjected = async () => JSON.parse((await service.get("/state")).body).injected;
 
   it("is not injected by any tool that --allow read lists, and the others are refused by name", async () => {

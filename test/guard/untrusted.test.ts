@@ -1,5 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { bundle, pythonSource } from "../../src/link/python.js";
@@ -7,6 +6,7 @@ import { startRelay } from "../../src/link/start.js";
 import { LARGE_REPLY_BYTES } from "../../src/mcp/reply.js";
 import { parseTarget } from "../../src/runtime/target.js";
 import { docker, dockerLack } from "../support/docker.js";
+import { suiteFolder } from "../support/folders.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { podbreak } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -29,7 +29,7 @@ for name in set(names):
 print(answers, end="")`;
 
 describeUnless(dockerLack, "a container that is not trusted", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-untrusted-"));
+  const folder = suiteFolder();
   const [checkout, outside] = [join(folder, "checkout"), join(folder, "outside.py")];
   let service: ContainerService;
   let mcp: Mcp;
@@ -43,7 +43,6 @@ describeUnless(dockerLack, "a container that is not trusted", () => {
   afterAll(async () => {
     await mcp?.close();
     await service?.stop();
-    rmSync(folder, { recursive: true });
   });
 
   it("cannot have a file outside the checkout read, by a traceback or by a frame", async () => {

@@ -1,8 +1,8 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { dockerLack } from "../support/docker.js";
+import { testFolder } from "../support/folders.js";
 import { about, podbreak, podbreakJson } from "../support/podbreak.js";
 import { anyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
@@ -59,8 +59,7 @@ describeUnless(python.lack, "stacks", () => {
 
 describeUnless(python.lack, "profile", () => {
   it("counts waiting only when asked, leaves out threads at rest, and writes both kinds of file", async () => {
-    const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const folder = testFolder();
     await using scene = await local();
     const sampled = (name: string, idle: boolean) =>
       scene.under(Array(4).fill("/fetch"), "profile", { duration_s: 2, idle, save: join(folder, name) });

@@ -1,18 +1,9 @@
-import {
-  copyFileSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
+import { suiteFolder } from "../support/folders.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
@@ -22,7 +13,7 @@ import { FOLDER, PLANTED } from "./incidents.js";
 const python = anyPython();
 
 describeUnless(coreLack ?? python.lack, "a core file", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
+  const folder = suiteFolder();
   const read = (...args: string[]) => podbreakJson(["stacks", "--source", FOLDER, "--core", ...args]);
   let core: string;
 
@@ -36,7 +27,6 @@ describeUnless(coreLack ?? python.lack, "a core file", () => {
     await buildExtension(folder);
     core = await crash("python", `${python.path} -B ${FOLDER}/crash.py`);
   });
-  afterAll(() => rmSync(folder, { recursive: true }));
 
   it("of a segfault in an extension has the C and Python frames, with masked locals", async () => {
     expectCrash(await read(core));

@@ -1,9 +1,9 @@
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { chmodSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { run } from "../support/command.js";
 import { docker, dockerLack, type ImageKind } from "../support/docker.js";
+import { testFolder } from "../support/folders.js";
 import { clusterLack } from "../support/kubernetes.js";
 import type { Answer } from "../support/mcp.js";
 import { about, podbreakJson, start } from "../support/podbreak.js";
@@ -138,8 +138,7 @@ print(json.dumps({"states": [row.rpartition(") ")[2][0] for row in rows], "sampl
 
 describeUnless(dockerLack ?? coreLack, "the core file of a container", () => {
   it.each(IMAGES)("of %s is read with the image's files, and refused without them", async (image) => {
-    const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const folder = testFolder();
     const [cores, root] = ["cores", "image"].map((name) => join(folder, name)) as [string, string];
     for (const each of [cores, root]) mkdirSync(each);
     chmodSync(cores, 0o777);

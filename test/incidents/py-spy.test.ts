@@ -1,16 +1,14 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterEach, expect, it, onTestFinished, vi } from "vitest";
+import { afterEach, expect, it, vi } from "vitest";
 import { findPySpy, MACHINES } from "../../src/outside/py-spy/find.js";
 import { parseFolded } from "../../src/outside/py-spy/sample.js";
 import { writeCopy } from "../../src/package-files.js";
+import { testFolder } from "../support/folders.js";
 
 afterEach(() => void vi.unstubAllEnvs());
 
 it.each(MACHINES)("py-spy for %s is downloaded with its licence, and a changed copy is never used", async (machine) => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = testFolder();
   const find = () => findPySpy(machine, undefined, join(folder, "nowhere"));
   vi.stubEnv("XDG_CACHE_HOME", folder);
   const { origin, copy, program } = await find();

@@ -1,8 +1,8 @@
-import { mkdtemp, readFile, realpath, rm, symlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile, realpath, symlink } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
+import { testFolder } from "../support/folders.js";
 import { clusterLack, eventually, shippedRole, TEST_KUBECONFIG } from "../support/kubernetes.js";
 import { REPOSITORY } from "../support/lab.js";
 import { about, executable, podbreakJson, start } from "../support/podbreak.js";
@@ -33,8 +33,7 @@ describeUnless(clusterLack, "the command line on a cluster", () => {
   });
 
   it("works as a kubectl plugin", async () => {
-    const folder = await mkdtemp(join(tmpdir(), "podbreak-test-"));
-    onTestFinished(() => rm(folder, { recursive: true }));
+    const folder = testFolder();
     await symlink(await executable(), join(folder, "kubectl-podbreak"));
     const env = { PATH: `${folder}${delimiter}${process.env.PATH}` };
     const output = await run(["kubectl", "podbreak", "snapshot", ...about(shop), "--replay"], { env });

@@ -1,16 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterAll } from "vitest";
 import { linesOf, run } from "../support/command.js";
+import { suiteFolder } from "../support/folders.js";
 
 export const V1 = "client.authentication.k8s.io/v1";
 
 /** A folder for what a user has on their machine: kubeconfigs, certificates and credential plugins. */
 export function workstation() {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-test-"));
-  afterAll(() => rmSync(folder, { recursive: true }));
+  const folder = suiteFolder();
 
   function file(content: string | Buffer, name: string = randomUUID()): string {
     const path = join(folder, name);

@@ -1,6 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import { cp, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll } from "vitest";
 import { type Answer, Mcp } from "../support/mcp.js";
@@ -27,13 +25,6 @@ export function sharedServer(source: string): { mcp: Mcp } {
   afterEach(() => server.mcp.attempt("session_stop"));
   afterAll(() => server.mcp.close());
   return server;
-}
-
-/** A copy of a samples folder that a test may change. */
-export async function scratch(path: string) {
-  const folder = await mkdtemp(join(tmpdir(), "podbreak-test-"));
-  await cp(sample(path), folder, { recursive: true });
-  return { folder, [Symbol.asyncDispose]: () => rm(folder, { recursive: true, force: true }) };
 }
 
 export function isAlive(pid: number): boolean {

@@ -3,11 +3,12 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
+import { copyOfFolder } from "../support/folders.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { podbreak, podbreakJson } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { at, isAlive, mark, printed, sample, scratch, sharedServer } from "./launching.js";
+import { at, isAlive, mark, printed, sample, sharedServer } from "./launching.js";
 
 const { path: python_bin, lack } = anyPython();
 const PROGRAMS = sample("programs");
@@ -22,16 +23,16 @@ describeUnless(lack, "a launched program", () => {
     [{ module: "mirror" }, ["-m", "mirror"]],
     [{ code: "import mirror" }, ["-c", "import mirror"]],
   ])("sees exactly what it sees without podbreak: %o", async (program, words) => {
-    await using own = await scratch("service/lib");
-    await writeFile(join(own.folder, "sitecustomize.py"), "");
-    const [args, stdin, env] = [["-x", "two words"], "naïve\n", { COLOUR: "teal", PYTHONPATH: own.folder }];
+    const own = copyOfFolder(sample("service/lib"));
+    await writeFile(join(own, "sitecustomize.py"), "");
+    const [args, stdin, env] = [["-x", "two words"], "naïve\n", { COLOUR: "teal", PYTHONPATH: own }];
     const options = { cwd: PROGRAMS, input: stdin, env: { ...process.env, ...env }, encoding: "utf8" } as const;
     const plain = JSON.parse(spawnSync(python_bin, ["-B", ...words, ...args], options).stdout);
 
     const result = await launch({ ...program, args, stdin, env });
     expect(result).toMatchObject({ stopped: false, exit_code: 3 });
     expect(printed(result).map((line) => JSON.parse(line))).toEqual([plain]);
-    expect(plain).toMatchObject({ stdin, customized: join(own.folder, "sitecustomize.py") });
+    expect(plain).toMatchObject({ stdin, customized: join(own, "sitecustomize.py") });
   });
 
   it("shows and steps through a code string", async () => {
@@ -109,10 +110,10 @@ describeUnless(lack, "a launched program", () => {
   });
 
   it("restarts in the same session, where a breakpoint by statement follows an edit", async () => {
-    await using copy = await scratch("programs");
-    const script = join(copy.folder, "crash.py");
+    const copy = copyOfFolder(PROGRAMS);
+    const script = join(copy, "crash.py");
     const first = await launch({
-      source: copy.folder,
+      source: copy,
       script,
       args: ["one"],
       breakpoints: ['crash.py:"each = total"'],
@@ -130,8 +131,8 @@ describeUnless(lack, "a launched program", () => {
   });
 
   it("does not run in a dry run, nor when a breakpoint is refused", async () => {
-    await using copy = await scratch("programs");
-    const witness = join(copy.folder, "ran");
+    const copy = copyOfFolder(PROGRAMS);
+    const witness = join(copy, "ran");
     const input = { python_bin, script: "lingering.py", args: [witness] };
     const rehearsed = await launch({ ...input, dry_run: true });
     expect(rehearsed).toMatchObject({ port: null, command: [python_bin, "lingering.py", witness], cwd: PROGRAMS });
@@ -158,9 +159,9 @@ describeUnless(lack, "a launched program", () => {
   });
 
   it.each(["session_stop", "SIGKILL"])("ends with its daemons, and does not run on, after %s", async (ending) => {
-    await using copy = await scratch("programs");
+    const copy = copyOfFolder(PROGRAMS);
     await using mcp = await Mcp.start(["--source", PROGRAMS]);
-    const witness = join(copy.folder, "ran");
+    const witness = join(copy, "ran");
     const breakpoints = [at(mark("programs/lingering.py", "held"))];
     const { stop } = await mcp.call("launch", { python_bin, script: "lingering.py", args: [witness], breakpoints });
     const pids: number[] = JSON.parse(localsOf(stop).pids);
@@ -188,12 +189,12 @@ describeUnless(lack, "podbreak run", () => {
   });
 
   it("prints one result with the crash in it, from the project's own environment", async () => {
-    await using copy = await scratch("programs");
-    await mkdir(join(copy.folder, "elsewhere"));
-    spawnSync(python_bin, ["-m", "venv", "--without-pip", join(copy.folder, ".venv")]);
-    const options = { cwd: copy.folder, env: { VIRTUAL_ENV: undefined } };
+    const copy = copyOfFolder(PROGRAMS);
+    await mkdir(join(copy, "elsewhere"));
+    spawnSync(python_bin, ["-m", "venv", "--without-pip", join(copy, ".venv")]);
+    const options = { cwd: copy, env: { VIRTUAL_ENV: undefined } };
     const result = await podbreakJson(["run", "crash.py", "--cwd", "elsewhere"], options);
-    expect(result).toMatchObject({ status: 0, cwd: join(copy.folder, "elsewhere"), stop: { line: DIVIDE.line } });
-    expect(result.command[0]).toBe(join(copy.folder, ".venv/bin/python"));
+    expect(result).toMatchObject({ status: 0, cwd: join(copy, "elsewhere"), stop: { line: DIVIDE.line } });
+    expect(result.command[0]).toBe(join(copy, ".venv/bin/python"));
   });
 });

@@ -1,12 +1,12 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { DebugpyClient } from "../../src/agent/listener/client.js";
 import { TestEditor } from "../editor/client.js";
+import { suiteFolder } from "../support/folders.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { podbreak } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
@@ -20,7 +20,7 @@ const running = join(APPS.stdlib.folder, "routes.py");
 
 describeUnless(python.lack, "a debugpy that is already listening", () => {
   // A checkout in another folder, with three more lines than the code that runs.
-  const checkout = realpathSync(mkdtempSync(join(tmpdir(), "podbreak-test-")));
+  const checkout = suiteFolder();
   const file = join(checkout, "routes.py");
   const at = (mark: string) => ({ file, line: lineOf(file, `# mark: ${mark}`) });
   let service: LocalService;
@@ -39,7 +39,6 @@ describeUnless(python.lack, "a debugpy that is already listening", () => {
   afterAll(async () => {
     await mcp?.close();
     await service?.stop();
-    rmSync(checkout, { recursive: true });
   });
 
   it("is found by connect, and debugged by session_start with proved mappings and translated lines", async () => {

@@ -1,19 +1,18 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterAll, expect, it } from "vitest";
+import { expect, it } from "vitest";
 import { parse, stringify } from "yaml";
 import { run } from "../support/command.js";
 import { dockerLack } from "../support/docker.js";
+import { suiteFolder } from "../support/folders.js";
 import { clusterLack, TEST_KUBECONFIG } from "../support/kubernetes.js";
 import { Mcp } from "../support/mcp.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, fixture, startContainer } from "../support/service.js";
 
-const HOME = mkdtempSync(join(tmpdir(), "podbreak-test-"));
-afterAll(() => rmSync(HOME, { recursive: true }));
+const HOME = suiteFolder();
 
 function write(file: string, text: string): void {
   mkdirSync(dirname(join(HOME, file)), { recursive: true });

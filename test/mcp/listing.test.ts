@@ -1,9 +1,9 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { TOOLS } from "../../src/operations/catalogue.js";
+import { suiteFolder } from "../support/folders.js";
 import { REPOSITORY } from "../support/lab.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { podbreakJson } from "../support/podbreak.js";
@@ -36,8 +36,7 @@ async function promptText({ client }: Mcp, name: string): Promise<string> {
   return (messages[0] as Answer).content.text;
 }
 
-const folder = mkdtempSync(join(tmpdir(), "podbreak-test-"));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = suiteFolder();
 
 describe("with every tool on, a client is given", () => {
   let mcp: Mcp;

@@ -1,8 +1,8 @@
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { CARELESS } from "../guard/careless.js";
+import { suiteFolder } from "../support/folders.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
@@ -10,8 +10,7 @@ import { describeUnless } from "../support/requirements.js";
 import { APPS, type LocalService, startLocal } from "../support/service.js";
 
 const python = anyPython();
-const folder = realpathSync(mkdtempSync(join(tmpdir(), "podbreak-test-")));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = suiteFolder();
 
 /** The reply as the client has it: both copies of the result, and their size together. */
 async function reply({ client }: Mcp, name: string, input: object) {

@@ -1,20 +1,19 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { duration } from "../../src/cli/grammar/values.js";
 import { parseLocation } from "../../src/inspect/source/location.js";
 import { packageVersion } from "../../src/package-files.js";
 import { run } from "../support/command.js";
+import { suiteFolder } from "../support/folders.js";
 import { executable, podbreak, podbreakJson, Running, start } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { startLocal } from "../support/service.js";
 import { answerTo, at, SITUATIONS } from "../support/situations.js";
 
-const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = suiteFolder();
 
 describe("the command line", () => {
   it("has a version, and help with examples", async () => {

@@ -1,14 +1,14 @@
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
-import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { findDebugpy } from "../../src/agent/debugpy/find.js";
 import { DEBUGPY_FILES, DEBUGPY_VERSION, type DebugpyFiles, LICENCE_FILES } from "../../src/agent/debugpy/pin.js";
 import { writeCopy } from "../../src/package-files.js";
+import { suiteFolder } from "../support/folders.js";
 
 describe("finding debugpy", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
+  const folder = suiteFolder();
   const nowhere = join(folder, "nowhere");
   let copy: DebugpyFiles;
 
@@ -16,7 +16,6 @@ describe("finding debugpy", () => {
     ({ copy } = await findDebugpy());
   });
   afterEach(() => void vi.unstubAllEnvs());
-  afterAll(() => rmSync(folder, { recursive: true }));
 
   it("takes a wheel of any platform, a folder, or the package in it", async () => {
     const forWindows = Object.entries(copy).map(([name, bytes]) => [

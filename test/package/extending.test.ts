@@ -1,10 +1,9 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
-import { REPOSITORY } from "../support/lab.js";
 import { anyPython } from "../support/pythons.js";
+import { repositoryCopy } from "../support/repository-copy.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, startLocal } from "../support/service.js";
 
@@ -59,7 +58,7 @@ export const tunnel: WayIn = {
 
 // The steps of "Adding things" in docs/architecture.md, on a copy of the source.
 describeUnless(anyPython().lack, "one new file, and its name in one list,", () => {
-  let copy: string;
+  const copy = repositoryCopy(["package.json", "tsconfig.json", "src"], ["node_modules", "dist"]);
   const inCopy = (tool: string, ...args: string[]) => run(["env", "-C", copy, `node_modules/.bin/${tool}`, ...args]);
   const podbreak = (...args: string[]) => inCopy("tsx", "src/cli/podbreak.ts", ...args);
 
@@ -71,16 +70,10 @@ describeUnless(anyPython().lack, "one new file, and its name in one list,", () =
   }
 
   beforeAll(() => {
-    copy = mkdtempSync(join(tmpdir(), "podbreak-extending-"));
-    for (const path of ["package.json", "tsconfig.json", "src"]) {
-      cpSync(join(REPOSITORY, path), join(copy, path), { recursive: true });
-    }
-    for (const path of ["node_modules", "dist"]) symlinkSync(join(REPOSITORY, path), join(copy, path));
     add("greet", OPERATION, ".", { file: "operations/catalogue.ts", before: /OPERATIONS = \{/ });
     add("unit", RUNTIME, ".", { file: "runtime/runtimes.ts", before: /RUNTIMES: .* = \[/ });
     add("tunnel", WAY, "./ways", { file: "workers/ways-in.ts", before: /WAYS_IN: .* = \[/ });
   });
-  afterAll(() => rmSync(copy, { recursive: true, force: true }));
 
   it("pass the type checker", async () => {
     expect(await inCopy("tsc")).toBe("");

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
 import { composeLack, image } from "../support/docker.js";
+import { suiteFolder } from "../support/folders.js";
 import { REPOSITORY } from "../support/lab.js";
 import { Running } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -13,7 +13,7 @@ import { runsProbeCommands, runsProbeTools } from "./installed-probes.js";
 
 /** These use what is committed, not the work tree. */
 describeUnless(composeLack(), "a fresh clone", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
+  const folder = suiteFolder();
   const clone = join(folder, "clone");
   const inFolder = (cwd: string, command: string, env = {}) =>
     run(["sh", "-c", `cd "$0" && ${command}`, cwd], { env, withStderr: true });
@@ -24,10 +24,7 @@ describeUnless(composeLack(), "a fresh clone", () => {
     service = await startCompose();
     await service.get(SHOP_BUG.path);
   });
-  afterAll(async () => {
-    await service?.stop();
-    rmSync(folder, { recursive: true });
-  });
+  afterAll(() => service?.stop());
 
   it.each([
     ["under Compose", /podbreak plan compose\/api/, {}],

@@ -1,8 +1,8 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { run } from "../support/command.js";
+import { testFolder } from "../support/folders.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { podbreak, podbreakJson, start } from "../support/podbreak.js";
 import { python, WEB_MODULES } from "../support/pythons.js";
@@ -276,8 +276,7 @@ describeUnless(lack, "a patch", () => {
   });
 
   it("and exec need the effect execute, and are audited", async () => {
-    const folder = mkdtempSync(join(tmpdir(), "podbreak-audit-"));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const folder = testFolder();
     await using mcp = await Mcp.start(["--allow", "debug", "--audit-log", join(folder, "audit")]);
     for (const [tool, input] of [
       ["patch", {}],

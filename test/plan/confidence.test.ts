@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Instance } from "../../src/runtime/instance.js";
 import { readEnough } from "../../src/toolkit/plan-logs.js";
-import { folderWith } from "../source/folders.js";
+import { folderWith, testFolder } from "../support/folders.js";
 import { podbreak } from "../support/podbreak.js";
 import { planOf } from "./planning.js";
 
@@ -84,7 +84,7 @@ describe("a library outside site-packages is no target", () => {
   const flask = (folder: string) => frame(`${folder}flask/app.py`, 6, "dispatch_request", "return view(**args)");
 
   it.each(["/opt/deps/", "/app/", "/var/task/", ""])("in %j, with or without a checkout", async (folder) => {
-    for (const root of [app(), folderWith({})]) {
+    for (const root of [app(), testFolder()]) {
       const { targets } = await planOf(root, trace(flask(folder), TOTAL, flask(folder)));
       expect(targets.map(({ remote_file }) => remote_file)).toEqual(["/app/app.py"]);
     }

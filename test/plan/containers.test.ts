@@ -1,8 +1,8 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { folderWith } from "../source/folders.js";
 import { docker, dockerLack } from "../support/docker.js";
+import { copyOfFolder, folderWith, testFolder } from "../support/folders.js";
 import { clusterLack, eventually } from "../support/kubernetes.js";
 import { Mcp } from "../support/mcp.js";
 import { about, podbreak, podbreakJson } from "../support/podbreak.js";
@@ -15,8 +15,7 @@ const FAIL = lineOf(ROUTES, "# mark: fail");
 
 /** A copy of the checkout, with `routes.py` edited. */
 function checkoutWith(edit: (text: string) => string): string {
-  const root = folderWith({});
-  cpSync(app.folder, root, { recursive: true });
+  const root = copyOfFolder(app.folder);
   writeFileSync(join(root, "routes.py"), edit(readFileSync(ROUTES, "utf8")));
   return root;
 }
@@ -81,7 +80,7 @@ describeUnless(dockerLack, "plans and paths in a running container", () => {
   });
 
   it("uses the container's source and paths when there is no checkout", async () => {
-    const source = folderWith({});
+    const source = testFolder();
     const { targets } = await plan(source);
     expect(targets[0]).toMatchObject({ file: "/current/routes.py", line: FAIL });
     expect(targets[1]).toMatchObject({ function: "fail", breakpoint_kind: "route" });

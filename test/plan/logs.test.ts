@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { entryPointOf } from "../../src/plan/code/entry-point.js";
 import { parseRequest } from "../../src/plan/log/requests.js";
-import { folderWith } from "../source/folders.js";
+import { folderWith, testFolder } from "../support/folders.js";
 import { answerOf, casesOf, planOf, SAMPLES } from "./planning.js";
 
 const sample = (name: string) => [...casesOf("corpus"), ...casesOf("formats")].find((each) => each.name === name);
@@ -132,7 +132,7 @@ describe("targets", () => {
   });
 
   it("have the log's own paths when there is no checkout", async () => {
-    expect((await planOf(folderWith({}), TRACE)).targets[0]).toMatchObject({
+    expect((await planOf(testFolder(), TRACE)).targets[0]).toMatchObject({
       file: "/app/main.py",
       line: 21,
       statement: "return 1 / id",

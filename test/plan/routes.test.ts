@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Project } from "../../src/plan/code/project.js";
 import { RouteIndex } from "../../src/plan/code/routes.js";
-import { folderWith } from "../source/folders.js";
+import { folderWith } from "../support/folders.js";
 import { planOf, SAMPLES } from "./planning.js";
 
 const view = (name: string, decorator = "") => `${decorator}\ndef ${name}(request):\n    pass\n`;

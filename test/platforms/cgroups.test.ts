@@ -1,9 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
 import { freeBytesOnHost } from "../../src/runtime/docker/host-cgroup.js";
 import { run } from "../support/command.js";
+import { folderWith } from "../support/folders.js";
 import { REPOSITORY } from "../support/lab.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
@@ -22,25 +22,20 @@ print(json.dumps([plain(cgroups.free_bytes(7, proc)), plain(cgroups.free_threads
 
 type Files = Record<string, string>;
 
-function folderWith(files: (folder: string) => Files): string {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-cgroup-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [name, text] of Object.entries(files(folder))) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), `${text.trim()}\n`);
-  }
-  return folder;
-}
+/** Each ends with a line feed, as the kernel's do. */
+const kernelFiles = (files: Files) =>
+  folderWith(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, `${text}\n`])));
 
 /** The relay's answers, where `files` is what is mounted from the cgroup `root`. */
 async function look(membership: string, root: string, filesystem: string, files: Files) {
-  const folder = folderWith((mount) => ({
+  const folder = kernelFiles({
     ...files,
     "7/cgroup": membership,
     "self/cgroup": membership,
     "self/oom_score_adj": "0",
-    "self/mountinfo": `9 1 0:9 / / rw - overlay overlay rw\n10 9 0:30 ${root} ${mount} ro shared:4 - ${filesystem}`,
-  }));
+  });
+  const mounts = `9 1 0:9 / / rw - overlay overlay rw\n10 9 0:30 ${root} ${folder} ro shared:4 - ${filesystem}\n`;
+  writeFileSync(join(folder, "self/mountinfo"), mounts);
   const env = { PYTHONPATH: join(REPOSITORY, "src/python") };
   const [memory, pids, score] = JSON.parse(await run([python.path, "-B", "-c", PROGRAM, folder], { env }));
   return { memory, pids, score };
@@ -111,12 +106,12 @@ describeUnless(python.lack, "the relay's OOM score", () => {
 
 describe("a container's room, read on its host", () => {
   const host = () =>
-    folderWith(() => ({
+    kernelFiles({
       "proc/7/cgroup": "0::/pod.slice/libpod-abc.scope/container",
       ...v2("sys/fs/cgroup/pod.slice", "1000", "990"),
       ...v2("sys/fs/cgroup/pod.slice/libpod-abc.scope", "2000", "900"),
       ...v2("sys/fs/cgroup/pod.slice/libpod-abc.scope/container", "max", "900"),
-    }));
+    });
 
   it("is the least that its cgroup and the ancestors leave", async () => {
     expect(await freeBytesOnHost("abc", 7, host())).toBe(40);

@@ -1,8 +1,8 @@
-import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, it } from "vitest";
 import { dockerLack } from "../support/docker.js";
+import { copyOfFolder } from "../support/folders.js";
 import { libraries } from "../support/libraries.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { describeUnless, type Lack } from "../support/requirements.js";
@@ -110,9 +110,7 @@ for (const { name, lack, start } of [
     });
 
     it("a patch is live until it is reverted", async () => {
-      const source = await mkdtemp(join(tmpdir(), "podbreak-greenlets-"));
-      onTestFinished(() => rm(source, { recursive: true }));
-      await cp(folder, source, { recursive: true });
+      const source = copyOfFolder(folder);
       await writeFile(join(source, "routes.py"), (await readFile(file, "utf8")).replace("number * 2", "number * 4"));
       await using mcp = await Mcp.on(service);
       await mcp.call("patch", { container: service.target, source });

@@ -1,8 +1,8 @@
-import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
+import { suiteFolder, testFolder } from "../support/folders.js";
 import { libraries } from "../support/libraries.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import type { Python } from "../support/pythons.js";
@@ -75,11 +75,10 @@ export function describeShipped(form: Form, python: Python): void {
     python.lack ?? (form.needsPex ? tool.lack : undefined),
     `${form.name}, on Python ${python.version}`,
     () => {
-      let scratch: string;
+      const scratch = suiteFolder();
       let service: Service;
       let mcp: Mcp;
       beforeAll(async () => {
-        scratch = realpathSync(mkdtempSync(join(tmpdir(), "podbreak-shipped-")));
         cpSync(CHECKOUT, join(scratch, "build"), { recursive: true });
         if (form.needsPex) await tool.install();
         const PEX_ROOT = join(scratch, "pex");
@@ -94,7 +93,6 @@ export function describeShipped(form: Form, python: Python): void {
       afterAll(async () => {
         await mcp?.close();
         await service?.stop();
-        rmSync(scratch, { recursive: true, force: true });
       });
 
       const call = (name: string, input: object = {}) => mcp.call(name, { container: service.target, ...input });
@@ -165,7 +163,7 @@ export function describeShipped(form: Form, python: Python): void {
       // With no checkout, nothing tells an installed application from its libraries.
       if (form !== FORMS.venvPex) {
         it("binds at the line of the plan with no checkout", async () => {
-          const source = mkdtempSync(join(scratch, "empty-"));
+          const source = testFolder();
           const [target] = (await call("breakpoint_plan", { source })).targets;
           expect((await snapshotAt(target, { source })).snapshots).toMatchObject([{ line: at("divide").line }]);
         });

@@ -1,10 +1,11 @@
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
 import { REPOSITORY } from "../support/lab.js";
+import { repositoryCopy } from "../support/repository-copy.js";
 import { describeUnless } from "../support/requirements.js";
+import { renameIn } from "./renaming.js";
 
 const MYPY = join(REPOSITORY, ".cache/python-tools/bin/mypy");
 const AGENT_STUB = "podbreak_agent/protocol.pyi";
@@ -37,29 +38,16 @@ const IN_PYTHON: Rename[] = [
 ];
 
 describeUnless(existsSync(MYPY) ? undefined : "mypy is not installed in .cache/python-tools", "mypy", () => {
-  let copy: string;
+  const copy = repositoryCopy(["pyproject.toml", "src/python"]);
   const mypy = () => run(["env", "-C", copy, MYPY]);
 
   beforeAll(async () => {
-    copy = mkdtempSync(join(tmpdir(), "podbreak-protocol-"));
-    for (const path of ["pyproject.toml", "src/python"]) {
-      cpSync(join(REPOSITORY, path), join(copy, path), { recursive: true });
-    }
     await mypy(); // The copy must pass as it is, or a failure below would prove nothing.
   });
-  afterAll(() => rmSync(copy, { recursive: true, force: true }));
 
   async function expectFailure(...[, name, file, blamed]: Rename): Promise<void> {
-    const path = join(copy, "src/python", file);
-    const original = readFileSync(path, "utf8");
-    const renamed = original.replace(new RegExp(`\\b${name}\\b`, "g"), `${name}_renamed`);
-    expect(renamed).not.toBe(original);
-    writeFileSync(path, renamed);
-    try {
-      await expect(mypy()).rejects.toThrow(new RegExp(`^src/python/${blamed}:\\d+: error:`, "m"));
-    } finally {
-      writeFileSync(path, original);
-    }
+    renameIn(join(copy, "src/python", file), name);
+    await expect(mypy()).rejects.toThrow(new RegExp(`^src/python/${blamed}:\\d+: error:`, "m"));
   }
 
   it.each(IN_A_TABLE)("fails when %s, `%s`, is renamed in the host's table alone", expectFailure);

@@ -1,7 +1,7 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { suiteFolder } from "../support/folders.js";
 import { CURRENT } from "../support/libraries.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { about, podbreak, start } from "../support/podbreak.js";
@@ -23,7 +23,7 @@ import {
 describeUnless(CURRENT.lack, "a Django service with the ORM and authentication", () => {
   let [service, mcp] = [] as unknown as [Service, Mcp];
   let container: string;
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-recordings-"));
+  const folder = suiteFolder();
   const host = { Host: "shop.example.test" };
   beforeAll(async () => {
     await CURRENT.install();
@@ -31,10 +31,7 @@ describeUnless(CURRENT.lack, "a Django service with the ORM and authentication",
     service = await startLocal({ app: gunicorn("on_django:wsgi"), python: CURRENT.python, env });
     [mcp, container] = [await Mcp.on(service), service.target];
   });
-  afterAll(async () => {
-    await Promise.all([mcp?.close(), service?.stop()]);
-    rmSync(folder, { recursive: true });
-  });
+  afterAll(() => Promise.all([mcp?.close(), service?.stop()]));
   const get = (path: string) => service.get(path, { headers: host });
   const record = (input: object) => mcp.call("record", { container, ...input });
   const ask = ({ id }: Answer, question: object) => mcp.call("recording", { recording_id: id, ...question });

@@ -1,10 +1,10 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { run } from "../support/command.js";
+import { suiteFolder } from "../support/folders.js";
 import { inLab, LAB } from "../support/lab.js";
 import { podbreak } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
@@ -13,7 +13,7 @@ const SAMPLE = readFileSync(join(import.meta.dirname, "samples/format-1.json"), 
 const MARKUP = "</script><img src=x onerror=alert(1)><!--<script>";
 
 describeUnless(inLab ? undefined : "only the lab installs Chromium", "a recording's page in Chromium", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-page-"));
+  const folder = suiteFolder();
   let browser: Browser;
   beforeAll(async () => {
     await run([LAB, "browser"]);
@@ -23,10 +23,7 @@ describeUnless(inLab ? undefined : "only the lab installs Chromium", "a recordin
       args: ["--host-resolver-rules=MAP * ~NOTFOUND"],
     });
   });
-  afterAll(async () => {
-    await browser?.close();
-    rmSync(folder, { recursive: true });
-  });
+  afterAll(() => browser?.close());
 
   /** `troubles` gets each error, dialog and request but that for the page. */
   async function open(recording: string) {

@@ -1,20 +1,19 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { lookUp, partsOf } from "../../src/recording/parts.js";
 import { Replay } from "../../src/recording/replay.js";
 import { parseRecording } from "../../src/recording/storage.js";
 import { summarise } from "../../src/recording/summary.js";
 import { TestEditor } from "../editor/client.js";
+import { suiteFolder } from "../support/folders.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { podbreak, podbreakJson, start } from "../support/podbreak.js";
 
 /** Saved by the first release that recorded. It is never regenerated: every later release must open it as it is. */
 const SAMPLE = join(import.meta.dirname, "samples/format-1.json");
 const text = readFileSync(SAMPLE, "utf8");
-const cwd = mkdtempSync(join(tmpdir(), "podbreak-view-"));
-afterAll(() => rmSync(cwd, { recursive: true }));
+const cwd = suiteFolder();
 const view = (...args: string[]) => podbreakJson(["view", SAMPLE, ...args], { cwd });
 const [swallowed] = JSON.parse(text).exceptions;
 

@@ -1,7 +1,7 @@
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { suiteFolder } from "../support/folders.js";
 import { Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
@@ -11,7 +11,7 @@ import { mark, SITUATIONS } from "../support/situations.js";
 const python = anyPython();
 
 describeUnless(python.lack, "a wait that ends with no hit", () => {
-  const folder = mkdtempSync(join(tmpdir(), "podbreak-"));
+  const folder = suiteFolder();
   const [checkout, deployed, stale] = ["checkout", "deployed", "stale"].map((name) => join(folder, name)) as [
     string,
     string,
@@ -27,10 +27,7 @@ describeUnless(python.lack, "a wait that ends with no hit", () => {
     }
     service = await startLocal({ app: { ...SITUATIONS, folder: deployed }, python: python.path });
   });
-  afterAll(async () => {
-    await service?.stop();
-    rmSync(folder, { recursive: true });
-  });
+  afterAll(() => service?.stop());
 
   async function reasonFor(breakpoint: object, attach: object = {}): Promise<string> {
     await using mcp = await Mcp.attached({ ...service, source: checkout }, attach);

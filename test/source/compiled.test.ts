@@ -4,14 +4,14 @@ import { expect, it } from "vitest";
 import { compareCompiled, isVersionOfCompiled, pairWithCompiled } from "../../src/inspect/source/compiled.js";
 import type { Outline } from "../../src/inspect/source/remote-files.js";
 import { run } from "../support/command.js";
+import { folderWith, testFolder } from "../support/folders.js";
 import { REPOSITORY } from "../support/lab.js";
 import { anyPython, everyPython, type Python } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { folderWith } from "./folders.js";
 
 async function outlinesOf({ path }: Python, files: string[]): Promise<Outline[]> {
   const program = join(import.meta.dirname, "outlines.py");
-  return JSON.parse(await run([path, "-I", "-B", program, join(REPOSITORY, "src/python"), folderWith({}), ...files]));
+  return JSON.parse(await run([path, "-I", "-B", program, join(REPOSITORY, "src/python"), testFolder(), ...files]));
 }
 
 for (const python of everyPython()) {

@@ -5,7 +5,7 @@ import { decodeSource } from "../../src/inspect/source/content.js";
 import { LineTranslation } from "../../src/inspect/source/line-translation.js";
 import { listPythonFiles } from "../../src/inspect/source/listing.js";
 import { localPathsOf, remotePathsOf } from "../../src/inspect/source/paths.js";
-import { folderWith } from "./folders.js";
+import { folderWith } from "../support/folders.js";
 
 it("lists no virtual environment, hidden folder or ignored file", () => {
   const skipped = [

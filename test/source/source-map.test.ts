@@ -2,7 +2,8 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, it } from "vitest";
 import { SourceMap } from "../../src/inspect/source/source-map.js";
-import { containerWith, folderWith, under } from "./folders.js";
+import { folderWith } from "../support/folders.js";
+import { containerWith, under } from "./container-files.js";
 
 const SITE = "/usr/local/lib/python3.12/site-packages";
 const PRICING = `RATE = 2

@@ -1,7 +1,7 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
+import { copyOfFolder } from "../support/folders.js";
 import type { Answer, Mcp } from "../support/mcp.js";
 import { lineOf } from "../support/service.js";
 import { PROGRAMS, type Program } from "./program.js";
@@ -82,9 +82,7 @@ async function findsNothing(trial: Trial, input: object, observed: RegExp, probe
 
 /** Moves the witness's lines, unless it checks them, and changes a function of each turn so that it needs a new helper. */
 async function patchAndRevert({ mcp, program, witness }: Trial): Promise<void> {
-  const source = mkdtempSync(join(tmpdir(), "podbreak-witnesses-"));
-  onTestFinished(() => rmSync(source, { recursive: true }));
-  cpSync(PROGRAMS, source, { recursive: true });
+  const source = copyOfFolder(PROGRAMS);
   const rewrite = (name: string, change: (text: string) => string) =>
     writeFileSync(join(source, name), change(readFileSync(join(PROGRAMS, name), "utf8")));
   if (!witness.traces) rewrite(basename(program.file), (text) => `\n${text}`);

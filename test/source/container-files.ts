@@ -1,19 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
 import { digestOf } from "../../src/inspect/source/content.js";
-
-/** A folder with these files, removed after the test. */
-export function folderWith(files: Record<string, string | Uint8Array>): string {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "podbreak-source-")));
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, name)), { recursive: true });
-    writeFileSync(join(root, name), content);
-  }
-  return root;
-}
 
 /** A container's files in memory. `links` maps a folder to its real path. */
 export function containerWith(files: Record<string, string>, links: Record<string, string> = {}) {
