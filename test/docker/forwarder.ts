@@ -7,6 +7,7 @@ import { findEndpoint } from "../../src/runtime/docker/endpoint.js";
 import { dockerLack } from "../support/docker.js";
 
 export const ENGINE = dockerLack ? "" : findEndpoint().url;
+export const ENGINE_SOCKET = ENGINE.slice("unix://".length);
 export const socketLack = dockerLack ?? (ENGINE.startsWith("unix://") ? undefined : "the engine has no Unix socket");
 
 interface Forwarding {

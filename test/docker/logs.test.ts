@@ -9,7 +9,7 @@ import { docker } from "../support/docker.js";
 import { gateway } from "../support/gateway.js";
 import { podbreak, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { ENGINE, forwardEngine, socketLack } from "./forwarder.js";
+import { ENGINE_SOCKET, forwardEngine, socketLack } from "./forwarder.js";
 import { IDLE, runContainer, write } from "./writer.js";
 
 const NEVER = new AbortController().signal;
@@ -99,7 +99,7 @@ describeUnless(socketLack, "a container's log", () => {
       agents.add(headers["user-agent"]?.split("/")[0]);
       return !told.has(url) && told.add(url) && { status: 429, headers: { "retry-after": "0" } };
     };
-    const engine = await gateway({ socketPath: ENGINE.slice("unix://".length), before });
+    const engine = await gateway({ socketPath: ENGINE_SOCKET, before });
     await using following = await start(["logs", "-f", container.name], {
       env: { DOCKER_HOST: `tcp://127.0.0.1:${engine.port}` },
     });

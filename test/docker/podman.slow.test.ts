@@ -3,30 +3,17 @@ import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { run } from "../support/command.js";
 import { inLab, REPOSITORY } from "../support/lab.js";
 import { Mcp } from "../support/mcp.js";
+import { growingTo } from "../support/memory.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, lineOf } from "../support/service.js";
+import { APPS, markIn } from "../support/service.js";
 import { appImage } from "../support/services/container.js";
 import { uniqueName } from "../support/services/shape.js";
 import { forwardEngine } from "./forwarder.js";
 import { instanceAt, STUBBORN, watch } from "./watching.js";
 import { NOT_DUMPABLE } from "./writer.js";
 
-const MIB = 2 ** 20;
 const podman = (...args: string[]) => run([join(REPOSITORY, "test/lab/podman"), ...args]);
-
-/** Grows until the cgroup has 3 MiB left, counting its file cache as free. */
-const FULL = `
-import os, signal
-os.chdir("/sys/fs/cgroup/memory" if os.path.isdir("/sys/fs/cgroup/memory") else "/sys/fs/cgroup")
-def used():
-    stat = dict(map(str.split, open("memory.stat")))
-    total = open("memory.current" if os.path.exists("memory.current") else "memory.usage_in_bytes").read()
-    return int(total) - int(stat["active_file"]) - int(stat["inactive_file"])
-ballast = []
-while used() < ${97 * MIB}: ballast.append(b"x" * 200_000)
-print("ready", flush=True)
-signal.pause()`;
 
 describeUnless(inLab ? undefined : "Podman runs only in the lab", "Podman", () => {
   let socket: string;
@@ -56,7 +43,7 @@ describeUnless(inLab ? undefined : "Podman runs only in the lab", "Podman", () =
     podbreakJson([...args, "--source", APPS.stdlib.folder], { env: { DOCKER_HOST: url } });
 
   it("refuses a container with 3 MiB left, whether the engine is on this machine or not", async () => {
-    await using container = await start(["python", "-c", FULL]);
+    await using container = await start(["python", "-c", growingTo(97)]);
     using remote = await forwardEngine({ to: socket });
     for (const url of [socket, remote.url]) {
       expect((await on(url, "describe", container.name)).error).toMatchObject({
@@ -81,7 +68,7 @@ describeUnless(inLab ? undefined : "Podman runs only in the lab", "Podman", () =
     const serve =
       "import routes; server = routes.Server(('', 8000), routes.Handler); print('ready'); server.serve_forever()";
     await using container = await start(["sh", "-c", `${fill} && exec python -uc "${serve}"`]);
-    const at = `routes.py:${lineOf(join(APPS.stdlib.folder, "routes.py"), "# mark: sync")}`;
+    const at = `routes.py:${markIn(join(APPS.stdlib.folder, "routes.py"), "sync").line}`;
     const result = await on(socket, "snapshot", container.name, "--at", at, "--request", "GET /sync/5");
     expect(result).toMatchObject({ ok: true, snapshots: [{ function: "sync_handler" }] });
   });

@@ -3,16 +3,14 @@ import { run } from "../support/command.js";
 import { inLab } from "../support/lab.js";
 import { executable } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { ENGINE } from "./forwarder.js";
+import { ENGINE_SOCKET } from "./forwarder.js";
 
 /** Lists containers with no variable set, and with a `/run` of its own in which `path` leads to the engine. */
 async function listWith(path: string, setUp = "true") {
   const script = `mount -t tmpfs run /run && mkdir -p "$(dirname "$1")" && ln -s "$2" "$1" && ${setUp} && shift 2 && exec "$@"`;
   const asAnyUser = ["setpriv", "--bounding-set=-dac_override", "env", "-i", "HOME=/run"];
   const command = [...asAnyUser, process.execPath, await executable(), "get", "-o", "json"];
-  return JSON.parse(
-    await run(["unshare", "--mount", "sh", "-c", script, "sh", path, ENGINE.slice("unix://".length), ...command]),
-  );
+  return JSON.parse(await run(["unshare", "--mount", "sh", "-c", script, "sh", path, ENGINE_SOCKET, ...command]));
 }
 
 describeUnless(inLab ? undefined : "hiding /run needs the lab", "with no DOCKER_HOST and no XDG_RUNTIME_DIR", () => {

@@ -6,12 +6,12 @@ import { REPOSITORY } from "../support/lab.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type LocalService, lineOf, startLocal } from "../support/service.js";
+import { APPS, type LocalService, markIn, startLocal } from "../support/service.js";
 import { freePort } from "../support/services/local.js";
 
 const python = anyPython();
 const file = join(APPS.stdlib.folder, "routes.py");
-const line = lineOf(file, "# mark: sync");
+const { line } = markIn(file, "sync");
 const SKILL = join(REPOSITORY, "skills/podbreak");
 
 describeUnless(python.lack, "what agents are given", () => {

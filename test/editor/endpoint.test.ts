@@ -9,14 +9,14 @@ import { encodeFrame } from "../../src/dap/framing.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type LocalService, lineOf, startLocal } from "../support/service.js";
+import { APPS, type LocalService, markIn, startLocal } from "../support/service.js";
 import { freePort } from "../support/services/local.js";
 import { TestEditor } from "./client.js";
 
 const python = anyPython(WEB_MODULES);
 const app = APPS.gunicornThreads;
 const file = join(app.folder, "routes.py");
-const at = (mark: string) => ({ line: lineOf(file, `# mark: ${mark}`) });
+const at = (mark: string) => ({ line: markIn(file, mark).line });
 
 describeUnless(python.lack, "the endpoint for editors", () => {
   let service: LocalService;

@@ -1,14 +1,15 @@
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { suiteFolder } from "../support/folders.js";
+import { serve } from "../support/gateway.js";
 import { Mcp } from "../support/mcp.js";
 import { start } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type LocalService, lineOf, startLocal } from "../support/service.js";
+import { APPS, type LocalService, markIn, startLocal } from "../support/service.js";
 import { freePort } from "../support/services/local.js";
 import { TestEditor } from "./client.js";
 
@@ -26,9 +27,7 @@ describeUnless(python.lack, "opening the endpoint", () => {
   afterAll(() => service?.stop());
 
   it("attach --listen moves off a taken port, writes launch.json, and serves with no input until Ctrl-C", async () => {
-    const squatter = createServer().listen(0, "127.0.0.1").unref();
-    await once(squatter, "listening");
-    const taken = (squatter.address() as AddressInfo).port;
+    const { port: taken } = await serve(createServer());
     await using cli = await start(["attach", service.target, "--listen", `${taken}`, "--write-launch"], {
       cwd: checkout,
     });
@@ -42,7 +41,7 @@ describeUnless(python.lack, "opening the endpoint", () => {
     expect(printed).toContain("\ndap.defaults.podbreak.auto_continue_if_many_stopped = false\n");
     expect(printed).toContain(`(dape '(host "127.0.0.1" port ${port} :type "debugpy" :request "attach"))`);
 
-    const line = lineOf(file, "# mark: sync");
+    const { line } = markIn(file, "sync");
     await using editor = await TestEditor.connect(port, { [file]: [{ line }] }, configuration);
     const reply = service.get("/sync/4");
     const { top, locals } = await editor.stopped();
@@ -53,7 +52,6 @@ describeUnless(python.lack, "opening the endpoint", () => {
     await editor.event("terminated");
     expect(await cli.exited).toBe(130);
     expect((await reply).status).toBe(200);
-    squatter.close();
   });
 
   it("serves a launched program through its exit and a restart", async () => {

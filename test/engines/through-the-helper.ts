@@ -4,12 +4,12 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { copyOfFolder, testFolder } from "../support/folders.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { podbreak, start } from "../support/podbreak.js";
-import { lineOf, type Service } from "../support/service.js";
+import { markIn, type Service } from "../support/service.js";
 import { catchTwenty } from "../support/the-job.js";
 import { APP, type GuestEngine } from "./guest.js";
 
 const file = join(APP.folder, "routes.py");
-const FAILURE = { file, line: lineOf(file, "# mark: fail") };
+const FAILURE = markIn(file, "fail");
 const PATIENTLY = { timeout: 300_000, interval: 1000 };
 
 /** Starts a service for the suite, and gives it. */
@@ -113,7 +113,7 @@ export function doesEverythingElse(engine: () => GuestEngine, service: () => Ser
       .catch(() => {}); // it ends with the service
     const { workers } = await ask("stacks", "--native");
     const frames = workers.flatMap(({ threads }: Answer) => threads.flatMap(({ frames }: Answer) => frames));
-    expect(frames).toContainEqual(expect.objectContaining({ line: lineOf(file, "# mark: sleep") }));
+    expect(frames).toContainEqual(expect.objectContaining({ line: markIn(file, "sleep").line }));
     expect(frames).toContainEqual(expect.objectContaining({ native: true }));
     const { functions } = await ask("profile", "--idle", "--duration", "5");
     expect(functions).toContainEqual(expect.objectContaining({ function: "sleep" }));

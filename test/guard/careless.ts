@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { fixture, lineOf } from "../support/service.js";
+import { fixture, markIn } from "../support/service.js";
 
 /** What every secret of the careless service contains. */
 export const MARKER = "S3CRET";
 
 const folder = fixture("secrets");
 export const ROUTES = join(folder, "routes.py");
-export const at = (mark: string) => ({ file: "routes.py", line: lineOf(ROUTES, `# mark: ${mark}`) });
+export const at = (mark: string) => ({ file: "routes.py", line: markIn(ROUTES, mark).line });
 
 /** Options for a service with secrets in its source, locals, environment, arguments and log. */
 export const CARELESS = {

@@ -61,8 +61,8 @@ async function routeToApi(containers: Answer[], { kubectl }: Namespace): Promise
 
 describeUnless(clusterLack, "podbreak in a cluster", () => {
   it("plans, captures and stops under the shipped manifest, Role and policy", async () => {
-    const [name, service] = [await onNode(await podbreakImage()), await startDeployment({ replicas: 1 })];
-    await using _ = service;
+    const name = await onNode(await podbreakImage());
+    await using service = await startDeployment({ replicas: 1 });
     const { namespace } = service;
     const objects = await manifest("podbreak.yaml");
     const { containers } = objects.find(({ kind }) => kind === "Deployment").spec.template.spec;

@@ -1,28 +1,20 @@
-import { existsSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { run } from "../support/command.js";
-import { REPOSITORY } from "../support/lab.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
+import { pipInstalled } from "../support/pip.js";
 import { about, start } from "../support/podbreak.js";
 import { python, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { fixture, type LocalService, lineOf, startLocal } from "../support/service.js";
+import { fixture, type LocalService, markIn, startLocal } from "../support/service.js";
 
 const FOLDER = fixture("ordinary-secrets");
 const LIBRARIES = ["django==5.2.*", "httpx==0.28.*"];
 const { path: interpreter, lack } = python("3.12", [...WEB_MODULES, "pydantic"]);
 
 /** A folder for PYTHONPATH with the libraries that the test interpreters lack. */
-async function libraries(): Promise<string> {
-  const folder = join(REPOSITORY, ".cache", LIBRARIES.join("-").replace(/[=*]/g, ""));
-  if (existsSync(folder)) return folder;
-  const draft = `${folder}-${crypto.randomUUID()}`;
-  const flags = ["--quiet", "--only-binary=:all:", "--python-version=3.12", `--target=${draft}`];
-  await run(["python3", "-m", "pip", "install", ...flags, ...LIBRARIES]);
-  await rename(draft, folder).catch(() => rm(draft, { recursive: true }));
-  return folder;
+function libraries(): Promise<string> {
+  const name = LIBRARIES.join("-").replace(/[=*]/g, "");
+  return pipInstalled(name, ["--only-binary=:all:", "--python-version=3.12", ...LIBRARIES]);
 }
 
 function serve(module: string, env: Record<string, string> = {}): Promise<LocalService> {
@@ -30,7 +22,7 @@ function serve(module: string, env: Record<string, string> = {}): Promise<LocalS
   return startLocal({ app: { folder: FOLDER, command, workers: 1 }, python: interpreter, env });
 }
 
-const at = (mark: string, file = "views.py") => ({ file, line: lineOf(join(FOLDER, file), `# mark: ${mark}`) });
+const at = (mark: string, file = "views.py") => ({ file, line: markIn(join(FOLDER, file), mark).line });
 
 /** Every secret of the fixture has these two letters in it, and nothing else does. */
 const leaks = (answers: unknown) => JSON.stringify(answers).match(/.{0,60}Zq.{0,20}/g) ?? [];

@@ -9,7 +9,7 @@ import type { Answer } from "../support/mcp.js";
 import { about, podbreakJson, start } from "../support/podbreak.js";
 import { PYTHON_VERSIONS } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { type ContainerOptions, fixture, startContainer, startDeployment } from "../support/service.js";
+import { type ContainerOptions, seccomp, startContainer, startDeployment } from "../support/service.js";
 import { appImage } from "../support/services/container.js";
 import { buildExtension, coreLack, expectCrash } from "./core.js";
 import * as incidents from "./incidents.js";
@@ -19,7 +19,6 @@ const IMAGES = [
   ...PYTHON_VERSIONS.map((each) => (each === "3.12" ? "shared" : `python${each}`)),
   "non-pie",
 ] as ImageKind[];
-const seccomp = (name: string) => [`--security-opt=seccomp=${fixture(`seccomp/${name}.json`)}`];
 
 async function expectThreadedCauses(options: ContainerOptions): Promise<void> {
   await using scene = await Scene.inContainer(options);
@@ -42,7 +41,7 @@ describeUnless(dockerLack, "each cause is found in a hardened container", () => 
 
   it.each<[string, Partial<ContainerOptions>]>([
     ["whose workers are not dumpable", { args: ["--user", "1000", "--group", "1000"], user: "0", caps: "default" }],
-    ["that may not call ptrace", { runFlags: seccomp("ptrace-errno") }],
+    ["that may not call ptrace", { runFlags: [seccomp("ptrace-errno")] }],
   ])("%s, through a helper", (_, options) => expectThreadedCauses({ app: flask(), ...options }));
 
   it("whose root has to become the worker's user", async () => {
@@ -85,7 +84,7 @@ describeUnless(clusterLack, "on a Deployment of two replicas", () => {
 
 describeUnless(dockerLack, "where py-spy cannot run", () => {
   it.each([
-    ["without memfd_create", seccomp("memfd-errno"), /memfd_create fails/],
+    ["without memfd_create", [seccomp("memfd-errno")], /memfd_create fails/],
     ["without room", ["--memory=130m"], /memory limit leaves/],
   ])("%s, stacks uses the agent, and says what is missing", async (_, runFlags, reason) => {
     await using scene = await Scene.inContainer({ app: flask(), runFlags });
@@ -101,7 +100,7 @@ describeUnless(dockerLack, "where py-spy cannot run", () => {
   });
 
   it("and the GIL is held, both reasons are given", async () => {
-    await using scene = await Scene.inContainer({ app: flask(), runFlags: seccomp("memfd-errno") });
+    await using scene = await Scene.inContainer({ app: flask(), runFlags: [seccomp("memfd-errno")] });
     scene.hang("/check");
     const { error } = await scene.mcp.attempt("stacks", { container: scene.service.target });
     expect(error).toMatchObject({
@@ -139,7 +138,7 @@ print(json.dumps({"states": [row.rpartition(") ")[2][0] for row in rows], "sampl
 describeUnless(dockerLack ?? coreLack, "the core file of a container", () => {
   it.each(IMAGES)("of %s is read with the image's files, and refused without them", async (image) => {
     const folder = testFolder();
-    const [cores, root] = ["cores", "image"].map((name) => join(folder, name)) as [string, string];
+    const [cores, root] = [join(folder, "cores"), join(folder, "image")];
     for (const each of [cores, root]) mkdirSync(each);
     chmodSync(cores, 0o777);
     await buildExtension(folder);

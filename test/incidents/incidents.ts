@@ -2,14 +2,11 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, vi } from "vitest";
 import { type Answer, Mcp } from "../support/mcp.js";
-import { type App, type ContainerOptions, fixture, lineOf, type Service, startContainer } from "../support/service.js";
+import { type App, type ContainerOptions, fixture, markIn, type Service, startContainer } from "../support/service.js";
 
 export const FOLDER = fixture("incidents");
 export const PLANTED = "Zq9hunter22xx";
-export const placeOf = (mark: string, name = "troubles.py") => ({
-  file: join(FOLDER, name),
-  line: lineOf(join(FOLDER, name), `# mark: ${mark}`),
-});
+export const placeOf = (mark: string, name = "troubles.py") => markIn(join(FOLDER, name), mark);
 
 const served = (words: string, workers = 1): App => ({
   folder: FOLDER,
@@ -156,14 +153,8 @@ export async function expectRegex(scene: Scene, hasNative = true): Promise<void>
   expect(ownFrame(workers[0].threads[0])).toMatchObject({ name: "lint", ...placeOf("regex") });
   expect(summary).toContain("holds the GIL in lint");
   expect(workers[0].threads.filter(({ state }: Answer) => state === "busy")).toEqual([]);
-  const {
-    notes,
-    workers: [
-      {
-        threads: [first],
-      },
-    ],
-  } = await scene.ask("stacks", { locals: true, native: true });
+  const { notes, workers: detailed } = await scene.ask("stacks", { locals: true, native: true });
+  const [first] = detailed[0].threads;
   if (hasNative || first.frames[0].native) expect(first.frames[0].native).toBe(true);
   else expect(notes.join(" ")).toMatch(/native frames .* are missing/);
   expect(ownFrame(first).locals).toMatchObject([

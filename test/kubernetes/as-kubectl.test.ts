@@ -27,7 +27,14 @@ const FAR = "api.cluster.test";
 
 describeUnless(clusterLack, "a kubeconfig that works with kubectl", () => {
   let namespace: Namespace;
-  let [cluster, admin, token, account, alice, front] = [];
+  let admin: ReturnType<typeof lab>;
+  let cluster: typeof admin.cluster;
+  /** Of a service account with the debugging Role. */
+  let token: string;
+  let account: string;
+  /** A user's certificate, and a gateway's. */
+  let alice: Awaited<ReturnType<typeof certificate>>;
+  let front: typeof alice;
 
   beforeAll(async () => {
     await loadImages();
@@ -101,7 +108,10 @@ describeUnless(clusterLack, "a kubeconfig that works with kubectl", () => {
       ["a token, before a plugin", () => ({ token, exec: unwanted() })],
       [
         "a plugin by a relative path",
-        () => ((made) => ({ exec: { ...made.exec, command: made.relative } }))(plugin({ token })),
+        () => {
+          const { exec, relative } = plugin({ token });
+          return { exec: { ...exec, command: relative } };
+        },
       ],
     ])("by %s", async (_, user) => {
       await expectAsKubectl(kubeconfig(cluster, user()), account);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
-import { ENGINE, socketLack } from "../docker/forwarder.js";
+import { ENGINE_SOCKET, socketLack } from "../docker/forwarder.js";
 import { runContainer, write } from "../docker/writer.js";
 import { docker } from "../support/docker.js";
 import { gateway, lab } from "../support/gateway.js";
@@ -24,7 +24,7 @@ async function onDocker(before) {
   const container = await runContainer(["python", "-u", "-c", SERVICE]);
   onTestFinished(() => container[Symbol.asyncDispose]());
   await eventually(async () => expect(await docker("logs", container.name)).toContain("old"));
-  const network = await gateway({ socketPath: ENGINE.slice("unix://".length), before });
+  const network = await gateway({ socketPath: ENGINE_SOCKET, before });
   return {
     network,
     target: [container.name],

@@ -7,7 +7,7 @@ import { clusterLack, eventually, shippedRole, TEST_KUBECONFIG } from "../suppor
 import { REPOSITORY } from "../support/lab.js";
 import { about, executable, podbreakJson, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type DeploymentService, fixture, lineOf, SHOP_BUG, startDeployment } from "../support/service.js";
+import { APPS, type DeploymentService, fixture, markIn, SHOP_BUG, startDeployment } from "../support/service.js";
 import { loadImages, pod, withoutPython } from "./objects.js";
 
 const addressOf = async (forward) => `http://${(await forward.until(/127\.0\.0\.1:\d+ /)).trim().split(" ").at(-1)}`;
@@ -125,7 +125,7 @@ describeUnless(clusterLack, "a pod in CrashLoopBackOff", () => {
 
     const { targets } = await podbreakJson(["plan", service.target, "--source", folder, "--kubeconfig", planner]);
     const file = join(folder, "settings.py");
-    expect(targets[0]).toMatchObject({ file, line: lineOf(file, "# mark: fail") });
+    expect(targets[0]).toMatchObject(markIn(file, "fail"));
     // For a moment in each round, the container does run.
     await eventually(async () => {
       const { error } = await podbreakJson(["stacks", ...about(service)]);

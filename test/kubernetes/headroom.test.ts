@@ -1,23 +1,12 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { clusterLack, createNamespace, eventually, type Namespace, TEST_KUBECONFIG } from "../support/kubernetes.js";
+import { growingTo } from "../support/memory.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { loadImages, pod, withPython } from "./objects.js";
 
 const LIMIT_MIB = 100;
-
-/** Grows until that many MiB are left, counting the file cache as free. */
-const leaving = (mib: number) => `
-import os, signal
-os.chdir("/sys/fs/cgroup/memory" if os.path.isdir("/sys/fs/cgroup/memory") else "/sys/fs/cgroup")
-def used():
-    stat = dict(map(str.split, open("memory.stat")))
-    total = open("memory.current" if os.path.exists("memory.current") else "memory.usage_in_bytes").read()
-    return int(total) - int(stat["active_file"]) - int(stat["inactive_file"])
-ballast = []
-while used() < ${LIMIT_MIB - mib} << 20: ballast.append(b"x" * 200_000)
-print("ready")
-signal.pause()`;
+const leaving = (mib: number) => growingTo(LIMIT_MIB - mib);
 
 describeUnless(clusterLack, "a pod's memory limit", () => {
   let namespace: Namespace;

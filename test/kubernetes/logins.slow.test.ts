@@ -6,7 +6,7 @@ import { clusterLack, eventually } from "../support/kubernetes.js";
 import { Mcp } from "../support/mcp.js";
 import { executable, podbreakJson, Running } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, startDeployment } from "../support/service.js";
+import { APPS, type DeploymentService, startDeployment } from "../support/service.js";
 import { workstation } from "./workstation.js";
 
 const { file, kubeconfig, certificate, plugin } = workstation();
@@ -16,14 +16,16 @@ const inTerminal = (...command: string[]) =>
   new Running(spawn("script", ["-qec", command.map((word) => `'${word}'`).join(" "), "/dev/null"]));
 
 describeUnless(clusterLack, "a credential plugin", () => {
-  let [service, cluster, token, namespace] = [];
+  let service: DeploymentService;
+  let cluster: object;
+  let token: string;
+  let namespace: string;
   beforeAll(async () => {
     ({ cluster, token } = lab());
     service = await startDeployment({ app: APPS.gunicornSync, replicas: 1 });
-    await service.ready();
     namespace = service.namespace.name;
   });
-  afterAll(() => service?.[Symbol.asyncDispose]());
+  afterAll(() => service?.stop());
 
   it("is run once for a whole describe", async () => {
     const made = plugin({ token });

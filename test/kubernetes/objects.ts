@@ -34,7 +34,7 @@ export const withPython = (name: string, code = "import signal; signal.pause()")
   ],
 });
 
-export const podSpec = (containers: object[], spec = {}) => ({
+const podSpec = (containers: object[], spec = {}) => ({
   containers,
   terminationGracePeriodSeconds: 0,
   automountServiceAccountToken: false,

@@ -1,14 +1,11 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { clusterLack, eventually, shippedRole } from "../support/kubernetes.js";
-import { localsOf, Mcp } from "../support/mcp.js";
+import { localsOf, Mcp, workersOf } from "../support/mcp.js";
 import { about, podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type DeploymentService, lineOf, SHOP_BUG, startDeployment } from "../support/service.js";
+import { APPS, type DeploymentService, markIn, SHOP_BUG, startDeployment } from "../support/service.js";
 import { loadImages, pod, withoutPython } from "./objects.js";
-
-const workersOf = async (mcp: Mcp) =>
-  (await mcp.call("session_status")).workers.map(({ instance, pid }) => `${instance}/${pid}`).sort();
 
 /** Waits until the session holds exactly the workers that answer requests. */
 async function caughtUp(mcp: Mcp, service: DeploymentService) {
@@ -112,7 +109,7 @@ describeUnless(clusterLack, "a target whose pods differ", () => {
     expect(notes.join("\n")).toMatch(/Left out pythonless: No Python/);
     expect(notes.join("\n")).toMatch(/Left out unplaced: .*Unschedulable/);
 
-    await mcp.call("set_breakpoint", { file, line: lineOf(file, "# mark: sync") });
+    await mcp.call("set_breakpoint", markIn(file, "sync"));
     expect(podsHit(await stopsOf(mcp, service, "/sync/2", 4))).toEqual([healthy]);
   });
 });
@@ -147,7 +144,7 @@ describeUnless(clusterLack, "a pod whose workers changed user", () => {
     {
       await using mcp = await Mcp.attached({ ...service, flags });
       await caughtUp(mcp, service);
-      await mcp.call("set_breakpoint", { file, line: lineOf(file, "# mark: double") });
+      await mcp.call("set_breakpoint", markIn(file, "double"));
       for (const stop of await stopsOf(mcp, service, "/sync/21", 4)) expect(localsOf(stop).number).toBe("21");
       await mcp.call("session_stop");
     }

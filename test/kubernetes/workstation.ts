@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { linesOf, run } from "../support/command.js";
 import { suiteFolder } from "../support/folders.js";
 
-export const V1 = "client.authentication.k8s.io/v1";
+const V1 = "client.authentication.k8s.io/v1";
 
 /** A folder for what a user has on their machine: kubeconfigs, certificates and credential plugins. */
 export function workstation() {

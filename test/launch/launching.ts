@@ -2,15 +2,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll } from "vitest";
 import { type Answer, Mcp } from "../support/mcp.js";
-import { lineOf } from "../support/services/apps.js";
+import { markIn } from "../support/service.js";
 
 export const sample = (path: string) => join(import.meta.dirname, "samples", path);
 
 /** Where a sample has the comment `# mark: NAME`. */
-export const mark = (path: string, name: string) => ({
-  file: sample(path),
-  line: lineOf(sample(path), `# mark: ${name}`),
-});
+export const mark = (path: string, name: string) => markIn(sample(path), name);
 
 export const at = ({ file, line }: { file: string; line: number }) => `${file}:${line}`;
 

@@ -1,46 +1,28 @@
-import { existsSync } from "node:fs";
-import { rename } from "node:fs/promises";
-import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
-import { run } from "../support/command.js";
-import { REPOSITORY } from "../support/lab.js";
 import { localsOf } from "../support/mcp.js";
+import { pipInstalled } from "../support/pip.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { mark, printed, sample, sharedServer } from "./launching.js";
 
 const { path: python_bin, version, lack } = anyPython(["pip"]);
-const PACKAGES = join(REPOSITORY, ".cache", `pytest-${version}`);
 const TESTS = "project/tests/test_total.py";
 
 // The checkout is above the project, whose pytest.ini asks for xdist and coverage.
 describeUnless(lack, "launching pytest", () => {
+  let packages: string;
   const server = sharedServer(sample("."));
   const launch = (name: string, input: object = {}) =>
     server.mcp.call("launch", {
       pytest: `${TESTS}::${name}`,
       python_bin,
-      env: { PYTHONPATH: PACKAGES },
+      env: { PYTHONPATH: packages },
       wait_s: 50,
       ...input,
     });
 
   beforeAll(async () => {
-    if (existsSync(PACKAGES)) return;
-    const partial = `${PACKAGES}.${process.pid}`;
-    await run([
-      python_bin,
-      "-m",
-      "pip",
-      "install",
-      "--quiet",
-      "--target",
-      partial,
-      "pytest",
-      "pytest-xdist",
-      "pytest-cov",
-    ]);
-    await rename(partial, PACKAGES);
+    packages = await pipInstalled(`pytest-${version}`, ["pytest", "pytest-xdist", "pytest-cov"], python_bin);
   });
 
   it("stops at the failing assert, with pytest's explanation and the fixtures still set up", async () => {

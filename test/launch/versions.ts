@@ -17,9 +17,10 @@ export function describeOn({ version, path: python_bin, lack }: Python): void {
       const { stop: crash } = await mcp.call("continue", { wait_s: 50 });
       expect(crash).toMatchObject({ ...mark("programs/crash.py", "divide"), exception: { type: "ZeroDivisionError" } });
       expect(localsOf(crash)).toEqual({ total: "12", people: "[]" });
-      expect(crash.frames.map(({ name, folded }) => [name, folded])).toEqual(
-        [["share"], ["<module>"]].map(([name]) => [name, undefined]),
-      );
+      expect(crash.frames.map(({ name, folded }) => [name, folded])).toEqual([
+        ["share", undefined],
+        ["<module>", undefined],
+      ]);
 
       expect(await mcp.call("continue", { wait_s: 50 })).toMatchObject({ stopped: false, exit_code: 1 });
       const output = printed(await mcp.call("output"));

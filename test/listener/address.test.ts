@@ -11,7 +11,7 @@ import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { podbreak } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, fixture, type LocalService, lineOf, startLocal } from "../support/service.js";
+import { APPS, fixture, type LocalService, markIn, startLocal } from "../support/service.js";
 import { freePort } from "../support/services/local.js";
 import { listening, stockDebugpy } from "./debugpy.js";
 
@@ -22,7 +22,7 @@ describeUnless(python.lack, "a debugpy that is already listening", () => {
   // A checkout in another folder, with three more lines than the code that runs.
   const checkout = suiteFolder();
   const file = join(checkout, "routes.py");
-  const at = (mark: string) => ({ file, line: lineOf(file, `# mark: ${mark}`) });
+  const at = (mark: string) => markIn(file, mark);
   let service: LocalService;
   let mcp: Mcp;
   let port: number;
@@ -151,7 +151,7 @@ describeUnless(python.lack, "a debugpy that is already listening", () => {
     await mcp.call("session_stop", { port });
     expect((await service.get("/sync/1")).status).toBe(200);
 
-    await using stock = await TestEditor.connect(port, { [running]: [{ line: lineOf(running, "# mark: sync") }] });
+    await using stock = await TestEditor.connect(port, { [running]: [{ line: markIn(running, "sync").line }] });
     void service.get("/sync/1");
     expect(await stock.stopped()).toMatchObject({ allThreadsStopped: true, top: { source: { path: running } } });
     expect((await mcp.attempt("attach", { container: service.target })).error.code).toBe("ALREADY_ATTACHED");

@@ -29,9 +29,14 @@ async function local(app: App, path = python.path, ...flags: string[]) {
   return Object.assign(service, { address: `tcp/127.0.0.1:${port}`, debugpyPort: port });
 }
 
+/** The options of a container that can import debugpy. */
+const withDebugpy = async () => ({
+  env: { PYTHONPATH: "/opt/debugger" },
+  runFlags: [`--volume=${await stockDebugpy()}:/opt/debugger:ro`],
+});
+
 async function inContainer(app: App, ...flags: string[]) {
-  const runFlags = [`--volume=${await stockDebugpy()}:/opt/debugger:ro`];
-  return startContainer({ app: listening(app, 5678, ...flags), env: { PYTHONPATH: "/opt/debugger" }, runFlags });
+  return startContainer({ app: listening(app, 5678, ...flags), ...(await withDebugpy()) });
 }
 
 /** Stops a request in each of two sync workers at once. */
@@ -69,8 +74,7 @@ describeUnless(dockerLack, "a container that was started with debugpy", () => {
       app: { ...APPS.uvicorn, command: ["python", "-c", serve] },
       path: "/usr/local/lib/python3.12/site-packages",
       dockerfile: ["WORKDIR /"],
-      env: { PYTHONPATH: "/opt/debugger" },
-      runFlags: [`--volume=${await stockDebugpy()}:/opt/debugger:ro`],
+      ...(await withDebugpy()),
     });
     await using mcp = await Mcp.attached(service, { breakpoints: ["double"] });
     const reply = service.get("/async/2");
@@ -84,8 +88,7 @@ describeUnless(dockerLack, "a container that was started with debugpy", () => {
     await using service = await startContainer({
       app: listening(APPS.shop, 5678),
       dockerfile: ["RUN mv shop /usr/local/lib/python3.12/site-packages/"],
-      env: { PYTHONPATH: "/opt/debugger" },
-      runFlags: [`--volume=${await stockDebugpy()}:/opt/debugger:ro`],
+      ...(await withDebugpy()),
     });
     await using mcp = await Mcp.attached(service, { breakpoints: [`${SHOP_BUG.file}:${SHOP_BUG.line}`] });
     const reply = service.get(SHOP_BUG.path);

@@ -10,7 +10,7 @@ import { clusterLack, TEST_KUBECONFIG } from "../support/kubernetes.js";
 import { Mcp } from "../support/mcp.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, fixture, startContainer } from "../support/service.js";
+import { APPS, seccomp, startContainer } from "../support/service.js";
 
 const HOME = suiteFolder();
 
@@ -62,8 +62,7 @@ describeUnless(clusterLack, "a result from a cluster", () => {
 
 describeUnless(dockerLack, "a server that was started with --no-allow-helper", () => {
   it("starts no helper for a call that allows one, and does not offer that", async () => {
-    const runFlags = [`--security-opt=seccomp=${fixture("seccomp/ptrace-errno.json")}`];
-    await using service = await startContainer({ app: APPS.stdlib, runFlags });
+    await using service = await startContainer({ app: APPS.stdlib, runFlags: [seccomp("ptrace-errno")] });
     await using mcp = await Mcp.on(service, ["--no-allow-helper"]);
     const { error, notes, runtime } = await mcp.attempt("attach", { container: service.target, allow_helper: true });
     expect(error).toMatchObject({ code: "PTRACE_DENIED", details: { ways: [{}, { blocker: "consent" }] } });

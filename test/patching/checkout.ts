@@ -13,7 +13,6 @@ export const gunicorn = (module: string, ...flags: string[]): App => ({
   command: ["python", "-m", "gunicorn", `${module}:app`, "--bind", "{host}:{port}", "--workers", "2", ...flags],
   workers: 2,
 });
-export const UVICORN_WORKER = ["--worker-class", "uvicorn.workers.UvicornWorker"];
 
 /** A file, a text that it has once, and what replaces that. With no old text, the file is new. */
 export type Replacement = [file: string, old: string, fresh: string];

@@ -3,14 +3,15 @@ import { type Answer, Mcp } from "../support/mcp.js";
 import { about, podbreak } from "../support/podbreak.js";
 import { python, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { type Service, startLocal } from "../support/service.js";
-import { answersOf, gunicorn, UVICORN_WORKER } from "./checkout.js";
+import { type Service, startLocal, UVICORN_WORKER } from "../support/service.js";
+import { answersOf, gunicorn } from "./checkout.js";
 import { expectExec } from "./executing.js";
 
 const { path, lack } = python("3.12", WEB_MODULES);
 
 describeUnless(lack, "exec", () => {
-  let [service, mcp] = [] as unknown as [Service, Mcp];
+  let service: Service;
+  let mcp: Mcp;
   beforeAll(async () => {
     const app = gunicorn("on_fastapi", ...UVICORN_WORKER);
     service = await startLocal({ app, python: path, env: { DB_PASSWORD: "s3cr3t-Xy77" } });

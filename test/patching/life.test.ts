@@ -18,7 +18,8 @@ const soon = (check: () => Promise<void>) => vi.waitFor(check, { timeout: 20_000
 
 for (const { version, path, lack } of ["3.11", "3.12"].map((each) => python(each, WEB_MODULES))) {
   describeUnless(lack, `a patch on Python ${version}`, () => {
-    let [service, mcp] = [] as unknown as [Service, Mcp];
+    let service: Service;
+    let mcp: Mcp;
     let container: string;
     const copy = new Copy();
     beforeAll(async () => {

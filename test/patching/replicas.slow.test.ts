@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, it, vi } from "vitest";
-import { load } from "../recording/orders.js";
 import { dockerLack } from "../support/docker.js";
 import { clusterLack } from "../support/kubernetes.js";
+import { load } from "../support/load.js";
 import { Mcp } from "../support/mcp.js";
 import { start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";

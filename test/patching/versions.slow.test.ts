@@ -1,27 +1,26 @@
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { dockerLack } from "../support/docker.js";
 import { mounted } from "../support/libraries.js";
 import { Mcp } from "../support/mcp.js";
 import { PYTHON_VERSIONS } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { type App, type ContainerService, startContainer } from "../support/service.js";
-import { answersOf, Copy, FOLDER, gunicorn, UVICORN_WORKER } from "./checkout.js";
+import { type App, type ContainerService, startContainer, UVICORN_WORKER } from "../support/service.js";
+import { celeryWorker, untilCeleryIsReady } from "../support/services/celery.js";
+import { answersOf, Copy, FOLDER, gunicorn } from "./checkout.js";
 import { APPLIED, expectApplied, expectRefused, expectReverted, handlerIn, REFUSED, REFUSED_IN } from "./edits.js";
 import { expectExec } from "./executing.js";
 
-const CELERY = "python -m celery -A tasks worker --concurrency 2 --without-mingle --without-gossip -l info".split(" ");
 const APPS: [name: string, handler: string, app: App][] = [
   ["Django", "views.py", gunicorn("on_django")],
   ["Flask under gunicorn --preload", "on_flask.py", gunicorn("on_flask", "--preload", "--threads", "4")],
   ["FastAPI", "on_fastapi.py", gunicorn("on_fastapi", ...UVICORN_WORKER)],
-  ["a Celery task", "tasks.py", { folder: FOLDER, command: CELERY, workers: 0 }],
+  ["a Celery task", "tasks.py", celeryWorker(FOLDER)],
 ];
 
 async function start(version: string, app: App): Promise<ContainerService> {
   const runFlags = ["--memory=1g", "--cpus=2", "--pids-limit=256"];
   const service = await startContainer(await mounted(`orders${version}`, version, { app, runFlags }));
-  const isReady = async () => expect(await service.logs()).toContain(" ready.");
-  if (app.workers === 0) await vi.waitFor(isReady, { timeout: 120_000, interval: 250 });
+  if (app.workers === 0) await untilCeleryIsReady(service);
   return service;
 }
 

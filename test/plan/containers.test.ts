@@ -7,11 +7,11 @@ import { clusterLack, eventually } from "../support/kubernetes.js";
 import { Mcp } from "../support/mcp.js";
 import { about, podbreak, podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type ContainerService, fixture, lineOf, startContainer, startDeployment } from "../support/service.js";
+import { APPS, type ContainerService, fixture, markIn, startContainer, startDeployment } from "../support/service.js";
 
 const app = APPS.gunicornSync;
 const ROUTES = join(app.folder, "routes.py");
-const FAIL = lineOf(ROUTES, "# mark: fail");
+const FAIL = markIn(ROUTES, "fail").line;
 
 /** A copy of the checkout, with `routes.py` edited. */
 function checkoutWith(edit: (text: string) => string): string {
@@ -103,7 +103,7 @@ describeUnless(dockerLack, "plans for other containers", () => {
     await docker("wait", crashed.name);
     const { targets, notes, failures } = await podbreakJson(["plan", ...about(crashed)]);
     const file = join(folder, "settings.py");
-    expect(targets[0]).toMatchObject({ file, line: lineOf(file, "# mark: fail"), remote_file: "/app/settings.py" });
+    expect(targets[0]).toMatchObject({ ...markIn(file, "fail"), remote_file: "/app/settings.py" });
     expect(failures[0].summary).toBe("KeyError: 'DATABASE_URL'");
     expect(notes.join()).toContain("is not running");
   });

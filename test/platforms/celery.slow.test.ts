@@ -3,24 +3,22 @@ import { expect, it, vi } from "vitest";
 import { docker, dockerLack } from "../support/docker.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
-import { type ContainerOptions, fixture, lineOf, startContainer } from "../support/service.js";
+import { type ContainerOptions, fixture, markIn, startContainer } from "../support/service.js";
+import { celeryWorker, untilCeleryIsReady } from "../support/services/celery.js";
 import { workersFound } from "./debugging.js";
 import { UNTITLED } from "./servers.js";
 
 const folder = fixture("celery-tasks");
 const file = join(folder, "tasks.py");
-const place = { file, line: lineOf(file, "# mark: double") };
-const command = "python -m celery -A tasks worker --concurrency 2 --without-mingle --without-gossip -l info".split(" ");
+const place = markIn(file, "double");
 
 async function startCelery(options: Partial<ContainerOptions> = {}) {
-  const service = await startContainer({ app: { folder, command, workers: 0 }, image: "servers", ...options });
+  const service = await startContainer({ app: celeryWorker(folder), image: "servers", ...options });
   const runTask = async (...args: string[]) => JSON.parse(await service.exec("python", "tasks.py", ...args));
-  await vi
-    .waitFor(async () => expect(await service.logs()).toContain(" ready."), { timeout: 120_000, interval: 250 })
-    .catch(async (error) => {
-      await service.stop();
-      throw error;
-    });
+  await untilCeleryIsReady(service).catch(async (error) => {
+    await service.stop();
+    throw error;
+  });
   return { ...service, runTask };
 }
 

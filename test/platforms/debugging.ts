@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { type Answer, localsOf, type Mcp } from "../support/mcp.js";
-import { lineOf, type Service, workerOf } from "../support/service.js";
+import { markIn, type Service, workerOf } from "../support/service.js";
 
 /** The line of `/sync/N` at which `label` is set. */
 export function syncLine({ source }: Service) {
-  const file = join(source, "routes.py");
-  return { file, line: lineOf(file, "# mark: sync") };
+  return markIn(join(source, "routes.py"), "sync");
 }
 
 export const pidOf = (worker: string) => Number(worker.split("/").at(-1));

@@ -1,17 +1,14 @@
-import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { run } from "../support/command.js";
-import { REPOSITORY } from "../support/lab.js";
-import { CURRENT } from "../support/libraries.js";
+import { labLack, labPython } from "../injector/lab.js";
 import { Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, type Service, startLocal } from "../support/service.js";
 
-describeUnless(CURRENT.lack, "a service on a free-threaded build", () => {
+describeUnless(labLack, "a service on a free-threaded build", () => {
   let service: Service;
   let mcp: Mcp;
   beforeAll(async () => {
-    const python = (await run([join(REPOSITORY, "test/lab/odd-python"), "free-threaded"])).trim();
+    const python = await labPython("free-threaded");
     service = await startLocal({ app: APPS.stdlib, python });
     mcp = await Mcp.on(service);
   });

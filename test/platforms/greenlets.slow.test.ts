@@ -6,11 +6,11 @@ import { copyOfFolder } from "../support/folders.js";
 import { libraries } from "../support/libraries.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { describeUnless, type Lack } from "../support/requirements.js";
-import { fixture, lineOf, type Service, startContainer, startLocal } from "../support/service.js";
+import { fixture, markIn, type Service, startContainer, startLocal } from "../support/service.js";
 
 const folder = fixture("greenlet-routes");
 const file = join(folder, "routes.py");
-const at = (mark: string) => ({ file, line: lineOf(file, `# mark: ${mark}`) });
+const at = (mark: string) => markIn(file, mark);
 const location = (mark: string) => [`${file}:${at(mark).line}`];
 const appOf = (command: string) => ({ folder, command: command.split(" "), workers: 1 });
 const GUNICORN = "gunicorn routes:app --bind {host}:{port} --timeout 5 -k";

@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import { dockerLack } from "../support/docker.js";
 import { Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
-import { APPS, type App, type ContainerOptions, fixture, startContainer } from "../support/service.js";
+import { APPS, type App, type ContainerOptions, seccomp, startContainer } from "../support/service.js";
 import { expectDebuggable, pidOf, workersFound } from "./debugging.js";
 
 const below = (prefix: string[], app: App = APPS.gunicornSync): App => ({
@@ -21,7 +21,6 @@ const scripted = (text: string): ContainerOptions => ({
   dockerfile: [HIDE_PYTHON, script("/start", text)],
 });
 const DROP = ["setpriv", "--reuid=54321", "--regid=54321", "--clear-groups"];
-const seccomp = (action: string) => [`--security-opt=seccomp=${fixture(`seccomp/ptrace-${action}.json`)}`];
 
 describeUnless(dockerLack, "hardened containers", () => {
   it.each<[string, ContainerOptions]>([
@@ -66,8 +65,8 @@ describeUnless(dockerLack, "hardened containers", () => {
   });
 
   it.each<[string, ContainerOptions, string, RegExp]>([
-    ["seccomp denies ptrace", { app: APPS.stdlib, runFlags: seccomp("errno") }, "seccomp", /Allow ptrace/],
-    ["seccomp kills for ptrace", { app: APPS.stdlib, runFlags: seccomp("kill") }, "seccomp", /Allow ptrace/],
+    ["seccomp denies ptrace", { app: APPS.stdlib, runFlags: [seccomp("ptrace-errno")] }, "seccomp", /Allow ptrace/],
+    ["seccomp kills for ptrace", { app: APPS.stdlib, runFlags: [seccomp("ptrace-kill")] }, "seccomp", /Allow ptrace/],
     [
       "gunicorn --user leaves its workers not dumpable",
       { app: APPS.gunicornSync, args: ["--user", "1000", "--group", "1000"], user: "0", caps: "default" },

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { expect, it } from "vitest";
 import { docker, dockerLack } from "../support/docker.js";
 import { Mcp } from "../support/mcp.js";
+import { DEFINE_USED } from "../support/memory.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, type ContainerService, startContainer } from "../support/service.js";
 import { expectDebuggable, expectSnapshot } from "./debugging.js";
@@ -26,13 +27,8 @@ const kills = async (service: ContainerService) =>
   figure(await cgroup(service, "memory.events", "memory.oom_control"), "oom_kill");
 
 /** For each line of input, prints the most MiB that the container has gained since its first line. */
-const GAUGE = `
-import os, select, sys
-os.chdir("/sys/fs/cgroup/memory" if os.path.isdir("/sys/fs/cgroup/memory") else "/sys/fs/cgroup")
-def used():
-    stat = dict(map(str.split, open("memory.stat")))
-    total = open("memory.current" if os.path.exists("memory.current") else "memory.usage_in_bytes").read()
-    return int(total) - int(stat["active_file"]) - int(stat["inactive_file"])
+const GAUGE = `${DEFINE_USED}
+import select
 base = None
 while True:
     peak = used()

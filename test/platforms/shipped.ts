@@ -7,11 +7,11 @@ import { libraries } from "../support/libraries.js";
 import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import type { Python } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { fixture, lineOf, type Service, startLocal } from "../support/service.js";
+import { fixture, markIn, type Service, startLocal } from "../support/service.js";
 
 const CHECKOUT = fixture("shipped");
 const PRICING = join(CHECKOUT, "store/pricing.py");
-const at = (mark: string) => ({ file: PRICING, line: lineOf(PRICING, `# mark: ${mark}`) });
+const at = (mark: string) => markIn(PRICING, mark);
 const UNVERIFIED = /compiled code \(\.pyc\).*go unseen/;
 
 /** A way to ship the fixture. */

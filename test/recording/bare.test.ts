@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { type Answer, Mcp } from "../support/mcp.js";
+import { type Answer, during, Mcp } from "../support/mcp.js";
 import { anyPython, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, startLocal } from "../support/service.js";
-import { during, gunicorn, namesOf, placeOf, uvicorn } from "./orders.js";
+import { gunicorn, namesOf, placeOf, uvicorn } from "./orders.js";
 
 const python = anyPython(WEB_MODULES);
 

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { libraries } from "../support/libraries.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { type Postgres, startPostgres } from "../support/postgres.js";
-import { PYTHON_VERSIONS } from "../support/pythons.js";
+import { PYTHON_VERSIONS, python, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { startLocal } from "../support/service.js";
 import { gunicorn, uvicorn } from "./orders.js";
@@ -15,11 +15,11 @@ describeUnless(libraries("postgres").lack, "a recording", () => {
   afterAll(() => postgres?.stop());
 
   it.each(PYTHON_VERSIONS)("on Python %s has each driver's query and each client's call once", async (version) => {
-    const { python, env, install } = libraries(`orders${version}`, version);
+    const { python: interpreter, env, install } = libraries(`orders${version}`, version);
     await install();
     await using service = await startLocal({
       app: uvicorn("clients:app"),
-      python,
+      python: interpreter,
       env: { ...env, DATABASE_PORT: `${postgres.port}` },
     });
     await using mcp = await Mcp.on(service);
@@ -53,7 +53,10 @@ describeUnless(libraries("postgres").lack, "a recording", () => {
   });
 
   it.each(PYTHON_VERSIONS)("on Python %s has the statements that go straight to sqlite3", async (version) => {
-    await using service = await startLocal({ app: gunicorn("on_flask:app"), python: libraries("", version).python });
+    await using service = await startLocal({
+      app: gunicorn("on_flask:app"),
+      python: python(version, WEB_MODULES).path,
+    });
     await using mcp = await Mcp.on(service);
     const { recording } = await mcp.call("record", { container: service.target, request: "/rows" });
     expect(recording.queries).toMatchObject([

@@ -3,12 +3,11 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { suiteFolder } from "../support/folders.js";
 import { CURRENT } from "../support/libraries.js";
-import { type Answer, localsOf, Mcp } from "../support/mcp.js";
+import { type Answer, during, localsOf, Mcp } from "../support/mcp.js";
 import { about, podbreak, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { type Service, startLocal } from "../support/service.js";
 import {
-  during,
   ENVIRONMENT,
   expectNoSecret,
   gunicorn,
@@ -21,7 +20,8 @@ import {
 } from "./orders.js";
 
 describeUnless(CURRENT.lack, "a Django service with the ORM and authentication", () => {
-  let [service, mcp] = [] as unknown as [Service, Mcp];
+  let service: Service;
+  let mcp: Mcp;
   let container: string;
   const folder = suiteFolder();
   const host = { Host: "shop.example.test" };

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { localsOf, Mcp } from "../support/mcp.js";
+import { during, localsOf, Mcp } from "../support/mcp.js";
 import { python, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import { type Service, startLocal } from "../support/service.js";
-import { during, expectOnlyItsOwn, gunicorn, order, ordering, placeOf, SIGNED_IN, uvicorn } from "./orders.js";
+import { expectOnlyItsOwn, gunicorn, order, ordering, placeOf, SIGNED_IN, uvicorn } from "./orders.js";
 
 const APPS = { Flask: gunicorn("on_flask:app"), FastAPI: uvicorn("on_fastapi:app") };
 
@@ -11,7 +11,8 @@ const APPS = { Flask: gunicorn("on_flask:app"), FastAPI: uvicorn("on_fastapi:app
 for (const { version, path, lack } of ["3.11", "3.12"].map((each) => python(each, WEB_MODULES))) {
   for (const [name, app] of Object.entries(APPS)) {
     describeUnless(lack, `${name} on Python ${version}`, () => {
-      let [service, mcp] = [] as unknown as [Service, Mcp];
+      let service: Service;
+      let mcp: Mcp;
       let container: string;
       beforeAll(async () => {
         service = await startLocal({ app, python: path });

@@ -1,14 +1,12 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { mounted } from "../support/libraries.js";
-import type { Answer, Mcp } from "../support/mcp.js";
-import { type App, fixture, lineOf, type Service, startContainer } from "../support/service.js";
+import { load } from "../support/load.js";
+import { type Answer, during, type Mcp } from "../support/mcp.js";
+import { type App, fixture, markIn, type Service, startContainer } from "../support/service.js";
 
 export const FOLDER = fixture("orders");
-export const placeOf = (name: string, mark: string) => ({
-  file: join(FOLDER, name),
-  line: lineOf(join(FOLDER, name), `# mark: ${mark}`),
-});
+export const placeOf = (name: string, mark: string) => markIn(join(FOLDER, name), mark);
 
 export const gunicorn = (application: string, ...flags: string[]): App => ({
   folder: FOLDER,
@@ -24,20 +22,12 @@ export const uvicorn = (application: string, ...flags: string[]): App => ({
 const PASSWORD = "Tr0ub4dor-horse";
 const BASIC = Buffer.from(`ada:${PASSWORD}`).toString("base64");
 export const SIGNED_IN = { Authorization: `Basic ${BASIC}`, "Content-Type": "application/json" };
-export const HEADERS = Object.entries(SIGNED_IN).map(([name, value]) => `${name}: ${value}`);
+const HEADERS = Object.entries(SIGNED_IN).map(([name, value]) => `${name}: ${value}`);
 export const order = (fields: object = {}) => JSON.stringify({ country: "DE", grams: 2500, people: 2, ...fields });
 export const ordering = (fields: object = {}) => ({ request: "POST /orders", headers: HEADERS, body: order(fields) });
 
 /** Each is somewhere in `SECRET_REQUEST`, the fixture's code or `ENVIRONMENT`, and is copied to harmless names. */
-export const SECRETS = [
-  PASSWORD,
-  BASIC,
-  "c4rdPin-77xq",
-  "s3ss10nZx9k2",
-  "qT0ken88aZ",
-  "pc9f3Kq7ZZ41xw",
-  "m4ilPassw0rd",
-];
+const SECRETS = [PASSWORD, BASIC, "c4rdPin-77xq", "s3ss10nZx9k2", "qT0ken88aZ", "pc9f3Kq7ZZ41xw", "m4ilPassw0rd"];
 export const ENVIRONMENT = { MAIL_PASSWORD: "m4ilPassw0rd" };
 export const SECRET_REQUEST = {
   request: "POST /secrets?token=qT0ken88aZ",
@@ -55,28 +45,6 @@ export function expectNoSecret(text: string): void {
 export async function startOrders(version: string, app: App, env: Record<string, string> = {}) {
   const runFlags = ["--memory=1g", "--cpus=2", "--pids-limit=256"];
   return startContainer(await mounted(`orders${version}`, version, { app, env: { ...ENVIRONMENT, ...env }, runFlags }));
-}
-
-/** Arms a probe, does something, and collects. */
-export async function during(mcp: Mcp, tool: string, input: object, action: () => Promise<unknown>): Promise<Answer> {
-  const { probe_id } = await mcp.call(tool, { ...input, wait: false });
-  await action();
-  return mcp.call(tool, { probe_id });
-}
-
-/** Keeps some clients asking for a path. Disposing gives the statuses that they got. */
-export function load(service: Service, path: string, clients = 3) {
-  const statuses = new Set<unknown>();
-  let isOn = true;
-  const running = Array.from({ length: clients }, async () => {
-    while (isOn) statuses.add(await service.get(path).then(({ status }) => status, String));
-  });
-  async function stop(): Promise<unknown[]> {
-    isOn = false;
-    await Promise.all(running);
-    return [...statuses];
-  }
-  return { stop, [Symbol.asyncDispose]: async () => void (await stop()) };
 }
 
 export const namesOf = ({ calls }: Answer): string[] => calls.map((call: Answer) => call.function.replace(/.*\./, ""));

@@ -1,10 +1,11 @@
 import { expect, it } from "vitest";
 import { SERVERS } from "../platforms/servers.js";
 import { dockerLack } from "../support/docker.js";
+import { load } from "../support/load.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, type ContainerOptions, startContainer } from "../support/service.js";
-import { load, namesOf } from "./orders.js";
+import { namesOf } from "./orders.js";
 
 const ALL: Record<string, ContainerOptions> = {
   ...SERVERS,

@@ -1,10 +1,11 @@
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { dockerLack } from "../support/docker.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { about, podbreak, start } from "../support/podbreak.js";
 import { PYTHON_VERSIONS } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
 import type { Service } from "../support/service.js";
+import { celeryWorker, untilCeleryIsReady } from "../support/services/celery.js";
 import {
   expectNoSecret,
   expectOnlyItsOwn,
@@ -24,7 +25,6 @@ const APPS = {
   "FastAPI on uvloop": uvicorn("on_fastapi:app"),
   "FastAPI on asyncio": uvicorn("on_fastapi:app", "--loop", "asyncio"),
 };
-const CELERY = "python -m celery -A tasks worker --concurrency 2 --without-mingle --without-gossip -l info".split(" ");
 
 /** What one command prints, as text and as JSON, once it is armed and the action has been done. */
 async function explained(service: Service, args: string[], action: () => Promise<unknown>): Promise<string> {
@@ -81,11 +81,8 @@ for (const version of PYTHON_VERSIONS) {
     });
 
     it("one command explains a failing Celery task", async () => {
-      await using service = await startOrders(version, { folder: FOLDER, command: CELERY, workers: 0 });
-      await vi.waitFor(async () => expect(await service.logs()).toContain(" ready."), {
-        timeout: 120_000,
-        interval: 250,
-      });
+      await using service = await startOrders(version, celeryWorker(FOLDER));
+      await untilCeleryIsReady(service);
       const text = await explained(service, ["record", "--at", "bill", "--raises"], async () => {
         expect(await service.exec("python", "tasks.py", "90", "3")).toContain("{'each': 30}");
         expect(await service.exec("python", "tasks.py", "90", "0")).toContain("nobody to pay");

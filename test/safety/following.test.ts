@@ -1,14 +1,12 @@
 import { expect, it } from "vitest";
 import { composeLack, docker, dockerLack } from "../support/docker.js";
-import { type Answer, Mcp } from "../support/mcp.js";
+import { Mcp, workersOf } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
 import { APPS, SHOP_BUG, startCompose, startContainer } from "../support/service.js";
 import { mark } from "../support/situations.js";
 import { catchTwenty } from "../support/the-job.js";
 
 const PATIENTLY = { timeout: 60_000, interval: 100 };
-const workersOf = async (mcp: Mcp): Promise<string[]> =>
-  (await mcp.call("session_status")).workers.map(({ instance, pid }: Answer) => `${instance}/${pid}`);
 
 describeUnless(dockerLack, "a session follows a container", () => {
   it("when --max-requests replaces its worker, and when it restarts", async () => {

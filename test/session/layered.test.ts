@@ -4,11 +4,11 @@ import { type Answer, localsOf, Mcp } from "../support/mcp.js";
 import { about, podbreak } from "../support/podbreak.js";
 import { python, WEB_MODULES } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
-import { fixture, lineOf, type Service, startLocal } from "../support/service.js";
+import { fixture, markIn, type Service, startLocal } from "../support/service.js";
 
 const app = { folder: fixture("layered"), command: ["python", "main.py", "{host}", "{port}"], workers: 1 };
 const file = join(app.folder, "main.py");
-const place = (mark: string) => ({ file, line: lineOf(file, `# mark: ${mark}`) });
+const place = (mark: string) => markIn(file, mark);
 
 for (const { version, lack, path } of [python("3.11", WEB_MODULES), python("3.12", WEB_MODULES)]) {
   describeUnless(lack, `a service with layers around its handlers, on Python ${version}`, () => {

@@ -12,11 +12,7 @@ const python = anyPython();
 
 describeUnless(python.lack, "a wait that ends with no hit", () => {
   const folder = suiteFolder();
-  const [checkout, deployed, stale] = ["checkout", "deployed", "stale"].map((name) => join(folder, name)) as [
-    string,
-    string,
-    string,
-  ];
+  const [checkout, deployed, stale] = [join(folder, "checkout"), join(folder, "deployed"), join(folder, "stale")];
   let service: LocalService;
 
   beforeAll(async () => {

@@ -76,3 +76,16 @@ export class Mcp implements AsyncDisposable {
 export function localsOf({ locals }: Answer): Record<string, string> {
   return Object.fromEntries(locals.map(({ name, value }: Answer) => [name, value]));
 }
+
+/** Arms a probe, does something, and gives what the probe then has. */
+export async function during(mcp: Mcp, tool: string, input: object, action: () => Promise<unknown>): Promise<Answer> {
+  const { probe_id } = await mcp.call(tool, { ...input, wait: false });
+  await action();
+  return mcp.call(tool, { probe_id });
+}
+
+/** The session's workers, each as `INSTANCE/PID`, sorted. */
+export async function workersOf(mcp: Mcp): Promise<string[]> {
+  const { workers } = await mcp.call("session_status");
+  return workers.map(({ instance, pid }: Answer) => `${instance}/${pid}`).sort();
+}

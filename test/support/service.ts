@@ -1,4 +1,4 @@
-export { APPS, type App, fixture, lineOf, SHOP_BUG } from "./services/apps.js";
+export { APPS, type App, fixture, lineOf, markIn, SHOP_BUG, seccomp, UVICORN_WORKER } from "./services/apps.js";
 export { type ComposeService, startCompose } from "./services/compose.js";
 export { type ContainerOptions, type ContainerService, startContainer } from "./services/container.js";
 export { type DeploymentOptions, type DeploymentService, startDeployment } from "./services/deployment.js";

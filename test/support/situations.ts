@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { dockerLack } from "./docker.js";
 import type { Python } from "./pythons.js";
 import type { Lack } from "./requirements.js";
-import { type App, fixture, lineOf, type Service, startContainer, startLocal } from "./service.js";
+import { type App, fixture, markIn, type Service, startContainer, startLocal } from "./service.js";
 
 /** The fixture of awkward code. It logs nothing, so whatever is in its log is podbreak's doing. */
 export const SITUATIONS: App = {
@@ -35,8 +35,7 @@ export const BOOKSHOP: App = {
 
 /** The line of an app's `routes.py` that ends with `# mark: NAME`. */
 export function mark(name: string, app: App = SITUATIONS): { file: string; line: number } {
-  const file = join(app.folder, "routes.py");
-  return { file, line: lineOf(file, `# mark: ${name}`) };
+  return markIn(join(app.folder, "routes.py"), name);
 }
 
 export const at = (name: string, app?: App) => `routes.py:${mark(name, app).line}`;

@@ -4,7 +4,7 @@ import { appendFileSync, closeSync, openSync, readFileSync, rmSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Changes } from "../../src/waiting.js";
-import { lineOf } from "../support/service.js";
+import { markIn } from "../support/service.js";
 
 export const PROGRAMS = join(import.meta.dirname, "programs");
 const PATIENCE_S = 60;
@@ -79,7 +79,7 @@ export class Program implements AsyncDisposable {
   }
 
   place(mark = "probe"): { file: string; line: number } {
-    return { file: this.file, line: lineOf(this.file, `# mark: ${mark}`) };
+    return markIn(this.file, mark);
   }
 
   /** Waits for so many more. */

@@ -13,13 +13,16 @@ export interface App {
 
 export const fixture = (name: string) => join(REPOSITORY, "test/fixtures", name);
 
+/** The flag of `docker run` for one of the profiles in the fixture `seccomp`. */
+export const seccomp = (profile: string) => `--security-opt=seccomp=${fixture(`seccomp/${profile}.json`)}`;
+
 function gunicorn(folder: string, application: string, ...flags: string[]): App {
   const usual = ["--bind", "{host}:{port}", "--workers", "2", "--access-logfile", "-"];
   return { folder, command: ["python", "-m", "gunicorn", application, ...usual, ...flags], workers: 2 };
 }
 
 const UVICORN = ["python", "-m", "uvicorn", "routes:app", "--host", "{host}", "--port", "{port}"];
-const UVICORN_WORKER = ["--worker-class", "uvicorn.workers.UvicornWorker"];
+export const UVICORN_WORKER = ["--worker-class", "uvicorn.workers.UvicornWorker"];
 
 /** All but the shop serve `/health`, `/sync/N`, `/fail` and `/sleep/SECONDS` from `routes.py`; FastAPI adds `/async/N`. */
 export const APPS = {
@@ -50,6 +53,9 @@ export function lineOf(file: string, ending: string): number {
   if (line === undefined || others.length > 0) throw new Error(`Not exactly one line of ${file} ends with ${ending}`);
   return line;
 }
+
+/** The line of a Python file that ends with `# mark: NAME`. */
+export const markIn = (file: string, name: string) => ({ file, line: lineOf(file, `# mark: ${name}`) });
 
 const pricing = join(APPS.shop.folder, "shop/pricing.py");
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type App, fixture, lineOf } from "./apps.js";
+import { type App, fixture, markIn } from "./apps.js";
 
 /** `/job/WAY` runs a job in a child process. */
 export const JOBS: App = {
@@ -8,4 +8,4 @@ export const JOBS: App = {
   workers: 1,
 };
 
-export const placeOf = (mark: string) => `jobs.py:${lineOf(join(JOBS.folder, "jobs.py"), `# mark: ${mark}`)}`;
+export const placeOf = (mark: string) => `jobs.py:${markIn(join(JOBS.folder, "jobs.py"), mark).line}`;
