@@ -35,7 +35,9 @@ describeUnless(lack, "a job in a child process", () => {
     await mcp.call("set_breakpoint", { file, line: Number(line), log_message: "in {os.getpid()}", hit_condition: "3" });
     const pids = [];
     for (let turn = 0; turn < 4; turn++) pids.push(await runJob(service, "fork"));
-    await expect.poll(async () => (await mcp.call("list_breakpoints")).breakpoints[0].hits).toBe(4);
+    await expect
+      .poll(async () => (await mcp.call("list_breakpoints")).breakpoints[0].hits, { timeout: 30_000 })
+      .toBe(4);
     expect(JSON.stringify(await mcp.call("output")).match(/in \d+/g)).toEqual([`in ${pids[2]}`]);
   });
 

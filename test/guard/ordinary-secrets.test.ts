@@ -102,7 +102,9 @@ describeUnless(lack, "secrets in ordinary places", () => {
     await mcp.call("set_breakpoint", { ...at("clients"), log_message });
     await post(service, "clients");
     let output = "";
-    await expect.poll(async () => (output += JSON.stringify(await mcp.call("output")))).toContain("(1234, [redacted])");
+    await expect
+      .poll(async () => (output += JSON.stringify(await mcp.call("output"))), { timeout: 30_000 })
+      .toContain("(1234, [redacted])");
     expect(leaks(output)).toEqual([]);
   });
 

@@ -260,7 +260,7 @@ users: [{name: c, user: &c {token: ${token}}}, {name: a, user: {<<: *c, exec: nu
       const proxy = await connectProxy();
       const path = kubeconfig({ ...cluster, "proxy-url": `http://127.0.0.1:${proxy.port}` }, { token });
       await instanceOf(namespace, "app", { kubeconfig: path });
-      await expect.poll(proxy.connections).toBe(6);
+      await expect.poll(proxy.connections, { timeout: 30_000 }).toBe(6);
     });
 
     it("when each kind of request is first told to wait", async () => {

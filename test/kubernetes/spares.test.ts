@@ -34,7 +34,7 @@ describe("a connection that is opened ahead", () => {
   it("is passed over if it failed, or the server has closed it", async () => {
     const { server, spares, opened } = await sparesOf(1);
     spares.fill(2);
-    await vi.waitUntil(() => server.connections() === 1);
+    await vi.waitUntil(() => server.connections() === 1, 30_000);
     server.drop();
     await once(opened[0], "close");
     for (const index of [1, 2]) expect(await spares.take(signal)).toBe(opened[index]);

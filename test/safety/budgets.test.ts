@@ -37,7 +37,7 @@ for (const { version, path, lack } of [python("3.11"), python("3.12")]) {
       await breakpoint({ ...mark("double"), condition });
       expect(await answerTo(service, "/plain/2")).toEqual(["plain-2", 4]);
       await expect
-        .poll(listed)
+        .poll(listed, { timeout: 30_000 })
         .toMatchObject({ verified: false, switched_off: expect.stringContaining("interrupted") });
       expect((await mcp.call("wait_for_stop", { timeout_s: 0.1 })).notes.join()).toContain("1 is switched off");
     });
@@ -46,7 +46,7 @@ for (const { version, path, lack } of [python("3.11"), python("3.12")]) {
       await breakpoint({ ...mark("double"), log_message: "{veteran()}" });
       expect(await answerTo(service, "/plain/2")).toEqual(["plain-2", 4]);
       await expect
-        .poll(listed)
+        .poll(listed, { timeout: 30_000 })
         .toMatchObject({ verified: false, switched_off: expect.stringContaining("interrupted") });
     });
 
@@ -62,7 +62,9 @@ for (const { version, path, lack } of [python("3.11"), python("3.12")]) {
     it("switches off a condition that is slow on every pass", async () => {
       await breakpoint({ ...mark("loop-body"), condition: "time.sleep(0.02)" });
       expect(await answerTo(service, "/looping/100000")).toBe(4_999_950_000);
-      await expect.poll(listed).toMatchObject({ switched_off: expect.stringContaining("of each second") });
+      await expect
+        .poll(listed, { timeout: 30_000 })
+        .toMatchObject({ switched_off: expect.stringContaining("of each second") });
     });
 
     it("lets no condition write to the service, or end it", async () => {

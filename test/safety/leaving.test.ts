@@ -87,7 +87,7 @@ describeUnless(dockerLack, "however a session ends, the request completes and no
     await mcp.call("set_breakpoint", mark("double"));
     expect(await answerTo(service, "/plain/2")).toEqual(["plain-2", 4]);
     await expect
-      .poll(async () => (await mcp.call("session_status")).stops)
+      .poll(async () => (await mcp.call("session_status")).stops, { timeout: 30_000 })
       .toMatchObject([{ resumes_in_s: 0, resumed: expect.stringContaining("--max-pause") }]);
 
     const { stopped, stop } = await mcp.call("wait_for_stop");

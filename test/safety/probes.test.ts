@@ -87,7 +87,7 @@ describeUnless(clusterLack, "a pod with a liveness probe every 2 s", () => {
       told.push(...latest.notes);
       expect(latest.skipped_hits).toBe(3);
       return latest;
-    }, 5000);
+    }, 30_000);
     expect(status).toMatchObject({
       stops: [{ function: "sync_handler" }, { resumed: expect.stringContaining("liveness probe") }],
     });

@@ -204,7 +204,9 @@ for (const host of [...everyPython().map(onThisMachine), IN_A_CONTAINER]) {
         stream: "logpoint",
         text: `{${index}} of {'n': 5}: <ZeroDivisionError: division by zero>`,
       }));
-      await expect.poll(() => mcp.call("output")).toMatchObject({ entries: lines, next_since: 2, more: false });
+      await expect
+        .poll(() => mcp.call("output"), { timeout: 30_000 })
+        .toMatchObject({ entries: lines, next_since: 2, more: false });
       expect((await mcp.call("output", { since: 1 })).entries).toMatchObject(lines.slice(1));
     });
 

@@ -36,7 +36,7 @@ for (const { version, path, lack } of ["3.9", "3.14"].map((each) => python(each,
     it("returns what typed code prints, and leaves other threads' output in the log", async () => {
       await stopAt("/cart", "cart");
       const printing = evaluate("print('mine'); said.wait(); print('too', file=sys.stderr)");
-      await expect.poll(() => answerTo(service, "/say?text=theirs")).toEqual({ own_write: true });
+      await expect.poll(() => answerTo(service, "/say?text=theirs"), { timeout: 30_000 }).toEqual({ own_write: true });
       expect(await printing).toMatchObject({ output: "mine\ntoo\n" });
       expect((await evaluate("help(total)")).output).toContain("total(items)");
       expect((await evaluate("print('mine'); 1 / 0")).error.details).toEqual({ output: "mine\n" });

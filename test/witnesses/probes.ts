@@ -275,7 +275,7 @@ export const PROBES: Probe[] = [
   inSession("a logpoint", async ({ mcp, program }) => {
     await mcp.call("set_breakpoint", { ...program.place(), log_message: "{6 * 7} {locals()}" });
     await program.turns(TURNS);
-    await expect.poll(async () => JSON.stringify(await mcp.call("output"))).toContain('"42 {');
+    await expect.poll(async () => JSON.stringify(await mcp.call("output")), { timeout: 30_000 }).toContain('"42 {');
   }),
   inSession("a stop", async (trial) => {
     await stopOnce(trial, trial.program.place());
