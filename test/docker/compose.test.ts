@@ -8,7 +8,7 @@ import { suiteFolder } from "../support/folders.js";
 import { podbreak, podbreakJson, type RunOptions, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { uniqueName } from "../support/services/shape.js";
-import { IDLE, write } from "./writer.js";
+import { IDLE, write } from "./plain-containers.js";
 
 describeUnless(composeLack(), "two Compose projects with a service of one name", () => {
   const root = suiteFolder();

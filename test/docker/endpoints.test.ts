@@ -6,7 +6,7 @@ import { suiteFolder } from "../support/folders.js";
 import { podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { ENGINE, forwardEngine, socketLack } from "./forwarder.js";
-import { IDLE, runContainer } from "./writer.js";
+import { IDLE, runContainer } from "./plain-containers.js";
 
 describeUnless(socketLack, "finding the Docker engine", () => {
   const folder = suiteFolder();
@@ -15,7 +15,7 @@ describeUnless(socketLack, "finding the Docker engine", () => {
   const context = (...args: string[]) => run(["docker", "context", ...args], { env: clean });
   let container: Awaited<ReturnType<typeof runContainer>>;
 
-  /** Needs plain requests and an exec stream alike. */
+  /** `describe` needs plain requests and an exec stream, so it tries both ways of talking to the engine. */
   const describeWith = (env: Record<string, string>) =>
     podbreakJson(["describe", container.name], { cwd: folder, env: { ...clean, ...env } });
   const REACHED = { ok: true, processes: [{ pid: 1, role: "worker" }] };
@@ -44,13 +44,13 @@ describeUnless(socketLack, "finding the Docker engine", () => {
     expect(await describeWith({})).toMatchObject(REACHED);
   });
 
-  it("prefers DOCKER_CONTEXT to it, and an error names the endpoint and what chose it", async () => {
+  it("prefers DOCKER_CONTEXT to the current context, and an error names the endpoint and what chose it", async () => {
     const { error } = await describeWith({ DOCKER_CONTEXT: "dead" });
     expect(error).toMatchObject({ code: "RUNTIME_UNREACHABLE", details: { endpoint: nowhere } });
     expect(error.message).toContain(`${nowhere} (the context dead)`);
   });
 
-  it("prefers DOCKER_HOST to both, as the docker command does", async () => {
+  it("prefers DOCKER_HOST to any context, as the docker command does", async () => {
     const env = { DOCKER_HOST: nowhere, DOCKER_CONTEXT: "live" };
     await expect(run(["docker", "version"], { env: { ...clean, ...env } })).rejects.toThrow("nothing.sock");
     expect((await describeWith(env)).error.message).toContain(`${nowhere} (DOCKER_HOST)`);

@@ -3,7 +3,7 @@ import { docker, dockerLack, image } from "../support/docker.js";
 import { podbreak, podbreakJson } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { uniqueName } from "../support/services/shape.js";
-import { NOT_DUMPABLE, printed, runContainer } from "./writer.js";
+import { NOT_DUMPABLE, printed, runContainer } from "./plain-containers.js";
 
 const exec = (name: string, ...flags: string[]) => podbreakJson(["exec", name, "6 * 7", ...flags]);
 const ENTERED = { results: [{ result: "42" }] };
@@ -20,7 +20,7 @@ describeUnless(dockerLack, "the helper container", () => {
     expect(await exec(container.name, "--python-bin=/opt/own/python")).toMatchObject(ENTERED);
   });
 
-  it("and a copy are made from the image's name once its id is gone, with a note", async () => {
+  it("is made from the image's name once its id is gone, as a copy is, with a note", async () => {
     const [name, base] = [`podbreak-test/${uniqueName()}`, await image()];
     await using source = await runContainer(["true"]);
     const id = (await docker("commit", source.name, name)).trim();

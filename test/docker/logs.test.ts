@@ -4,13 +4,12 @@ import { expect, it } from "vitest";
 import { dockerClient } from "../../src/runtime/docker/client.js";
 import { demultiplex } from "../../src/runtime/docker/multiplex.js";
 import type { LogLine, LogOptions } from "../../src/runtime/instance.js";
-import { LogPosition } from "../../src/runtime/log-position.js";
 import { docker } from "../support/docker.js";
 import { gateway } from "../support/gateway.js";
 import { podbreak, start } from "../support/podbreak.js";
 import { describeUnless } from "../support/requirements.js";
 import { ENGINE_SOCKET, forwardEngine, socketLack } from "./forwarder.js";
-import { IDLE, runContainer, write } from "./writer.js";
+import { IDLE, runContainer, write } from "./plain-containers.js";
 
 const NEVER = new AbortController().signal;
 const KIB = 1024;
@@ -22,13 +21,13 @@ async function ran(program: string, flags: string[] = []) {
   return container;
 }
 
-async function linesOf(name: string, options: LogOptions = {}): Promise<LogLine[]> {
+async function logOf(name: string, options: LogOptions = {}): Promise<LogLine[]> {
   const [instance] = await dockerClient(".").resolve({ kind: "container", name }, NEVER);
   const lines: LogLine[] = [];
   for await (const line of instance?.logs(options, NEVER) ?? []) lines.push(line);
   return lines;
 }
-const textOf = async (name: string, options?: LogOptions) => (await linesOf(name, options)).map(({ text }) => text);
+const textOf = async (name: string, options?: LogOptions) => (await logOf(name, options)).map(({ text }) => text);
 
 it("Docker's frames are read the same wherever the reads cut them", async () => {
   const frames = fc.array(fc.tuple(fc.constantFrom(1, 2), fc.uint8Array()));
@@ -42,31 +41,6 @@ it("Docker's frames are read the same wherever the reads cut them", async () => 
       expect(byByte(received)).toEqual(byByte(sent));
     }),
   );
-});
-
-it("a second reading goes on after the last line read, although lines share stamps and texts or are out of order", () => {
-  const groups = fc.uniqueArray(fc.tuple(fc.nat(999), fc.array(fc.constantFrom("", "a"), { minLength: 1 })), {
-    selector: ([milliseconds]) => milliseconds,
-  });
-  fc.assert(
-    fc.property(groups, fc.nat(), (stamped, cut) => {
-      const log = stamped.flatMap(([at, texts]) => texts.map((text) => ({ time: new Date(1e12 + at).toJSON(), text })));
-      const read = log.slice(0, cut % (log.length + 1));
-      const position = new LogPosition();
-      for (const line of read) position.advance(line);
-      const again = log.filter(({ time }) => new Date(time) >= (position.since ?? 0));
-      expect([...read, ...again.filter(position.newLines(() => expect.unreachable("No line is gone.")))]).toEqual(log);
-    }),
-  );
-});
-
-it("a second reading that lacks the last line read is reported as a gap, and goes on", () => {
-  const [first, second, third] = [1, 2, 3].map((at) => ({ time: new Date(at).toJSON(), text: "line" }));
-  const position = new LogPosition();
-  position.advance(first);
-  let gaps = 0;
-  expect([second, third].filter(position.newLines(() => gaps++))).toEqual([second, third]);
-  expect(gaps).toBe(1);
 });
 
 describeUnless(socketLack, "a container's log", () => {
@@ -117,7 +91,7 @@ describeUnless(socketLack, "a container's log", () => {
       "with open('/runs', 'a') as runs: runs.write('x'); print('start', runs.tell()); print('end', runs.tell())",
     );
     await docker("start", "--attach", container.name);
-    const all = await linesOf(container.name);
+    const all = await logOf(container.name);
     expect(all.map(({ text }) => text)).toEqual(["start 1", "end 1", "start 2", "end 2"]);
 
     const logs = async (...flags: string[]) => (await podbreak(["logs", container.name, ...flags])).stdout;

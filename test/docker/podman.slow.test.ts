@@ -10,8 +10,8 @@ import { APPS, markIn } from "../support/service.js";
 import { appImage } from "../support/services/container.js";
 import { uniqueName } from "../support/services/shape.js";
 import { forwardEngine } from "./forwarder.js";
+import { NOT_DUMPABLE } from "./plain-containers.js";
 import { instanceAt, STUBBORN, watch } from "./watching.js";
-import { NOT_DUMPABLE } from "./writer.js";
 
 const podman = (...args: string[]) => run([join(REPOSITORY, "test/lab/podman"), ...args]);
 

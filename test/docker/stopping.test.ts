@@ -2,16 +2,15 @@ import { expect, it, vi } from "vitest";
 import { docker } from "../support/docker.js";
 import { describeUnless } from "../support/requirements.js";
 import { ENGINE, forwardEngine, socketLack } from "./forwarder.js";
+import { printed, runContainer } from "./plain-containers.js";
 import { instanceAt, STUBBORN, watch } from "./watching.js";
-import { runContainer } from "./writer.js";
 
 const soon = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000 });
-const logged = (name: string, text: string) => soon(async () => expect(await docker("logs", name)).toContain(text));
 const isRunning = async (name: string) => JSON.parse(await docker("inspect", "--format={{.State.Running}}", name));
 
 async function stubborn(...flags: string[]) {
   const container = await runContainer(STUBBORN, flags);
-  await logged(container.name, "ready");
+  await printed(container.name, "ready");
   return container;
 }
 
@@ -40,7 +39,7 @@ describeUnless(socketLack, "watching for a container's stop", () => {
     await soon(() => expect(engine.open("/events")).toBe(1));
 
     await docker("kill", "--signal=HUP", container.name);
-    await logged(container.name, "got 1");
+    await printed(container.name, "got 1");
     const later = watch(await instanceAt(engine.url, other.name));
     await docker("kill", "--signal=TERM", other.name);
     await later.done;

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from "vitest";
-import { IDLE } from "../docker/writer.js";
+import { IDLE } from "../docker/plain-containers.js";
 import { uniqueName } from "../support/services/shape.js";
 import { type GuestEngine, guest, put } from "./guest.js";
 

@@ -3,7 +3,7 @@ import { inLab } from "../support/lab.js";
 import { describeUnless } from "../support/requirements.js";
 import { findsPodmanCompose, matchesAppArmorProfile, outlivesItsImage } from "./deployments.js";
 import { ENGINES, GuestEngine, guest } from "./guest.js";
-import { doesEverythingElse, doesTheJob } from "./through-the-helper.js";
+import { runsTheOtherCommands, stopsAtBreakpoints } from "./through-the-helper.js";
 import { entersWithoutXsave } from "./without-xsave.js";
 
 // There is one guest, so all that needs it is run from this file.
@@ -21,8 +21,8 @@ describeUnless(inLab ? undefined : "the guest runs only in the lab", "under Yama
     });
 
     describe("a service", () => {
-      const service = doesTheJob(engine, name);
-      if (name === "docker" || name === "rootless-podman") doesEverythingElse(engine, service);
+      const service = stopsAtBreakpoints(engine, name);
+      if (name === "docker" || name === "rootless-podman") runsTheOtherCommands(engine, service);
     });
     if (!name.startsWith("rootless")) matchesAppArmorProfile(engine);
     if (name === "rootless-docker") outlivesItsImage(engine);

@@ -12,8 +12,8 @@ const file = join(APP.folder, "routes.py");
 const FAILURE = markIn(file, "fail");
 const PATIENTLY = { timeout: 300_000, interval: 1000 };
 
-/** Starts a service for the suite, and gives it. */
-export function doesTheJob(engine: () => GuestEngine, name: string): () => Service {
+/** Also starts the suite's service, and gives it for further tests. */
+export function stopsAtBreakpoints(engine: () => GuestEngine, name: string): () => Service {
   let service: Service;
   beforeAll(async () => {
     service = await engine().serve();
@@ -50,7 +50,7 @@ export function doesTheJob(engine: () => GuestEngine, name: string): () => Servi
   return () => service;
 }
 
-export function doesEverythingElse(engine: () => GuestEngine, service: () => Service): void {
+export function runsTheOtherCommands(engine: () => GuestEngine, service: () => Service): void {
   async function ask(command: string, ...args: string[]) {
     const result = await engine().podbreak([command, service().target, ...args]);
     expect(result.error).toBeUndefined();

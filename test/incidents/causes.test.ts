@@ -13,8 +13,8 @@ const { FASTAPI, flask, ownFrame, placeOf, Scene } = incidents;
 const python = anyPython(WEB_MODULES);
 const local = async (app = flask()) => Scene.of(await startLocal({ app, python: python.path }));
 
-describeUnless(dockerLack, "in a hardened container, the first entry is the cause of", () => {
-  it("leaks, a hot loop, a deadlock and a catastrophic regex, and there is none before", async () => {
+describeUnless(dockerLack, "in a hardened container", () => {
+  it("a healthy service is called so, and the cause comes first for leaks, a hot loop, a deadlock and a regex", async () => {
     await using scene = await Scene.inContainer({ app: flask() });
     await incidents.expectHealthy(scene);
     await incidents.expectLeaks(scene);

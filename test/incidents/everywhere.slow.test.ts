@@ -99,7 +99,7 @@ describeUnless(dockerLack, "where py-spy cannot run", () => {
     });
   });
 
-  it("and the GIL is held, both reasons are given", async () => {
+  it("stacks gives both reasons if the GIL is held too", async () => {
     await using scene = await Scene.inContainer({ app: flask(), runFlags: [seccomp("memfd-errno")] });
     scene.hang("/check");
     const { error } = await scene.mcp.attempt("stacks", { container: scene.service.target });

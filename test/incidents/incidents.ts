@@ -146,7 +146,7 @@ export async function expectDeadlock(scene: Scene): Promise<void> {
   expect(summary).toMatch(/^Deadlock: .*; /);
 }
 
-/** The service cannot answer afterwards. */
+/** A catastrophic regex holds the GIL, so the service cannot answer afterwards. */
 export async function expectRegex(scene: Scene, hasNative = true): Promise<void> {
   scene.hang("/check");
   const { summary, workers } = await scene.once("threads", "holds_gil");

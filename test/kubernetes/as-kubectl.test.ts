@@ -236,7 +236,7 @@ users: [{name: c, user: &c {token: ${token}}}, {name: a, user: {<<: *c, exec: nu
       expect(proxy.asked.size).toBe(1);
     });
 
-    it("and a proxy that refuses is named, without its password", async () => {
+    it("only through a proxy that agrees, and names one that refuses without its password", async () => {
       const { port } = await connectProxy({ login: "me:right" });
       const path = kubeconfig({ ...cluster, "proxy-url": `http://me:wrong@127.0.0.1:${port}` }, { token });
       await expectBothRefuse(path, {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
 import { ENGINE_SOCKET, socketLack } from "../docker/forwarder.js";
-import { runContainer, write } from "../docker/writer.js";
+import { runContainer, write } from "../docker/plain-containers.js";
 import { docker } from "../support/docker.js";
 import { gateway, lab } from "../support/gateway.js";
 import { clusterLack, createNamespace, eventually } from "../support/kubernetes.js";

@@ -55,7 +55,7 @@ describeUnless(clusterLack, "the sample Deployment under Pod Security restricted
 
   it("catches 20 of 20 requests with one breakpoint, in every pod", () => expectEveryRequestCaught(20));
 
-  it("still does after a rollout", async () => {
+  it("catches 20 of 20 requests in the new pods after a rollout", async () => {
     const before = await shop.pods();
     await shop.rollOut();
     expect((await shop.pods()).filter((name) => before.includes(name))).toEqual([]);

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
@@ -18,6 +18,8 @@ const OBVIOUS =
   "all all_namespaces args arguments break_on_exceptions breakpoint_id code context_lines count cwd dry_run duration_s " +
   "expression frame_id function host image_hint line locals module namespace path_mappings pod_container python_bin " +
   "recording_id revert scope script service_hint stop_on_entry tail text thread_id timeout_s wait_s";
+
+const SKILL = join(REPOSITORY, "skills/podbreak");
 
 const toolsOf = async (mcp: Mcp) => (await mcp.client.listTools()).tools;
 const namesOf = (tools: Tool[]) => tools.map(({ name }) => name.replace("debugpy_", ""));
@@ -74,11 +76,22 @@ describe("with every tool on, a client is given", () => {
     expect(bare).toEqual([]);
   });
 
+  it("a prompt for each page of the skill, which names only tools that exist", async () => {
+    const pages = readdirSync(SKILL);
+    const { prompts } = await mcp.client.listPrompts();
+    expect([...prompts.map(({ name }) => `${name}.md`), "SKILL.md"].sort()).toEqual(pages.sort());
+    const named = pages.flatMap((page) => readFileSync(join(SKILL, page), "utf8").match(/debugpy_\w+/g) ?? []);
+    expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(named));
+
+    const { messages } = await mcp.client.getPrompt({ name: "hung-service", arguments: { container: "deploy/api" } });
+    expect(messages).toMatchObject([{ content: { text: expect.stringMatching(/debugpy_stacks.*deploy\/api/s) } }]);
+    await expect(mcp.client.getPrompt({ name: "hung-service" })).rejects.toThrow("container is missing");
+    await expect(mcp.client.getPrompt({ name: "SKILL" })).rejects.toThrow("no prompt");
+  });
+
   it("each page of the skill whole, as a prompt", async () => {
     for (const { name } of (await mcp.client.listPrompts()).prompts) {
-      expect(await promptText(mcp, name)).toContain(
-        readFileSync(join(REPOSITORY, `skills/podbreak/${name}.md`), "utf8"),
-      );
+      expect(await promptText(mcp, name)).toContain(readFileSync(join(SKILL, `${name}.md`), "utf8"));
     }
   });
 });

@@ -11,7 +11,7 @@ import { describeUnless } from "../support/requirements.js";
 import { type ComposeService, SHOP_BUG, startCompose } from "../support/service.js";
 import { runsProbeCommands, runsProbeTools } from "./installed-probes.js";
 
-/** These use what is committed, not the work tree. */
+// A clone has what is committed, so changes in the work tree are not tested here.
 describeUnless(composeLack(), "a fresh clone", () => {
   const folder = suiteFolder();
   const clone = join(folder, "clone");
@@ -49,7 +49,7 @@ describeUnless(composeLack(), "a fresh clone", () => {
   });
 
   /** With an empty cache and no pip, so that only the packaged debugpy and py-spy can work. */
-  async function runsTheJob(project: string) {
+  async function debugsTheShop(project: string) {
     const bare = join(project, "bare");
     mkdirSync(bare);
     await run(["ln", "-s", process.execPath, bare]);
@@ -94,7 +94,7 @@ describeUnless(composeLack(), "a fresh clone", () => {
     ]) {
       expect(files).toContainEqual(expect.stringMatching(wanted));
     }
-    await runsTheJob(project);
+    await debugsTheShop(project);
 
     writeFileSync(
       join(project, "use.ts"),
@@ -119,6 +119,6 @@ describeUnless(composeLack(), "a fresh clone", () => {
   it("installs from its git URL", async () => {
     const project = newProject("from-git");
     await inFolder(project, `npm install git+file://${clone}`);
-    await runsTheJob(project);
+    await debugsTheShop(project);
   });
 });

@@ -17,13 +17,16 @@ export interface Refused {
   reason: RegExp;
 }
 
+/** The texts come in pairs: an old one, and what replaces it. */
 const inPricing = (...texts: string[]): Replacement[] =>
   texts.flatMap((old, index): Replacement[] => (index % 2 ? [] : [["pricing.py", old, texts[index + 1] ?? ""]]));
+/** A function that returns its own name, and then `new NAME`. `key` is the answer that shows it. */
 const word = (name: string, key = name): Applied => ({
   edits: inPricing(` "${name}"\n`, ` "new ${name}"\n`),
   answers: { [key]: `new ${name}` },
 });
 const PLAIN = 'def plain():\n    return "plain"';
+/** Adds code above `plain`, and has that return `result`. */
 const before = (added: string, result: string) => inPricing(PLAIN, `${added}\n\n\ndef plain():\n    return ${result}`);
 
 export const APPLIED: Record<string, Applied> = {
@@ -259,7 +262,8 @@ export const REFUSED_IN: Record<string, Record<string, Refused>> = {
   },
 };
 
-export interface Bench {
+/** A running service, and the checkout whose edits are tried on it. */
+export interface Subject {
   mcp: Mcp;
   container: string;
   copy: Copy;
@@ -269,7 +273,10 @@ export interface Bench {
 }
 
 /** Leaves the patch live, so that the next one replaces it, as a save does. */
-export async function expectApplied({ mcp, container, copy, answers, original }: Bench, kind: Applied): Promise<void> {
+export async function expectApplied(
+  { mcp, container, copy, answers, original }: Subject,
+  kind: Applied,
+): Promise<void> {
   copy.reset();
   copy.edit(...kind.edits);
   const { refused, patched, names, notes } = await mcp.call("patch", { container });
@@ -280,7 +287,7 @@ export async function expectApplied({ mcp, container, copy, answers, original }:
 }
 
 /** The edit comes with a good one, in another file, which must not go in either. */
-export async function expectRefused({ mcp, container, copy }: Bench, { edits, at, reason }: Refused): Promise<void> {
+export async function expectRefused({ mcp, container, copy }: Subject, { edits, at, reason }: Refused): Promise<void> {
   copy.reset();
   copy.edit(...edits, ["registry.py", '"other"', '"leaked"']);
   const [[file = ""] = []] = edits;
@@ -290,7 +297,7 @@ export async function expectRefused({ mcp, container, copy }: Bench, { edits, at
   });
 }
 
-export async function expectReverted({ mcp, container, answers, original }: Bench): Promise<void> {
+export async function expectReverted({ mcp, container, answers, original }: Subject): Promise<void> {
   await mcp.call("patch", { container, revert: true });
   expect({ ...(await answers()), names: [] }).toEqual(original);
   await vi.waitFor(async () => expect(await answers()).toEqual(original), { timeout: 20_000 });

@@ -171,7 +171,7 @@ for (const { version, path, lack } of ["3.11", "3.12"].map((each) => python(each
       await soon(async () => expect(await left()).toMatchObject([{ result: "False" }, { result: "False" }]));
     });
 
-    it("goes into none if one worker refuses", async () => {
+    it("goes into no worker if one refuses", async () => {
       const [{ pid }] = (await mcp.call("exec", { container, code: "0" })).results;
       copy.edit(PLAIN, ["pricing.py", "RATE = 2\n", `RATE = 2\nNEW = 1 / (os.getpid() - ${pid})\n`]);
       expect((await patch()).refused).toMatchObject([{ reason: expect.stringContaining("ZeroDivisionError") }]);
@@ -276,7 +276,7 @@ describeUnless(lack, "a patch", () => {
     expect((await podbreak(["patch", service.target, "--source", other.root])).stdout).toContain("only at import");
   });
 
-  it("and exec need the effect execute, and are audited", async () => {
+  it("needs the effect execute, as exec does, and both refusals are audited", async () => {
     const folder = testFolder();
     await using mcp = await Mcp.start(["--allow", "debug", "--audit-log", join(folder, "audit")]);
     for (const [tool, input] of [

@@ -32,12 +32,13 @@ for (const version of PYTHON_VERSIONS) {
       await using mcp = await Mcp.start(["--source", copy.root]);
       const answers = async () =>
         app.workers > 0 ? answersOf(service) : JSON.parse(await service.exec("python", "tasks.py"));
-      const bench = { mcp, container: service.target, copy, answers, original: await answers() };
+      const subject = { mcp, container: service.target, copy, answers, original: await answers() };
 
-      for (const kind of [...Object.values(APPLIED), handlerIn(handler)]) await expectApplied(bench, kind);
-      for (const kind of [REFUSED, REFUSED_IN[handler] ?? {}].flatMap(Object.values)) await expectRefused(bench, kind);
-      expect({ ...(await answers()), names: [] }).toEqual({ ...bench.original, handler: "new handler" });
-      await expectReverted(bench);
+      for (const kind of [...Object.values(APPLIED), handlerIn(handler)]) await expectApplied(subject, kind);
+      for (const kind of [REFUSED, REFUSED_IN[handler] ?? {}].flatMap(Object.values))
+        await expectRefused(subject, kind);
+      expect({ ...(await answers()), names: [] }).toEqual({ ...subject.original, handler: "new handler" });
+      await expectReverted(subject);
       expect(await service.logs()).not.toMatch(/Traceback|podbreak[/>]/);
     });
 

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { entryPointOf } from "../../src/plan/code/entry-point.js";
 import { parseRequest } from "../../src/plan/log/requests.js";
 import { folderWith, testFolder } from "../support/folders.js";
 import { answerOf, casesOf, planOf, SAMPLES } from "./planning.js";
@@ -225,16 +224,4 @@ describe("reading", () => {
   ])("finds the request in %s", (line) => {
     expect(parseRequest(line)).toEqual({ method: "GET", path: "/a", status: 500 });
   });
-});
-
-it.each([
-  ["gunicorn -c conf.py -b localhost:8000 -k uvicorn.workers.UvicornWorker shop.main:create_app()", "shop.main"],
-  ["gunicorn config.wsgi", "config.wsgi"],
-  ["python -m celery -A shop.jobs worker", "shop.jobs"],
-  ["uwsgi --module=shop.wsgi:application", "shop.wsgi"],
-  ["python -u -m shop", "shop"],
-  ["python ./bin/run.py", "bin.run"],
-])("finds the entry point of %s", (command, module) => {
-  expect(entryPointOf(command.split(" ")).module).toBe(module);
-  expect(entryPointOf(["sh", "-c", `exec ${command}`]).module).toBe(module);
 });

@@ -25,7 +25,7 @@ describeUnless(dockerLack, "a hardened container", () => {
       runFlags: ["--ipc=none", "--security-opt=no-new-privileges"],
     });
     await expect(service.exec("/bin/sh", "-c", ":")).rejects.toThrow();
-    // The last is for POSIX message queues, and can hold no file.
+    // /dev/mqueue is for POSIX message queues, and can hold no file.
     expect(await service.exec(PYTHON, "-c", WRITABLE_FOLDERS)).toMatch(/^(\/dev\/mqueue\n)?$/);
 
     await using mcp = await Mcp.on(service);

@@ -39,25 +39,28 @@ while True:
     print(round((peak - base) / 2**20, 1), flush=True)`;
 
 describeUnless(dockerLack, "a memory limit", () => {
-  it.each(["static", "non-pie"] as const)("is asked for more than podbreak takes (%s Python)", async (image) => {
-    await using service = await startContainer({ app: APPS.stdlib, image, runFlags: LIMITED });
-    await using mcp = await Mcp.on(service);
-    const gauge = spawn("docker", ["exec", "-i", service.name, "python", "-c", GAUGE]);
-    const peakOf = async (work: () => Promise<unknown>) => {
-      await work();
-      gauge.stdin.write("\n");
-      return Number((await once(gauge.stdout, "data"))[0]);
-    };
-    await peakOf(async () => {});
-    const relay = await peakOf(() => mcp.call("context", { container: service.target }));
-    const snapshot = await peakOf(() => expectSnapshot(mcp, service));
-    const session = await peakOf(() => expectDebuggable(mcp, service));
-    gauge.stdin.end();
-    console.log(`${image}: peak MiB added`, { relay, snapshot, session });
-    expect(relay).toBeGreaterThan(1);
-    expect(relay).toBeLessThan(12);
-    expect(session).toBeLessThan(relay + 20);
-  });
+  it.each(["static", "non-pie"] as const)(
+    "must leave more room than podbreak then takes (%s Python)",
+    async (image) => {
+      await using service = await startContainer({ app: APPS.stdlib, image, runFlags: LIMITED });
+      await using mcp = await Mcp.on(service);
+      const gauge = spawn("docker", ["exec", "-i", service.name, "python", "-c", GAUGE]);
+      const peakOf = async (work: () => Promise<unknown>) => {
+        await work();
+        gauge.stdin.write("\n");
+        return Number((await once(gauge.stdout, "data"))[0]);
+      };
+      await peakOf(async () => {});
+      const relay = await peakOf(() => mcp.call("context", { container: service.target }));
+      const snapshot = await peakOf(() => expectSnapshot(mcp, service));
+      const session = await peakOf(() => expectDebuggable(mcp, service));
+      gauge.stdin.end();
+      console.log(`${image}: peak MiB added`, { relay, snapshot, session });
+      expect(relay).toBeGreaterThan(1);
+      expect(relay).toBeLessThan(12);
+      expect(session).toBeLessThan(relay + 20);
+    },
+  );
 
   it("that leaves no room is refused at each stage, and the raise that the hint names is enough", async () => {
     await using service = await startContainer({ app: APPS.stdlib, runFlags: LIMITED });

@@ -6,7 +6,7 @@ import { describeUnless } from "../support/requirements.js";
 import { APPS, type Service, startLocal } from "../support/service.js";
 
 const { path: python, lack } = anyPython(WEB_MODULES);
-const ROUNDS = 12;
+const REPLACEMENTS = 12;
 
 /** One worker, which gunicorn replaces after about so many seconds of the traffic below. */
 const start = (seconds: number) =>
@@ -43,7 +43,7 @@ describeUnless(lack, "a server that recycles its worker every few seconds", () =
     await using _ = sendTraffic(service);
     await using mcp = await Mcp.on(service);
     const replacements = async () => (await service.logs()).split("Booting worker").length;
-    while ((await replacements()) < ROUNDS) {
+    while ((await replacements()) < REPLACEMENTS) {
       expect(await mcp.call(tool, { container: service.target, ...input })).toHaveProperty(field);
       if (tool === "attach") await mcp.call("session_stop");
     }

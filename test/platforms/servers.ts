@@ -39,7 +39,7 @@ const current = (server: string | null, app: App, more: Partial<Server> = {}): S
 const old = (server: string, app: App, more: Partial<Server> = {}) =>
   current(server, app, { image: "old-servers", ...more });
 
-/** Of these, only gunicorn, granian and Celery use setproctitle; uWSGI sets its own titles. */
+/** Only gunicorn and granian use setproctitle, so only they are also tried without it. uWSGI sets its own titles. */
 export const SERVERS: Record<string, Server> = {
   "uvicorn --workers": current("uvicorn", APPS.uvicornWorkers),
   "uvicorn --reload": current("uvicorn", UVICORN_RELOAD),

@@ -1,7 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { lookUp, partsOf } from "../../src/recording/parts.js";
 import { Replay } from "../../src/recording/replay.js";
 import { parseRecording } from "../../src/recording/storage.js";
 import { summarise } from "../../src/recording/summary.js";
@@ -167,16 +166,4 @@ it("keeps the summary of a large recording small, and keeps the way to its excep
   expect(Buffer.byteLength(JSON.stringify(summary, null, 2))).toBeLessThan(13_000);
   expect(summary.calls.map((call) => call.function)).toContain("rate_for");
   expect(summary.calls.length + (summary.omitted?.calls ?? 0)).toBe(file.calls.length);
-});
-
-it.each([
-  ["Item(name='a, b', sizes=[1, (2, 3)])", { name: "'a, b'", sizes: "[1, (2, 3)]" }],
-  ["{'a: b': {1: 2}, 7: [redacted]}", { "'a: b'": "{1: 2}", 7: "[redacted]" }],
-  ["OrderedDict({'a': 1})", { "'a'": "1" }],
-  ["[1, 'it\\'s', 'cu... (90 items)", { 0: "1", 1: "'it\\'s'", 2: "'cu" }],
-  ["'[no, list]'", {}],
-  ["[redacted]", {}],
-])("finds the parts of %s", (value, parts) => {
-  expect(Object.fromEntries(partsOf(value).map((part) => [part.name, part.value]))).toEqual(parts);
-  expect(lookUp([{ name: "it", value, type: "" }], "it.missing")).toBeUndefined();
 });

@@ -42,7 +42,7 @@ for (const { version, path, lack } of [python("3.11"), python("3.12")]) {
       expect((await mcp.call("wait_for_stop", { timeout_s: 0.1 })).notes.join()).toContain("1 is switched off");
     });
 
-    it("does the same for a logpoint", async () => {
+    it("interrupts a logpoint that never ends, and switches it off", async () => {
       await breakpoint({ ...mark("double"), log_message: "{veteran()}" });
       expect(await answerTo(service, "/plain/2")).toEqual(["plain-2", 4]);
       await expect
@@ -50,7 +50,7 @@ for (const { version, path, lack } of [python("3.11"), python("3.12")]) {
         .toMatchObject({ verified: false, switched_off: expect.stringContaining("interrupted") });
     });
 
-    it("ends a snapshot whose condition never does", async () => {
+    it("ends a snapshot whose condition never ends", async () => {
       const input = { container: service.target, at: [at("double")], condition: "veteran()", request: "GET /plain/2" };
       expect((await mcp.attempt("snapshot", input)).error).toMatchObject({
         code: "LIMIT_EXCEEDED",

@@ -7,7 +7,7 @@ import { answerTo, IN_A_CONTAINER, mark, onThisMachine, SITUATIONS } from "../su
 
 for (const host of [onThisMachine(python("3.11")), IN_A_CONTAINER]) {
   describeUnless(host.lack, `many threads on one line in ${host.name}`, () => {
-    it("have each of 8 times 63 stops reported once", async () => {
+    it("have each stop reported once, when 8 threads stop 63 times each", async () => {
       await using service = await host.start();
       await using mcp = await Mcp.attached(service);
       await mcp.call("set_breakpoint", mark("crowd"));

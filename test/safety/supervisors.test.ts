@@ -24,8 +24,8 @@ const SERVERS: [string, "sync" | "async", ContainerOptions][] = [
   ["uvicorn --workers 2", "async", { app: APPS.uvicornWorkers }],
 ];
 
-describeUnless(dockerLack, "a worker that is paused for 15 s", () => {
-  it.concurrent.for(SERVERS)("is not killed by %s", async ([, handler, options], { expect }) => {
+describeUnless(dockerLack, "a worker under a supervisor", () => {
+  it.concurrent.for(SERVERS)("is not killed in a pause of 15 s by %s", async ([, handler, options], { expect }) => {
     await using service = await startContainer(options);
     const before = await service.ready();
     await using mcp = await Mcp.attached(service);

@@ -1,6 +1,5 @@
 import { ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { parseHitCondition } from "../../src/debugger/hit-condition.js";
+import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { MAX_OUTPUT_ENTRIES } from "../../src/debugger/output.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
@@ -8,25 +7,9 @@ import { describeUnless } from "../support/requirements.js";
 import { APPS, type LocalService, startLocal } from "../support/service.js";
 import { answerTo, mark, SITUATIONS } from "../support/situations.js";
 
-describe("a hit condition", () => {
-  it.each([
-    ["2", [2]],
-    ["== 2", [2]],
-    [">=3", [3, 4]],
-    [">3", [4]],
-    ["%2", [2, 4]],
-  ])("%s is met by hits %j", (text, hits) => {
-    expect([1, 2, 3, 4].filter((hit) => parseHitCondition(text).nextAfter(hit - 1) === hit)).toEqual(hits);
-  });
-
-  it.each(["%0", "<3", "2 or exit()", "-1"])("%s is refused", (text) => {
-    expect(() => parseHitCondition(text)).toThrow("is not a hit condition");
-  });
-});
-
 const python = anyPython();
 
-describeUnless(python.lack, "an agent's session", () => {
+describeUnless(python.lack, "an MCP client's session", () => {
   let service: LocalService;
   let mcp: Mcp;
 

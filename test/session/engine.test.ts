@@ -31,21 +31,24 @@ describeUnless(pythons.find(({ lack }) => lack)?.lack, "the seam to debugpy's en
   });
 
   it.each([
-    [0, "class ThreadTracer", "class Renamed", "has no ThreadTracer"],
-    [1, "_thread_local_info", "_renamed", "has no _thread_local_info"],
-    [1, "import dis\n", "import dis, shutil\n", "imports shutil"],
-  ])("refuses an engine that differs, and leaves the process alone (%#)", async (index, from, to, complaint) => {
-    await using service = await startLocal({ app: SITUATIONS, python: pythons[index]?.path as string });
-    const untouched = await answerTo(service, "/state");
-    const { call } = Agent.prototype;
-    vi.spyOn(Agent.prototype, "call").mockImplementation(function (this: Agent, method, params, ...rest) {
-      const changed = JSON.parse(JSON.stringify(params), (_, value) => value?.replaceAll?.(from, to) ?? value);
-      return call.call(this, method, changed, ...rest);
-    });
-    const podbreak = createPodbreak({ source: service.source });
-    expect(await podbreak.attach({ container: service.target }).finally(podbreak.close)).toMatchObject({
-      error: { code: "DEBUGPY_UNAVAILABLE", message: expect.stringContaining(complaint) },
-    });
-    expect(await answerTo(service, "/state")).toEqual(untouched);
-  });
+    ["3.11", "class ThreadTracer", "class Renamed", "has no ThreadTracer"],
+    ["3.12", "_thread_local_info", "_renamed", "has no _thread_local_info"],
+    ["3.12", "import dis\n", "import dis, shutil\n", "imports shutil"],
+  ])(
+    "refuses an engine on Python %s that differs in %j, and leaves the process alone",
+    async (version, from, to, complaint) => {
+      await using service = await startLocal({ app: SITUATIONS, python: python(version).path });
+      const untouched = await answerTo(service, "/state");
+      const { call } = Agent.prototype;
+      vi.spyOn(Agent.prototype, "call").mockImplementation(function (this: Agent, method, params, ...rest) {
+        const changed = JSON.parse(JSON.stringify(params), (_, value) => value?.replaceAll?.(from, to) ?? value);
+        return call.call(this, method, changed, ...rest);
+      });
+      const podbreak = createPodbreak({ source: service.source });
+      expect(await podbreak.attach({ container: service.target }).finally(podbreak.close)).toMatchObject({
+        error: { code: "DEBUGPY_UNAVAILABLE", message: expect.stringContaining(complaint) },
+      });
+      expect(await answerTo(service, "/state")).toEqual(untouched);
+    },
+  );
 });

@@ -38,6 +38,22 @@ async function play(condition: string, order: Iterable<number>) {
   return { due, reported };
 }
 
+describe("a hit condition", () => {
+  it.each([
+    ["2", [2]],
+    ["== 2", [2]],
+    [">=3", [3, 4]],
+    [">3", [4]],
+    ["%2", [2, 4]],
+  ])("%s is met by hits %j", (text, hits) => {
+    expect([1, 2, 3, 4].filter((hit) => parseHitCondition(text).nextAfter(hit - 1) === hit)).toEqual(hits);
+  });
+
+  it.each(["%0", "<3", "2 or exit()", "-1"])("%s is refused", (text) => {
+    expect(() => parseHitCondition(text)).toThrow("is not a hit condition");
+  });
+});
+
 describe("a hit count over several workers", () => {
   const MEANINGS = {
     "==": (hit: number, number: number) => hit === number,

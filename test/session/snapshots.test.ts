@@ -77,12 +77,12 @@ for (const python of everyPython()) {
 
     it("shows deadlocked threads and waiting tasks, with identical stacks folded", async () => {
       await service.get("/deadlock/5");
-      const topIs = (name: string) => (group: Answer) =>
+      const passes = (name: string) => (group: Answer) =>
         group.frames.some(({ line, file }: Answer) => line === mark(name).line && file === mark(name).file);
       await vi.waitFor(async () => {
         const [worker] = (await mcp.call("stacks", { container: service.target })).workers;
-        expect(worker.threads.filter(topIs("deadlock"))).toMatchObject([{ count: 2, names: ["left", "right"] }]);
-        expect(worker.tasks.filter(topIs("stuck"))).toMatchObject([{ count: 5 }]);
+        expect(worker.threads.filter(passes("deadlock"))).toMatchObject([{ count: 2, names: ["left", "right"] }]);
+        expect(worker.tasks.filter(passes("stuck"))).toMatchObject([{ count: 5 }]);
       }, 30_000);
     });
   });

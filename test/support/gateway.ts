@@ -108,7 +108,7 @@ export async function connectProxy({ login = undefined as string | undefined, tl
   return { ...(await serve(server)), asked };
 }
 
-/** The same by SOCKS 5 (RFC 1928), for names only, with a password (RFC 1929) if one is given. */
+/** As `connectProxy`, by SOCKS 5 (RFC 1928), for names only, with a password (RFC 1929) if one is given. */
 export async function socksProxy(login?: string) {
   const asked = new Set<string>();
   const server = net.createServer(async (client) => {

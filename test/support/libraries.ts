@@ -18,7 +18,7 @@ export interface Libraries {
   install(): Promise<unknown>;
 }
 
-/** With no `version`, the set has an interpreter of its own. */
+/** The set of that name, for that Python. With no `version`, the set has an interpreter of its own. */
 export function libraries(name: string, version?: string): Libraries {
   const hasLab = existsSync(join(LAB_STATE, "python"));
   const isOwn = !hasLab && version !== undefined && existsSync(join(OWN_STATE, "python", version, "complete"));

@@ -48,7 +48,7 @@ function inSession(name: string, use: (trial: Trial) => Promise<unknown>, input:
   };
 }
 
-/** One that never stops. `observed` is what podbreak must have seen of it. */
+/** A breakpoint that never stops. `observed` is what podbreak must have seen of it. */
 function passing(name: string, options: object, observed: RegExp): Probe {
   return inSession(name, async ({ mcp, program }) => {
     await mcp.call("set_breakpoint", { ...("exception" in options ? {} : program.place()), ...options });

@@ -82,7 +82,7 @@ export class Program implements AsyncDisposable {
     return markIn(this.file, mark);
   }
 
-  /** Waits for so many more. */
+  /** Waits for that many more turns, and throws if the program exits or hangs. */
   async turns(count: number): Promise<void> {
     const goal = this.count + count;
     await this.changes.until(() => this.count >= goal || this.status, PATIENCE_S, new AbortController().signal);

@@ -39,7 +39,7 @@ export async function appImage({ app, image: kind, path = "/app", dockerfile = [
   return taggedByContent(await run(["docker", "build", "--quiet", "--force-rm", "--file", "-", app.folder], { input }));
 }
 
-/** So that a node never mistakes an older build for this one. */
+/** Tags a built image by its id, so that a node never mistakes an older build for it. */
 export async function taggedByContent(buildOutput: string): Promise<string> {
   const id = buildOutput.trim();
   const name = `podbreak-test/app:${id.slice(-12)}`;

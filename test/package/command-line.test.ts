@@ -1,5 +1,4 @@
-import { spawn } from "node:child_process";
-import { readFileSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { duration } from "../../src/cli/grammar/values.js";
@@ -7,11 +6,8 @@ import { parseLocation } from "../../src/inspect/source/location.js";
 import { packageVersion } from "../../src/package-files.js";
 import { run } from "../support/command.js";
 import { suiteFolder } from "../support/folders.js";
-import { executable, podbreak, podbreakJson, Running, start } from "../support/podbreak.js";
-import { anyPython } from "../support/pythons.js";
-import { describeUnless } from "../support/requirements.js";
-import { startLocal } from "../support/service.js";
-import { answerTo, at, SITUATIONS } from "../support/situations.js";
+import { executable, podbreak, podbreakJson, start } from "../support/podbreak.js";
+import { SITUATIONS } from "../support/situations.js";
 
 const folder = suiteFolder();
 
@@ -66,40 +62,5 @@ describe("the command line", () => {
       { name: "docker", status: "failed", detail: expect.stringContaining("none.sock") },
       { name: "kubernetes", status: "skipped" },
     ]);
-  });
-});
-
-const python = anyPython();
-
-describeUnless(python.lack, "the prompt on a terminal", () => {
-  const ON_A_TERMINAL = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-
-  it("colours the source, recalls commands across runs, and detaches on Ctrl-C", async () => {
-    await using service = await startLocal({ app: SITUATIONS, python: python.path });
-    const args = [
-      "-c",
-      ON_A_TERMINAL,
-      process.execPath,
-      await executable(),
-      "attach",
-      service.target,
-      "-b",
-      at("double-return"),
-    ];
-    const env = { ...process.env, XDG_STATE_HOME: join(folder, "state"), TERM: "xterm", NO_COLOR: "", FORCE_COLOR: "" };
-    for (const [number, keys] of [
-      [3, "p doubled * 100\r"],
-      [4, "\x1b[A\r"],
-    ] as const) {
-      await using terminal = new Running(spawn(python.path, args, { cwd: service.source, env }));
-      await terminal.until(/\(running\)/);
-      const answer = answerTo(service, `/plain/${number}`);
-      expect(await terminal.until(/\(podbreak\)/)).toContain("\x1b[35mreturn\x1b[39m");
-      terminal.child.stdin.write(keys);
-      await terminal.until(new RegExp(`${number * 200}\\r\\n`));
-      terminal.child.stdin.write("\x03");
-      expect([await terminal.exited, await answer]).toEqual([130, [`plain-${number}`, 2 * number]]);
-    }
-    expect(readFileSync(join(folder, "state/podbreak/history"), "utf8")).toBe("p doubled * 100\n");
   });
 });

@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { suiteFolder } from "../support/folders.js";
-import { REPOSITORY } from "../support/lab.js";
 import { type Answer, Mcp } from "../support/mcp.js";
 import { anyPython } from "../support/pythons.js";
 import { describeUnless } from "../support/requirements.js";
@@ -12,9 +11,8 @@ import { freePort } from "../support/services/local.js";
 const python = anyPython();
 const file = join(APPS.stdlib.folder, "routes.py");
 const { line } = markIn(file, "sync");
-const SKILL = join(REPOSITORY, "skills/podbreak");
 
-describeUnless(python.lack, "what agents are given", () => {
+describeUnless(python.lack, "an MCP server on a running service", () => {
   const folder = suiteFolder();
   let service: LocalService;
   let mcp: Mcp;
@@ -75,7 +73,7 @@ describeUnless(python.lack, "what agents are given", () => {
       { id, file, line, verified: true },
     ]);
 
-    // It has no call that waits, so it polls.
+    // debugpy-mcp has no call that waits for a stop, so its clients poll.
     const reply = service.get("/sync/4");
     const status = () => call("session_status", address, "stopped_frame_id");
     await expect.poll(async () => (await status()).stopped_thread_id, { timeout: 30_000 }).not.toBeNull();
@@ -122,19 +120,5 @@ describeUnless(python.lack, "what agents are given", () => {
     expect((await reply).status).toBe(200);
     expect((await raw("threads", {})).success).toBe(true);
     await mcp.call("session_stop");
-  });
-
-  it("has a prompt for each page of the skill, and these name only tools that exist", async () => {
-    const pages = readdirSync(SKILL);
-    const { prompts } = await mcp.client.listPrompts();
-    expect([...prompts.map(({ name }) => `${name}.md`), "SKILL.md"].sort()).toEqual(pages.sort());
-    const { tools } = await mcp.client.listTools();
-    const named = pages.flatMap((page) => readFileSync(join(SKILL, page), "utf8").match(/debugpy_\w+/g) ?? []);
-    expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(named));
-
-    const { messages } = await mcp.client.getPrompt({ name: "hung-service", arguments: { container: "deploy/api" } });
-    expect(messages).toMatchObject([{ content: { text: expect.stringMatching(/debugpy_stacks.*deploy\/api/s) } }]);
-    await expect(mcp.client.getPrompt({ name: "hung-service" })).rejects.toThrow("container is missing");
-    await expect(mcp.client.getPrompt({ name: "SKILL" })).rejects.toThrow("no prompt");
   });
 });

@@ -1,3 +1,4 @@
+/** Containers that run one small program and serve nothing. */
 import { expect } from "vitest";
 import { run } from "../support/command.js";
 import { docker, image } from "../support/docker.js";
