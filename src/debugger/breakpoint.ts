@@ -4,6 +4,7 @@ import { mention } from "../hints.js";
 import type { Location } from "../inspect/source/location.js";
 import { driftNote } from "../probes/captures.js";
 import { explainLine, explainRaises } from "../probes/why-not-hit.js";
+import { plural } from "../spelling.js";
 import { splitLines } from "../syntax/lines.js";
 import { type Debuggee, resolveLocation } from "../workers/debuggee.js";
 import { parseHitCondition } from "./hit-condition.js";
@@ -107,7 +108,8 @@ export class SessionBreakpoint {
     if (switched_off) return `Breakpoint ${id} is switched off: ${switched_off}.`;
     if (this.shown.disabled) return `Breakpoint ${id} is disabled.`;
     if (log_message) return `Breakpoint ${id} only logs. See ${mention.operation("output")}.`;
-    if (hit_condition && hits > 0) return `Breakpoint ${id} has had ${hits} hits, and stops at ${hit_condition}.`;
+    if (hit_condition && hits > 0)
+      return `Breakpoint ${id} has had ${plural(hits, "hit")}, and stops at ${hit_condition}.`;
     const blindSpots = reports.flatMap((report) => report.blind_spots);
     return exception
       ? explainRaises(exception, reports, blindSpots)

@@ -1,6 +1,7 @@
 import type { AgentEvent, BreakpointReport, Stopped } from "../agent/protocol.js";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
+import { withDeadline } from "../waiting.js";
 import { type Debuggee, nameOf } from "../workers/debuggee.js";
 import { type BreakpointOptions, SessionBreakpoint, type Trigger } from "./breakpoint.js";
 import type { Output } from "./output.js";
@@ -8,7 +9,7 @@ import type { Breakpoint } from "./shapes.js";
 
 export const MAX_BREAKPOINTS = 200;
 /** How long a listing waits for the workers' latest counts. */
-const COUNT_MS = 1000;
+const COUNT_S = 1;
 
 /** A session's one set of breakpoints, kept the same in all of its workers. */
 export class Breakpoints {
@@ -29,7 +30,8 @@ export class Breakpoints {
 
   /** The list, with the hits that workers have counted and not yet reported. */
   async recount(signal: AbortSignal): Promise<Breakpoint[]> {
-    await this.reports(AbortSignal.any([signal, AbortSignal.timeout(COUNT_MS)]));
+    const late = () => new Error("A worker did not report its hits in time.");
+    await withDeadline(COUNT_S, late, signal, (limited) => this.reports(limited));
     return this.list();
   }
 

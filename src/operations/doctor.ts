@@ -6,6 +6,7 @@ import { toPodbreakError } from "../errors.js";
 import { Checkout } from "../inspect/source/checkout.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { RUNTIMES } from "../runtime/runtimes.js";
+import { plural } from "../spelling.js";
 import { checkoutOf, scopeOf } from "../toolkit/fields/target.js";
 import { type Call, operation } from "../toolkit/operation.js";
 
@@ -40,7 +41,7 @@ const CHECKS: Record<string, Checker> = {
   async checkout(call) {
     const { root } = checkoutOf({}, call);
     const { length } = [...new Checkout([root]).files];
-    if (length > 0) return { status: "ok", detail: `${root} has ${length} Python files` };
+    if (length > 0) return { status: "ok", detail: `${root} has ${plural(length, "Python file")}` };
     return { status: "warning", detail: `${root} has no Python file. Run podbreak in the checkout, or pass --source.` };
   },
 

@@ -3,6 +3,7 @@ import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { type Inspection, withInspection } from "../inspect/inspection.js";
 import { mapInspected } from "../inspect/mapping.js";
+import { decodeSource } from "../inspect/source/content.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { excerpt } from "../syntax/excerpt.js";
 import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
@@ -66,6 +67,6 @@ async function read(input: Input, sources: SourceMap, inspection: Inspection | u
       hint: `Pass ${mention.argument("checkout")} to read the checkout's file.`,
     });
   }
-  const text = new TextDecoder().decode(bytes);
+  const text = decodeSource(bytes);
   return { file: remote.file, line: remote.line, source: excerpt(text, remote.line, around) };
 }

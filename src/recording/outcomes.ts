@@ -32,6 +32,12 @@ export function withOutcomes(replay: Replay): Judged[] {
   return exceptions.map((each, index) => ({ ...each, outcome: outcomeOf(each, index) }));
 }
 
+/** The steps at which `continue` stops for an exception: where each is first seen, unless it is routine. */
+export function exceptionStops(replay: Replay): Set<number> {
+  const steps = withOutcomes(replay).flatMap(({ outcome, step }) => (outcome === "routine" ? [] : step));
+  return new Set(steps.filter((step) => step > 0 && replay.raisesAt(step)));
+}
+
 /** As when `hasattr` or an import asks for an attribute. The exception reached none of the application's other calls. */
 function isAnswerToLookup(replay: Replay, { type, message, step }: RecordedException, last: number): boolean {
   const { call } = replay.step(last);

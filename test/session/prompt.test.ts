@@ -68,6 +68,12 @@ describeUnless(lack, "the prompt", () => {
     expect(stdout).toMatch(/'at 3'\n'last'\n$/);
   });
 
+  it("removes a `tbreak` at its first hit, also once it has been given a condition", async () => {
+    const lines = [`tbreak ${at("add", QUOTES)}`, "condition 1 item.qty > 0", "p item.qty", "break"];
+    const { stdout } = await script(lines, /if item.qty > 0/, []);
+    expect(stdout).toMatch(/\n2\nNo breakpoint is set.\n$/);
+  });
+
   it("refuses jump by name, goes on, and ends with status 1 after an error", async () => {
     const { status, stdout, stderr } = await script(["jump 3", "log = 2", "log + 1"]);
     expect(stderr).toContain("`jump` is refused");

@@ -269,7 +269,7 @@ export const PROBES: Probe[] = [
   inSession("a session with no breakpoint", ({ program }) => program.turns(TURNS)),
   passing("a false condition", { condition: FALSE }, /condition was false/),
   passing("a condition that raises", { condition: "1 / 0" }, /condition raised|switched off/),
-  passing("an unmet hit count", { hit_condition: "1000000000" }, /has had \d+ hits/),
+  passing("an unmet hit count", { hit_condition: "1000000000" }, /has had \d+ hits?,/),
   passing("a breakpoint on uncaught exceptions", { exception: "uncaught" }, /No uncaught exception/),
   passing("a breakpoint on exceptions that leave", { exception: "user_uncaught", condition: FALSE }, /user_uncaught/),
   inSession("a logpoint", async ({ mcp, program }) => {

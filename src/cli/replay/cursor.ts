@@ -1,5 +1,5 @@
 import { PodbreakError } from "../../errors.js";
-import { withOutcomes } from "../../recording/outcomes.js";
+import { exceptionStops } from "../../recording/outcomes.js";
 import { captureAt, sourceAround } from "../../recording/questions.js";
 import type { Direction, Moment, Replay, Stride } from "../../recording/replay.js";
 import { plural } from "../../spelling.js";
@@ -9,6 +9,8 @@ import { highlightExcerpt } from "../text/highlight.js";
 import { indent } from "../text/layout.js";
 
 const { bold, dim } = colours;
+
+const endText = (direction: Direction) => `This is the ${direction > 0 ? "end" : "start"} of the recording.`;
 
 /** Where the prompt is in a recording. Each move gives the text that shows the new place. */
 export class Cursor {
@@ -25,22 +27,20 @@ export class Cursor {
 
   move(stride: Stride, direction: Direction): string {
     const step = this.replay.move(stride === "in" ? this.step : this.frame.step, stride, direction);
-    return step ? this.go(step) : `This is the ${direction > 0 ? "end" : "start"} of the recording.`;
+    return step ? this.go(step) : endText(direction);
   }
 
   /** Runs to a breakpoint or an exception that is not routine, or else to that end of the recording. */
   run(direction: Direction): string {
-    const routine = new Set(
-      withOutcomes(this.replay).flatMap(({ outcome, step }) => (outcome === "routine" ? step : [])),
-    );
+    const exceptions = exceptionStops(this.replay);
     const found = this.replay.seek(this.step, direction, (step) => {
       const { file, line } = this.replay.moment(step);
       const isAtBreakpoint =
         !this.replay.step(step).kind && this.breakpoints.some((each) => each.file === file && each.line === line);
-      return isAtBreakpoint || (this.replay.raisesAt(step) && !routine.has(step));
+      return isAtBreakpoint || exceptions.has(step);
     });
     if (found) return this.go(found);
-    return `${this.go(direction > 0 ? this.replay.length : 1)}\nThis is the ${direction > 0 ? "end" : "start"} of the recording.`;
+    return `${this.go(direction > 0 ? this.replay.length : 1)}\n${endText(direction)}`;
   }
 
   go(step: number): string {

@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import { decodeSource } from "../../inspect/source/content.js";
+import { exceptionStops } from "../../recording/outcomes.js";
 import { type Part, partsOf } from "../../recording/parts.js";
 import type { Direction, Replay, Stride } from "../../recording/replay.js";
 import { REDACTED } from "../../redacted.js";
@@ -41,10 +43,11 @@ export class Viewer {
   }
 
   run(direction: Direction): undefined {
+    const exceptions = this.stopsAtExceptions ? exceptionStops(this.replay) : new Set();
     const found = this.replay.seek(this.step, direction, (step) => {
       const { file, line } = this.replay.moment(step);
       const isAtBreakpoint = !this.replay.step(step).kind && this.breakpoints.get(file)?.includes(line);
-      return isAtBreakpoint || this.entries.has(step) || (this.stopsAtExceptions && this.replay.raisesAt(step));
+      return isAtBreakpoint || this.entries.has(step) || exceptions.has(step);
     });
     return this.arrive(found, "breakpoint", direction);
   }
@@ -93,7 +96,7 @@ export class Viewer {
 
   private isUnchanged(file: string, path: string): boolean {
     try {
-      const lines = splitLines(readFileSync(path, "utf8"));
+      const lines = splitLines(decodeSource(readFileSync(path)));
       const wasAltered = (text: string) => text.includes(REDACTED) || text.endsWith("...");
       return [...this.replay.linesOf(file)].every(([line, text]) => lines[line - 1] === text || wasAltered(text));
     } catch {

@@ -45,14 +45,20 @@ function numbered({ session }: Prompt, id: string | undefined): Breakpoint {
   throw misuse(id ? `There is no breakpoint ${id}.` : "No breakpoint's number was given.", "`break` lists them.");
 }
 
-/** The changed breakpoint replaces the old one, under a new number. */
-async function change(prompt: Prompt, id: string | undefined, changes: { condition?: string; hit_condition?: string }) {
-  const { exception, file, line, condition, hit_condition, log_message } = numbered(prompt, id);
+/** The changed breakpoint replaces the old one, under a new number. It keeps its commands, and a `tbreak` stays one. */
+async function change(
+  prompt: Prompt,
+  number: string | undefined,
+  changes: { condition?: string; hit_condition?: string },
+) {
+  const { id, exception, file, line, condition, hit_condition, log_message } = numbered(prompt, number);
   const place = exception ? { exception } : { file, line };
   const input = { ...place, condition: condition ?? undefined, hit_condition, log_message, ...changes };
   const changed = await prompt.call(setBreakpoint, input, breakpointText);
-  const lines = id && prompt.onStop.get(id);
-  if (changed && lines) prompt.onStop.set(changed.id, lines);
+  if (!changed) return;
+  const lines = prompt.onStop.get(id);
+  if (lines) prompt.onStop.set(changed.id, lines);
+  if (prompt.temporary.delete(id)) prompt.temporary.add(changed.id);
 }
 
 function enabling(name: "enable" | "disable", summary: string): PromptCommand {
