@@ -50,9 +50,9 @@ export class LineSplitter {
 
   private bytesToKeep(count: number): number {
     const { maxBytes, tooLong } = this.options;
-    const headroom = maxBytes - this.partial.size;
-    if (tooLong && count > headroom) throw tooLong(this.partial.size + count);
-    return Math.min(count, headroom);
+    const room = maxBytes - this.partial.size;
+    if (tooLong && count > room) throw tooLong(this.partial.size + count);
+    return Math.min(count, room);
   }
 
   private complete(chunk: Buffer, start: number, end: number): string {

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { replaceFile } from "./saving.js";
 
 function findRoot(folder: string): string {
   return existsSync(join(folder, "package.json")) || folder === dirname(folder) ? folder : findRoot(dirname(folder));
@@ -22,7 +23,6 @@ export async function writeCopy(copy: Readonly<Record<string, Uint8Array>>, fold
   for (const [name, bytes] of Object.entries(copy)) {
     const path = join(folder, name);
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(`${path}.${process.pid}`, bytes);
-    await rename(`${path}.${process.pid}`, path);
+    await replaceFile(path, bytes);
   }
 }

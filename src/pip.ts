@@ -8,7 +8,7 @@ import { messageOf } from "./errors.js";
 const FLAGS = ["install", "--quiet", "--no-deps", "--only-binary=:all:"];
 const INSTALLERS = [["python3", "-m", "pip"], ["python", "-m", "pip"], ["uv", "pip"], ["pip3"], ["pip"]];
 
-export interface Wanted<T> {
+export interface WantedWheel<T> {
   /** The requirement, with any flags for it. */
   arguments: readonly string[];
   /** The Python that it is for, such as `3.12`. */
@@ -21,7 +21,7 @@ export interface Wanted<T> {
 
 /** Fetches a wheel with the user's own pip or uv, so that their index and proxy apply. Nothing is installed. */
 export async function fetchWheel<T>(
-  { python, machine, take, ...wanted }: Wanted<T>,
+  { python, machine, take, ...wanted }: WantedWheel<T>,
   signal?: AbortSignal,
 ): Promise<{ taken?: T; complaints: string[] }> {
   const complaints: string[] = [];

@@ -1,3 +1,13 @@
+import { once } from "node:events";
+
+/** The longest delay that `setTimeout` takes. With a longer one it fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Resolves once the signal has aborted, which it may have done already. */
+export async function whenAborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, "abort");
+}
+
 /** Settles as the promise does, unless the signal aborts first. The work itself is not stopped. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -20,7 +30,7 @@ export async function withDeadline<T>(
 ): Promise<T> {
   const controller = new AbortController();
   const forward = () => controller.abort(signal?.reason);
-  const timer = setTimeout(() => controller.abort(reason()), Math.min(seconds * 1000, 2 ** 31 - 1));
+  const timer = setTimeout(() => controller.abort(reason()), Math.min(seconds * 1000, MAX_TIMER_MS));
   if (signal?.aborted) forward();
   signal?.addEventListener("abort", forward, { once: true });
   try {
@@ -31,7 +41,7 @@ export async function withDeadline<T>(
   }
 }
 
-/** Lets callers wait until some state, which the owner says has `changed`, gives them an answer. */
+/** Lets callers wait for a condition on some state. The owner of that state calls `changed` after each change. */
 export class Changes {
   private readonly waiters = new Set<() => void>();
 
@@ -52,7 +62,7 @@ export class Changes {
           reject(error);
         }
       };
-      if (Number.isFinite(seconds)) timer = setTimeout(resolve, Math.min(seconds * 1000, 2 ** 31 - 1), undefined);
+      if (Number.isFinite(seconds)) timer = setTimeout(resolve, Math.min(seconds * 1000, MAX_TIMER_MS), undefined);
     });
     this.waiters.add(waiter);
     waiter();
@@ -62,6 +72,17 @@ export class Changes {
       clearTimeout(timer);
       this.waiters.delete(waiter);
     }
+  }
+}
+
+/** Runs each piece of work once the one before it has settled. */
+export class SerialQueue {
+  private last: Promise<unknown> = Promise.resolve();
+
+  run<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.last.then(work);
+    this.last = result.catch(() => {});
+    return result;
   }
 }
 

@@ -53,6 +53,7 @@ export function view<Op extends Operation>(
     operation,
     async run(shell, { input, words: [target] }) {
       const where = takesTarget(operation.command?.usage ?? "") ? { container: shell.target(target) } : {};
+      // The options come from the operation's own schema, and the call checks them against it.
       const result = await shell.call(operation, { ...input, ...where } as z.input<Op["input"]>);
       await shell.show(result, (success) => asText(success, shell));
     },

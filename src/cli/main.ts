@@ -24,7 +24,8 @@ export async function main(argv: string[]): Promise<number> {
     return status;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
-    if (error.code === "commander.help" || error.exitCode === 0) return error.exitCode && EXIT.usage;
+    if (error.exitCode === 0) return EXIT.ok;
+    if (error.code === "commander.help") return EXIT.usage; // no command was given, and the help has been printed
     const { Shell } = await import("./shell.js");
     // Parsing may have stopped before it came to -o.
     const asked = /(?:^|\0)(?:-o|--output)[\0=]?(json|yaml)(?:\0|$)/.exec(argv.join("\0"))?.[1];

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 
-/** Control characters but for line feed and tab, and those that reverse the text after them. */
+/** Control characters but for line feed and tab, and the marks that change the direction of text. */
 const UNSAFE = /[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu;
 
 /** A copy in which no text can drive the terminal. What a container says is not trusted. */

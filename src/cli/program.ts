@@ -53,6 +53,7 @@ function optionOf({ flags, help, reading }: OptionGrammar): Option {
   const read: (text: string, earlier: never) => unknown = READERS[reading];
   return option.argParser((text, earlier) => {
     try {
+      // `earlier` is what the same reader returned the last time.
       return read(text, earlier as never);
     } catch (error) {
       // An option whose value may be left out takes the next word, whatever that is.

@@ -147,10 +147,16 @@ export class Shell {
     if (text) terminal.print(text);
   }
 
+  /** A masked copy that is safe to print, for what is shown without passing through a call. */
+  safe<T>(value: T): T {
+    return printable(this.toolkit.mask(value));
+  }
+
+  /** With `-v`, prints the error's stack and causes. */
   private explain(error: PodbreakError): void {
     if (!this.flags.verbose) return;
     // Not cut or wrapped: that could separate a secret from the name or prefix by which it is masked.
     const text = inspect(error, { depth: 6, maxStringLength: null, breakLength: Infinity });
-    this.terminal.aside(printable(this.toolkit.mask(text)));
+    this.terminal.aside(this.safe(text));
   }
 }

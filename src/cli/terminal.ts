@@ -36,7 +36,7 @@ export class Terminal {
     );
   }
 
-  /** On a terminal, the next output replaces it. */
+  /** Shows what is under way. On a terminal, the next output replaces it. */
   progress(text: string): void {
     if (process.stderr.isTTY) {
       this.clearProgress();

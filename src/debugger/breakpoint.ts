@@ -23,7 +23,7 @@ export interface BreakpointOptions {
   owner?: string;
 }
 
-/** A worker that native code holds up must not keep another's thread waiting for longer. */
+/** How long a worker may take to answer `skip_hits`. Native code can hold it up, while another worker's thread waits. */
 const SKIP_HITS_MS = 1000;
 
 type Placement = { file: string; line: number } | { exception: string };

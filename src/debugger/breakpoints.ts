@@ -35,7 +35,10 @@ export class Breakpoints {
     return this.list();
   }
 
-  /** Returns once the set is in place in any patch that is live by now. An agent tells of that before it answers. */
+  /**
+   * Returns once the breakpoints have followed every patch made so far. An agent reports a patch before it answers a
+   * later call, so one round trip is enough to learn of them all.
+   */
   async followPatch(signal: AbortSignal): Promise<void> {
     await this.recount(signal);
     await Promise.all(this.updates.values());

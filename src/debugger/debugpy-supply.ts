@@ -35,15 +35,15 @@ async function send(process: Greeted, sources: Record<string, string>, signal: A
   const families = compiled.get(inspection.relay) ?? new Map<string, Promise<string | null>>();
   compiled.set(inspection.relay, families);
   const key = `${family} ${hello.python}`;
-  const siblings = families.get(key);
-  if (!siblings) {
+  const bySibling = families.get(key);
+  if (!bySibling) {
     const loaded = compile(true);
     families.set(key, loaded);
     return { loaded };
   }
-  const shared = await withDeadline(SIBLING_WAIT_S, Error, signal, (limited) => unlessAborted(siblings, limited)).catch(
-    () => null,
-  );
+  const late = () => new Error("The sibling has not compiled debugpy in time.");
+  const wait = (limited: AbortSignal) => unlessAborted(bySibling, limited);
+  const shared = await withDeadline(SIBLING_WAIT_S, late, signal, wait).catch(() => null);
   return {
     loaded: shared ? awaitedLater(backend.call("adopt_debugpy", { owner: OWNER, shared }, signal)) : compile(false),
   };

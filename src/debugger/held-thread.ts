@@ -51,10 +51,11 @@ export class Counter {
 export class HeldThread {
   /** Set once the capture is in the checkout's terms. */
   capture: Capture | undefined;
-  /** Why it was resumed for the user. */
+  /** Why podbreak resumed the thread, if it did so without being asked. */
   resumed: string | undefined;
-  /** What the function that a step left has returned, under that function's name; and the exception as a value. */
+  /** What the function that a step left has returned, under that function's name. */
   readonly returned: Variable | undefined;
+  /** The stop's exception, as a value that can be expanded. */
   readonly raised: Variable | undefined;
   private readonly firstFrame: number;
   private readonly handles = new Map<number, number>();
@@ -109,7 +110,7 @@ export class HeldThread {
     return (await this.debuggee.sources.toRemote(this.capture?.file ?? "", line)).line;
   }
 
-  /** `until` is a line of the running code here. */
+  /** `until` is a line of the code that runs, and not of the checkout. */
   async resume(how: Resumption, { intoLibraries = false, until }: StepOptions = {}): Promise<void> {
     const { backend } = this.debuggee;
     const move = { how, into_libraries: intoLibraries, until: until ?? null };

@@ -43,7 +43,7 @@ export class HitCount<Worker> {
     await this.inTurn(worker, () => this.takeBack(undefined));
   }
 
-  /** Its last hits may still be waiting for their turn. */
+  /** Moves the worker's hits to the total, after any of its reports that are still queued. */
   leave(worker: Worker): void {
     this.turn = this.turn.then(() => {
       this.hitsOfFormerWorkers += this.shares.get(worker)?.hits ?? 0;
@@ -119,7 +119,7 @@ export class HitCount<Worker> {
     await Promise.all([...this.shares].map(give));
   }
 
-  /** Not while the worker has some of its share left, or is alone and keeps the period itself. */
+  /** False while the worker has some of its share left, or if it is alone and keeps the period itself. */
   private needsSharing(worker: Worker): boolean {
     const share = this.shares.get(worker);
     return share !== undefined && share.until <= share.hits && !(share.period && this.shares.size === 1);

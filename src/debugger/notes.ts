@@ -4,7 +4,7 @@ const REPEAT_MS = 60_000;
 
 /** What a session has to tell its user, kept until the next result can carry it. */
 export class Notes {
-  /** Each is called with every note. The note stays pending all the same. */
+  /** Each listener is called with every note. The note stays pending all the same. */
   readonly listeners = new Set<(text: string) => void>();
   private pending: string[] = [];
   private readonly madeAt = new Map<string, number>();

@@ -18,6 +18,7 @@ function secondsToFail({ periodS, timeoutS, failureThreshold }: HealthProbe): nu
   return (failureThreshold - 1) * Math.max(periodS, timeoutS) + timeoutS;
 }
 
+/** The kernel accepts a TCP check for a blocked worker, so only the other kinds can fail. */
 const affected = (probes: readonly HealthProbe[]) => probes.filter(({ handler }) => handler !== "tcp");
 const tenths = (seconds: number) => Math.floor(seconds * 10) / 10;
 

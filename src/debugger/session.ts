@@ -38,7 +38,7 @@ export interface SessionOptions {
   requests?: RequestFilter | null;
 }
 
-/** One debugger over every worker of every replica of a target. The CLI and MCP both drive this object. */
+/** One debugger over every worker of every replica of a target. Operations and editors drive this object. */
 export class Session {
   readonly notes: Notes = new Notes(() => this.stops.changes.changed());
   readonly output: Output = new Output(() => this.stops.changes.changed());
@@ -94,7 +94,7 @@ export class Session {
     return [...new Map(all.map((mapping) => [JSON.stringify(mapping), mapping])).values()];
   }
 
-  /** Of a launched program that has exited. */
+  /** Set once a launched program has exited. */
   get exitCode(): number | undefined {
     return this.isOpen ? this.source.program?.exitCode : undefined;
   }
@@ -201,6 +201,7 @@ export class Session {
     for (const note of [...debuggee.sources.notes, ...probeWarnings(probes, maxPause)]) this.notes.add(note);
   }
 
+  /** Waits for the stop at which a step or a pause of the thread ends. */
   private async arrival(id: number, seconds: number, signal: AbortSignal): Promise<Stop | undefined> {
     const stop = await this.wait(() => this.stops.outcome(id), seconds, signal);
     if (stop === undefined) {

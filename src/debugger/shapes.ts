@@ -10,7 +10,7 @@ export const Stop = Capture.extend({
   returned: z.string().optional(),
   /** Such as `total raised KeyError: 'fr'`, after a step whose function was ended by an exception. */
   unwound: z.string().optional(),
-  /** Why the thread was resumed for the user. Only this capture is left of the stop. */
+  /** Why podbreak resumed the thread without being asked. Only this capture is left of the stop. */
   resumed: z.string().optional(),
 });
 export type Stop = z.infer<typeof Stop>;

@@ -43,6 +43,7 @@ export class Stops {
     return [...this.queue.values()].flatMap((held) => (held?.capture ? [held] : []));
   }
 
+  /** The expired stops whose captures can still be read. */
   get kept(): HeldThread[] {
     return this.expired.filter(({ capture }) => capture);
   }

@@ -59,7 +59,7 @@ export class Editor implements EditorState {
       this.connection.respond(request, errorResponse(toPodbreakError(thrown)));
     }
     unmute?.();
-    if (command === "disconnect" || command === "terminate") this.dismiss();
+    if (command === "disconnect" || command === "terminate") this.terminate();
   }
 
   leave(): Promise<void> {
@@ -71,7 +71,8 @@ export class Editor implements EditorState {
     return this.left;
   }
 
-  dismiss(): void {
+  /** Tells the editor that its session is over, and closes the connection. */
+  terminate(): void {
     this.events.flush();
     this.connection.sendEvent("terminated");
     this.connection.close();

@@ -33,7 +33,7 @@ export class EditorEndpoint {
 
   /** Tells each editor that the session is over. */
   close(): void {
-    for (const editor of this.editors) editor.dismiss();
+    for (const editor of this.editors) editor.terminate();
     this.listener.close();
   }
 }

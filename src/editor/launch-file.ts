@@ -1,4 +1,4 @@
-import { chmod, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import {
   applyEdits,
@@ -13,6 +13,7 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { messageOf, PodbreakError } from "../errors.js";
+import { replaceFile } from "../saving.js";
 import type { LaunchConfiguration } from "./launch-configuration.js";
 
 const BOM = "\ufeff";
@@ -59,12 +60,9 @@ export function mergeLaunch(original: string, configuration: LaunchConfiguration
   const fields: [JSONPath, unknown][] = [
     [["type"], type],
     [["request"], request],
-    ...(hasAddress ? Object.entries(connect) : []).map(([key, value]): [JSONPath, unknown] => [
-      ["connect", key],
-      value,
-    ]),
   ];
-  if (!hasAddress) fields.push([["connect"], connect]);
+  if (hasAddress) fields.push([["connect", "host"], connect.host], [["connect", "port"], connect.port]);
+  else fields.push([["connect"], connect]);
   return fields.reduce(
     (text, [path, value]) => applyEdits(text, modify(text, ["configurations", index, ...path], value, {})),
     original,
@@ -111,16 +109,10 @@ function unreadable(message: string): PodbreakError {
   return new PodbreakError("INVALID_ARGUMENT", message, { hint: HINT });
 }
 
-/** All at once, so that a failure cannot leave half a file. */
+/** The file keeps its mode. */
 async function replace(file: string, text: string): Promise<void> {
   await mkdir(dirname(file), { recursive: true });
-  const draft = `${file}.${process.pid}.tmp`;
   const old = await stat(file).catch(() => undefined);
-  try {
-    await writeFile(draft, text);
-    if (old) await chmod(draft, old.mode);
-    await rename(draft, file);
-  } finally {
-    await rm(draft, { force: true });
-  }
+  await replaceFile(file, text, old?.mode);
+  if (old) await chmod(file, old.mode); // the umask may have taken bits from it
 }

@@ -1,8 +1,8 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { createServer, type Server, type Socket } from "node:net";
 import { DapConnection } from "../dap/connection.js";
 import type { DapRequest } from "../dap/messages.js";
 import { messageOf, PodbreakError } from "../errors.js";
+import { listenOn } from "../listening.js";
 import { HOST } from "./launch-configuration.js";
 
 export const MAX_CONNECTIONS = 16;
@@ -13,23 +13,22 @@ type OnEditor = (connection: DapConnection, first: DapRequest) => void;
 
 /** A loopback port for editors. Nothing happens before a first request, so a check of the port goes unnoticed. */
 export class EditorPort {
-  readonly port: number;
   private readonly connections = new Set<DapConnection>();
 
   private constructor(
     private readonly server: Server,
+    readonly port: number,
     onEditor: OnEditor,
   ) {
-    // A TCP server that is listening always has this form of address.
-    this.port = (server.address() as AddressInfo).port;
     server.maxConnections = MAX_CONNECTIONS;
     server.on("connection", (socket) => this.accept(socket, onEditor)).on("error", () => {});
   }
 
   /** Takes any free port if that one is taken. */
   static async open(port: number, onEditor: OnEditor): Promise<EditorPort> {
-    const server = await listen(port)
-      .catch(() => listen(0))
+    const server = createServer({ noDelay: true });
+    const opened = await listenOn(server, port, HOST)
+      .catch(() => listenOn(server, 0, HOST))
       .catch((cause) => {
         const hint = "Check that this machine allows listening on loopback.";
         throw new PodbreakError("FORBIDDEN", `No port could be opened for editors: ${messageOf(cause)}`, {
@@ -37,7 +36,7 @@ export class EditorPort {
           cause,
         });
       });
-    return new EditorPort(server, onEditor);
+    return new EditorPort(server, opened, onEditor);
   }
 
   close(): void {
@@ -55,10 +54,4 @@ export class EditorPort {
       onEditor(connection, first);
     });
   }
-}
-
-async function listen(port: number): Promise<Server> {
-  const server = createServer({ noDelay: true }).listen(port, HOST);
-  await once(server, "listening");
-  return server;
 }

@@ -2,6 +2,7 @@ import type { DebugProtocol } from "@vscode/debugprotocol";
 import type { Session } from "../debugger/session.js";
 import type { Breakpoint } from "../debugger/shapes.js";
 import { toPodbreakError } from "../errors.js";
+import { SerialQueue } from "../waiting.js";
 import { explanation } from "./error-response.js";
 
 /** A breakpoint as an editor describes it, with the way to set it. */
@@ -15,7 +16,8 @@ export interface RequestedBreakpoint {
 export class OwnBreakpoints {
   private readonly groups = new Map<string, Map<string, Breakpoint>>();
   private readonly everHad = new Set<string>();
-  private turn: Promise<unknown> = Promise.resolve();
+  /** Editors do not wait for one answer before they send the next set. */
+  private readonly queue = new SerialQueue();
 
   constructor(
     private readonly session: Session,
@@ -28,10 +30,10 @@ export class OwnBreakpoints {
 
   /** One answer for each of the requested breakpoints. One that cannot be set is unverified, and says why. */
   replace(group: string, requested: readonly RequestedBreakpoint[]): Promise<DebugProtocol.Breakpoint[]> {
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       const own = this.groups.get(group) ?? new Map<string, Breakpoint>();
       this.groups.set(group, own);
-      const unwanted = [...own].filter(([key]) => !requested.some((breakpointFor) => breakpointFor.key === key));
+      const unwanted = [...own].filter(([key]) => !requested.some((each) => each.key === key));
       for (const [key] of unwanted) own.delete(key);
       await this.session.breakpoints.remove(({ id }) => unwanted.some(([, old]) => old.id === id));
 
@@ -53,13 +55,6 @@ export class OwnBreakpoints {
   }
 
   async clear(): Promise<void> {
-    await this.inTurn(() => this.session.breakpoints.remove(({ owner }) => owner === this.owner));
-  }
-
-  /** Editors do not wait for one answer before they send the next set. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.turn.then(work);
-    this.turn = done.catch(() => {});
-    return done;
+    await this.queue.run(() => this.session.breakpoints.remove(({ owner }) => owner === this.owner));
   }
 }

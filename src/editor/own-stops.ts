@@ -3,7 +3,7 @@ import type { Session } from "../debugger/session.js";
 import type { OwnBreakpoints } from "./own-breakpoints.js";
 
 /** After an editor has left, a stop that it caused may still arrive for this long. */
-const STRAGGLERS_S = 5;
+const LATE_STOPS_S = 5;
 
 /** Knows which threads are held for one editor alone. */
 export class OwnStops {
@@ -37,7 +37,7 @@ export class OwnStops {
   async release(): Promise<void> {
     await this.letGo();
     const look = () => void this.letGo();
-    this.session.wait(look, Infinity, AbortSignal.timeout(STRAGGLERS_S * 1000)).catch(() => {});
+    this.session.wait(look, Infinity, AbortSignal.timeout(LATE_STOPS_S * 1000)).catch(() => {});
   }
 
   /** Moves the steps that have ended to their stops, and forgets those that never will. */

@@ -19,7 +19,7 @@ export interface RemoteSource {
   file: string;
 }
 
-/** The numbers by which one editor names listings and sources. None is used twice. */
+/** The numbers by which one editor names lists of variables and sources. None is used twice. */
 export class References {
   private readonly listings = new Map<number, VariableList>();
   private readonly sources = new Map<number, RemoteSource>();

@@ -3,15 +3,14 @@ import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonSchemaValidator, jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import * as z from "zod";
 import type { CallOptions } from "../toolkit/toolkit.js";
-
-/** The call's own deadline ends the wait. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
+import { MAX_TIMER_MS } from "../waiting.js";
 
 const Answer = z.object({ approve: z.boolean() });
 
 /** Checks the answer to the one question that the server asks. The SDK's general validator is slow to load. */
 export const answerValidator: jsonSchemaValidator = {
   getValidator<T>(): JsonSchemaValidator<T> {
+    // The SDK chooses `T`, and validates only answers to the question below.
     return (input) =>
       Answer.safeParse(input).success
         ? { valid: true, data: input as T, errorMessage: undefined }
@@ -33,7 +32,8 @@ export function approverFor(server: Server, relatedRequestId: RequestId): CallOp
             required: ["approve"],
           },
         },
-        { relatedRequestId, signal, timeout: NO_TIMEOUT_MS },
+        // The call's own deadline ends the wait.
+        { relatedRequestId, signal, timeout: MAX_TIMER_MS },
       )
       .catch(() => undefined);
     return answer?.action === "accept" && answer.content?.approve === true;

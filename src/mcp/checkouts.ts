@@ -5,8 +5,8 @@ import type { Result } from "../toolkit/result.js";
 import type { Toolkit } from "../toolkit/toolkit.js";
 
 const text = z.string().min(1).optional().catch(undefined);
-/** The arguments that decide a call's checkout. A bad one is the pipeline's to refuse. */
-const Deciding = z.object({
+/** The arguments that decide a call's checkout. A bad one is ignored here, since the call has refused it. */
+const CheckoutArguments = z.object({
   source: text,
   container: text,
   probe_id: text,
@@ -16,13 +16,13 @@ const Deciding = z.object({
 
 /** Knows which checkout each call worked in, and so what the relative paths of the next such call will mean. */
 export class Checkouts {
-  /** Those of the probes that have not been collected. */
+  /** The checkout of each probe that has not been collected, by the probe's id. */
   private readonly ofProbes = new Map<string, string>();
 
   constructor(private readonly toolkit: Toolkit) {}
 
   of(operation: Operation, input: object, result: Result): string {
-    const { source = ".", container, probe_id, host, port } = Deciding.parse(input);
+    const { source = ".", container, probe_id, host, port } = CheckoutArguments.parse(input);
     const isOfSession = "port" in operation.input.shape && container === undefined;
     const checkout =
       (isOfSession ? this.toolkit.sessions.find({ host, port })?.session.options.checkout.root : undefined) ??

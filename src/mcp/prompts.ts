@@ -18,7 +18,7 @@ import { namesOnlyListed, sentencesFor } from "./vocabulary.js";
 const { breakpointPlan, heap, launch, patch, profile, record, snapshot, stacks } = OPERATIONS;
 const container = { name: "container", description: "NAME, compose/SERVICE, pod/NAME or deploy/NAME", required: true };
 
-/** Each one's text is the skill's page of the same name. It is offered only with the tools that it `needs`. */
+/** Each prompt's text is the skill's page of the same name. It is offered only with the tools that it `needs`. */
 const PROMPTS: (Prompt & { needs: Operation[] })[] = [
   {
     name: "failing-request",
@@ -93,8 +93,8 @@ export function servePrompts(server: Server, toolkit: Toolkit): void {
 }
 
 /**
- * The page without what names a tool that is not listed. A step or paragraph goes whole if its first sentence does,
- * since the others only go on from that.
+ * The page without the sentences that name an unlisted tool. If that is the first sentence of a step or a paragraph,
+ * all of it is left out, since the rest depends on that sentence.
  */
 function stepsFor(page: string, toolkit: Toolkit): string {
   let number = 0;

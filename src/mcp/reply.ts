@@ -10,11 +10,11 @@ export const USUAL_REPLY_BYTES = 48_000;
 /** The same, for a call that asks for more than its tool's default amount. */
 export const LARGE_REPLY_BYTES = 512_000;
 
-/** For the JSON-RPC message around a reply. */
+/** Kept back for the JSON-RPC message around a reply. */
 const MESSAGE_BYTES = 200;
 const NAMED_CUTS = 10;
 
-export interface Asked {
+export interface ToolCall {
   operation?: Operation;
   input: Record<string, unknown>;
   /** The checkout that the call worked in. */
@@ -24,9 +24,9 @@ export interface Asked {
 }
 
 /** A masked result as a client gets it. One that is too large is cut, and says so. */
-export function replyTo(asked: Asked, result: Result): CallToolResult {
-  const { operation, input, checkout } = asked;
-  const { limit, advice } = limitOf(asked);
+export function replyTo(call: ToolCall, result: Result): CallToolResult {
+  const { operation, input, checkout } = call;
+  const { limit, advice } = limitOf(call);
   let reply = replyOf(result, checkout);
   // How much a cut saves in the text depends on what has to be escaped there, so it can take a few tries.
   for (let room = bytesOf(result); bytesOf(reply) > limit - MESSAGE_BYTES && room > 0; ) {
@@ -39,7 +39,7 @@ export function replyTo(asked: Asked, result: Result): CallToolResult {
   return reply;
 }
 
-function limitOf({ operation, input, maxBytes }: Asked): { limit: number; advice: string } {
+function limitOf({ operation, input, maxBytes }: ToolCall): { limit: number; advice: string } {
   const name = operation?.amount;
   const advice = "Ask for less. The server's --max-result sets the limit.";
   if (maxBytes !== undefined || name === undefined) return { limit: maxBytes ?? USUAL_REPLY_BYTES, advice };

@@ -1,4 +1,4 @@
-/** Converting the schemas is a large part of starting up, so the build puts this module's result in its place. */
+/** The tools' JSON Schemas. Converting them would slow every start, so the build replaces this module with its result. */
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { TOOLS } from "../operations/catalogue.js";

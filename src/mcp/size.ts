@@ -6,7 +6,10 @@ const MOST_FIELDS = 64;
 
 export const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? "");
 
-/** A copy that fits, with its largest texts and lists cut, and the names of the fields that were. Mask first. */
+/**
+ * A copy that fits, with its largest texts and lists cut, and the names of the fields that were cut. The value must be
+ * masked already, since a cut can separate a secret from its name.
+ */
 export function cutToFit<T extends object>(value: T, limit: number): { value: T; cut: string[] } {
   const cut = new Set<string>();
 

@@ -114,7 +114,7 @@ async function run(given: Input, call: Call): Promise<z.infer<typeof Output>> {
     throw error;
   }
   const breakpoints = session.breakpoints.list();
-  // Otherwise the first editor does it, once its breakpoints are set.
+  // If editors set the breakpoints, the first one releases a waiting program once it has set its own.
   if (!call.editors || breakpoints.length > 0) await waitForClient.release();
 
   return {

@@ -60,7 +60,7 @@ async function plan(input: z.infer<typeof Input>, call: Call, inspections: Inspe
   const checkout = checkoutOf(input, call);
   const instances = await instancesOf(input, call);
   inspections.instances = instances;
-  // Of several, a plan alone enters only the one that the logs point to.
+  // With several replicas, a plan that nothing acts on enters only the one that the logs point to.
   if (entersAll || instances.length === 1) inspections.begin(instances);
   const [log, { filesInLog }] = await Promise.all([
     readEnough(instances, { tail: input.tail, isWanted: only?.matches }, call),

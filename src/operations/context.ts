@@ -20,6 +20,7 @@ import { settleEach } from "../waiting.js";
 import { predictWayIn } from "../workers/prediction.js";
 import { MAX_REPLICAS } from "../workers/target-workers.js";
 
+const INSPECTED_AT_ONCE = 8;
 const SHOWN_VARIABLES =
   /^(PYTHON|UVICORN_|GUNICORN_)|^(HOSTNAME|VIRTUAL_ENV|WEB_CONCURRENCY|DJANGO_SETTINGS_MODULE|FLASK_APP)$/;
 
@@ -29,7 +30,7 @@ const InstanceRow = z.object({
   status: z.string(),
   way_in: z.string().nullable(),
   refusal: z.string().nullable(),
-  /** For a stop that blocks a worker. */
+  /** How long a stop that blocks a worker may last. */
   pause_limit_s: z.number(),
   /** The processes in which a patch is live. */
   patched_pids: z.array(z.int()),
@@ -82,7 +83,7 @@ export const context = operation({
       const entry = { way_in: way?.name ?? null, refusal: refusal ?? null, patched_pids };
       return { inspection, installation, sources, entry };
     };
-    const results = await settleEach(instances, 8, (each) =>
+    const results = await settleEach(instances, INSPECTED_AT_ONCE, (each) =>
       withInspection(each, pythonBinOf(input, call), call.signal, look),
     );
     const seen = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));

@@ -35,7 +35,7 @@ export const evaluate = operation({
       expression,
       call.patience(input.timeout_s),
       call.signal,
-      call.settings.redact !== false,
+      call.isMasked,
     );
     if (!variable) return { expression, result: null, type: null, output };
     const { name, value, virtual, ...rest } = variable;

@@ -31,7 +31,7 @@ export const exec = operation({
   async run(input, call) {
     const { code, timeout_s: seconds } = input;
     const { masking, note } = call;
-    const running = { code, seconds, masked: call.settings.redact !== false, masking, note };
+    const running = { code, seconds, masked: call.isMasked, masking, note };
     call.progress(`Running it in ${input.container}`);
     return { results: await execute({ ...workersOptionsOf(input, call), ...running }, call.signal) };
   },

@@ -5,8 +5,9 @@ import { mention } from "../hints.js";
 import { findLocation, type Location, parseLocation } from "../inspect/source/location.js";
 import { BREAK_OPTION } from "../toolkit/fields/place.js";
 import { RunResult, resultOf, runFields, startRun } from "../toolkit/fields/run.js";
-import { DEFAULT_PORT, register } from "../toolkit/fields/session.js";
+import { DEFAULT_PORT } from "../toolkit/fields/session.js";
 import { checkoutOf, pythonBinOf, scopeFields } from "../toolkit/fields/target.js";
+import { register } from "../toolkit/open-session.js";
 import { type Call, operation } from "../toolkit/operation.js";
 import { instanceOf, prepare } from "../toolkit/prepare-program.js";
 import { string, tagged } from "../toolkit/tags.js";
@@ -116,7 +117,7 @@ async function run(input: Input, call: Call): Promise<RunResult> {
     checkout: checkoutOf(input, call),
     maxPause: input.max_pause_s,
     debugpy: call.settings.debugpy,
-    masked: call.settings.redact !== false,
+    masked: call.isMasked,
     justMyCode: input.just_my_code,
   };
   const session = await Session.attach(source, options, call.signal);
@@ -131,7 +132,7 @@ async function run(input: Input, call: Call): Promise<RunResult> {
   return resultOf(started, entry, input.wait_s, call);
 }
 
-/** Otherwise each run of a test would leave a session behind, and every later call would need a port. */
+/** Ends the sessions of exited programs. Otherwise each run of a test would leave one, and later calls would need a port. */
 async function closeFinished(call: Call): Promise<void> {
   for (const entry of call.sessions.all.filter(
     (each) => each.session.exitCode !== undefined && !each.endpoint?.hasEditors,
@@ -141,7 +142,7 @@ async function closeFinished(call: Call): Promise<void> {
   }
 }
 
-/** Makes no copy, so of a copy it can tell only what the runtime knows. */
+/** Starts nothing. With `copy` it makes no copy either, and so can report only what the runtime knows of the original. */
 async function dryRun(input: Input, program: Program, locations: Location[], call: Call): Promise<RunResult> {
   const idle = { host: null, port: null, stopped: false, stop: null, exit_code: null, launch_configuration: null };
   const result = { ...idle, breakpoints: [], output: [] };

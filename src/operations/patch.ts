@@ -15,7 +15,8 @@ import { type Debuggee, environmentsOf } from "../workers/debuggee.js";
 import { TargetWorkers } from "../workers/target-workers.js";
 import { snapshot } from "./snapshot.js";
 
-const REPEATS = "The request will be sent again after each change. That repeats its side effects, such as a payment.";
+const RESEND_WARNING =
+  "The request will be sent again after each change. That repeats its side effects, such as a payment.";
 
 const { pid, ...everyWorkerFields } = injectionFields;
 const { only, status, request_port, timeout_s } = waitingFields;
@@ -56,7 +57,7 @@ export const patch = operation({
 
   async run(input, call) {
     call.carry(call.patches);
-    requireSense(input);
+    requireConsistent(input);
     const moveBreakpoints = () =>
       Promise.all(sessionsOn(input, call).map(({ session }) => session.breakpoints.followPatch(call.signal)));
     if (input.revert) {
@@ -100,7 +101,7 @@ export const patch = operation({
   },
 });
 
-function requireSense({ revert, files, resend, only, status }: Input): void {
+function requireConsistent({ revert, files, resend, only, status }: Input): void {
   const problem =
     (revert && (files.length > 0 || resend) && `${mention.argument("revert")} takes no files and no request.`) ||
     (resend !== true && (only || status) && `A request is chosen only for ${mention.argument("resend")} to wait for.`);
@@ -115,12 +116,12 @@ function pythonFile(given: string, root: string, live: LivePatch): string {
   });
 }
 
-/** The id of the one that was named, or of the first that fails. */
+/** The id of the request that was named, or else of the first one that fails. */
 async function requestToResend(input: Input, call: Call): Promise<string> {
   const { key } = targetOf(input, call);
   const known = typeof input.resend === "string" ? input.resend : call.patches.requests.get(key);
   if (known) return known;
-  call.emit(REPEATS);
+  call.emit(RESEND_WARNING);
   const { files, revert, resend, ...shared } = input;
   const [capture] = (await snapshot.run(snapshot.input.parse({ ...shared, status: shared.status ?? "5xx" }), call))
     .snapshots;

@@ -1,12 +1,13 @@
-import { once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
 import { pipeline } from "node:stream";
 import * as z from "zod";
 import { hasCode, messageOf, PodbreakError } from "../errors.js";
 import { Tunnel } from "../link/tunnel.js";
-import { instancesOf, Port, pythonBinOf, targetFields } from "../toolkit/fields/target.js";
+import { listenOn } from "../listening.js";
+import { oneInstanceOf, Port, pythonBinOf, targetFields } from "../toolkit/fields/target.js";
 import { type Call, operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
+import { whenAborted } from "../waiting.js";
 
 export const portForward = operation({
   name: "port_forward",
@@ -22,9 +23,7 @@ export const portForward = operation({
 
   async run(input, call) {
     const pairs = input.ports.map(parsePorts);
-    const instances = await instancesOf(input, call);
-    const instance = instances.find(({ state }) => state === "running") ?? instances[0];
-    if (!instance) throw new Error("A runtime resolved a target to nothing.");
+    const instance = await oneInstanceOf(input, call);
     const tunnel = new Tunnel(instance, pythonBinOf(input, call));
     const servers: Server[] = [];
     try {
@@ -34,15 +33,17 @@ export const portForward = operation({
         // A cluster checks the permission only when a connection is made.
         await instance.dial?.(remote, call.signal).then(
           (connection) => connection.destroy(),
-          (error) => hasCode(error, "FORBIDDEN") && Promise.reject(error),
+          (error) => {
+            if (hasCode(error, "FORBIDDEN")) throw error;
+          },
         );
         const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
-          join(socket, tunnel, remote, call),
+          forward(socket, tunnel, remote, call),
         );
         servers.push(server);
         call.emit(`Forwarding from 127.0.0.1:${await listen(server, local)} -> ${remote}`);
       }
-      if (!call.signal.aborted) await once(call.signal, "abort");
+      await whenAborted(call.signal);
       return {};
     } finally {
       for (const server of servers) server.close();
@@ -61,18 +62,15 @@ function parsePorts(text: string): { local: number; remote: number } {
   });
 }
 
-async function listen(server: Server, port: number): Promise<number> {
-  try {
-    await once(server.listen(port, "127.0.0.1"), "listening");
-  } catch (cause) {
+function listen(server: Server, port: number): Promise<number> {
+  return listenOn(server, port, "127.0.0.1").catch((cause) => {
     throw new PodbreakError("INVALID_ARGUMENT", `Port ${port} cannot be opened here: ${messageOf(cause)}.`, {
       hint: "Choose another with LOCAL:REMOTE, or any free one with :REMOTE.",
     });
-  }
-  return z.object({ port: z.int() }).parse(server.address()).port;
+  });
 }
 
-async function join(socket: Socket, tunnel: Tunnel, port: number, call: Call): Promise<void> {
+async function forward(socket: Socket, tunnel: Tunnel, port: number, call: Call): Promise<void> {
   const hangUp = () => socket.destroy();
   call.signal.addEventListener("abort", hangUp);
   socket.on("error", hangUp).once("close", () => call.signal.removeEventListener("abort", hangUp));

@@ -5,7 +5,7 @@ import { mention } from "../hints.js";
 import { formatOf } from "../probes/profile/files.js";
 import { hasFewSamples, Profile, summarise } from "../probes/profile/hottest.js";
 import { sampleWorkers } from "../probes/profile/sampling.js";
-import { requireWritable, writeWhole } from "../saving.js";
+import { requireWritable, writePrivate } from "../saving.js";
 import { injectionFields, PID_OPTION, targetFields, workersOptionsOf } from "../toolkit/fields/target.js";
 import { windowOf } from "../toolkit/fields/window.js";
 import { operation } from "../toolkit/operation.js";
@@ -57,7 +57,7 @@ export const profile = operation({
       note(`So few samples give only rough shares, and can miss a cause. Raise ${mention.argument("duration_s")}.`);
     if (result.healthy && !idle) note(`Time spent waiting was not counted. Pass ${mention.argument("idle")} for that.`);
     if (!path || !format) return result;
-    return writeWhole(path, format.write(workers, seconds)).then(
+    return writePrivate(path, format.write(workers, seconds)).then(
       () => ({ ...result, file: path }),
       (error) => {
         note(`The profile was not saved. ${messageOf(error)}`);

@@ -9,22 +9,20 @@ import { DEFAULT_TURNS, RecordProbe } from "../recording/probe.js";
 import { Replay } from "../recording/replay.js";
 import { Recording } from "../recording/shapes.js";
 import { RECORDING_START } from "../recording/storage.js";
-import { requireWritable, writeWhole } from "../saving.js";
+import { requireWritable, writePrivate } from "../saving.js";
 import { overviewOf } from "../toolkit/fields/recording.js";
 import {
-  collect,
   filterOf,
   replayOf,
-  requestOf,
-  runProbe,
+  requestToSend,
   WAITING_OPTIONS,
   waitingFields,
   waitingResultFields,
-  withTarget,
 } from "../toolkit/fields/requests.js";
-import { checkoutOf, inspectionsFor, PID_OPTION } from "../toolkit/fields/target.js";
+import { checkoutOf, inspectionsFor, PID_OPTION, withTarget } from "../toolkit/fields/target.js";
 import { newId } from "../toolkit/kept.js";
 import { operation } from "../toolkit/operation.js";
+import { collect, runProbe } from "../toolkit/run-probe.js";
 import { string } from "../toolkit/tags.js";
 import { planFor } from "./breakpoint-plan.js";
 
@@ -71,7 +69,7 @@ export const record = operation({
     const chosen = filterOf(input) ?? ANY_REQUEST;
     const { root } = checkoutOf(input, call);
     const path = input.save === undefined ? undefined : resolve(root, input.save);
-    if (path && call.settings.redact === false) {
+    if (path && !call.isMasked) {
       throw new PodbreakError("INVALID_ARGUMENT", "A saved recording is always masked, and masking is switched off.", {
         hint: `Leave out ${mention.argument("save")}, or let podbreak mask.`,
       });
@@ -79,7 +77,7 @@ export const record = operation({
     if (path) await requireWritable(path, RECORDING_START);
     await using inspections = inspectionsFor(input, call);
     const request =
-      requestOf(input, call) ??
+      requestToSend(input, call) ??
       (input.replay ? replayOf((await planFor(input, call, inspections)).endpoint, input.headers) : undefined);
 
     const isNarrowed = chosen.only.length > 0 || request !== undefined;
@@ -94,7 +92,7 @@ export const record = operation({
         call.kept.recordings.add(file, file.id);
         const recording = overviewOf(new Replay(file), root, shared.note);
         try {
-          if (path) await writeWhole(path, JSON.stringify(file));
+          if (path) await writePrivate(path, JSON.stringify(file));
           return { recording, ...(path && { file: path }) };
         } catch (error) {
           shared.note(`The recording was not saved. ${messageOf(error)}`); // it may not come again, so it is still shown

@@ -38,7 +38,7 @@ export const sessionStart = operation({
   },
 });
 
-/** Such a session goes by the address that the caller knows. Editors get a port of their own. */
+/** Opens a session on a listening debugpy, and names it by that address. Editors get a port of their own. */
 async function startAt(address: TcpAddress, input: Partial<TargetInput>, call: Call): Promise<void> {
   const container = addressTarget(address);
   call.admit(container);

@@ -7,18 +7,16 @@ import { Capture } from "../probes/shapes.js";
 import { SnapshotProbe } from "../probes/snapshot.js";
 import { ExceptionName, LOCATION_HELP } from "../toolkit/fields/place.js";
 import {
-  collect,
   filterOf,
   replayOf,
-  requestOf,
-  runProbe,
+  requestToSend,
   WAITING_OPTIONS,
   waitingFields,
   waitingResultFields,
-  withTarget,
 } from "../toolkit/fields/requests.js";
-import { inspectionsFor, PID_OPTION } from "../toolkit/fields/target.js";
+import { inspectionsFor, PID_OPTION, withTarget } from "../toolkit/fields/target.js";
 import { operation } from "../toolkit/operation.js";
+import { collect, runProbe } from "../toolkit/run-probe.js";
 import { string } from "../toolkit/tags.js";
 import { planFor } from "./breakpoint-plan.js";
 
@@ -67,7 +65,7 @@ export const snapshot = operation({
     if (given.probe_id !== undefined) return collect<z.infer<typeof Output>>("snapshot", given.probe_id, given, call);
     const input = withTarget(given);
     const [at, chosen] = [input.at.map(parseLocation), filterOf(input)];
-    let request = requestOf(input, call);
+    let request = requestToSend(input, call);
     const isByOutcome = input.status !== undefined || input.slower_than_s !== undefined;
     const hasTrigger = at.length > 0 || input.exception !== undefined || isByOutcome;
     let prefersFailure = false;

@@ -7,7 +7,7 @@ import { decodeSource } from "../inspect/source/content.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { excerpt } from "../syntax/excerpt.js";
 import { sessionFields, sessionOf } from "../toolkit/fields/session.js";
-import { checkoutOf, instancesOf, pythonBinOf, pythonField, targetFields } from "../toolkit/fields/target.js";
+import { checkoutOf, oneInstanceOf, pythonBinOf, pythonField, targetFields } from "../toolkit/fields/target.js";
 import { type Call, operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
 
@@ -35,9 +35,7 @@ export const source = operation({
     const { container } = input;
     if (container === undefined) return fromSession(input, call);
     const checkout = checkoutOf(input, call);
-    const instances = await instancesOf({ ...input, container }, call);
-    const instance = instances.find(({ state }) => state === "running") ?? instances[0];
-    if (!instance) throw new Error("A target resolved to no instance.");
+    const instance = await oneInstanceOf({ ...input, container }, call);
     return withInspection(instance, pythonBinOf(input, call), call.signal, async (inspection) =>
       read(input, await mapInspected(inspection, checkout), inspection, call),
     );

@@ -5,8 +5,14 @@ import { mention } from "../hints.js";
 import { readCoreStacks } from "../probes/stacks/core.js";
 import { readStacks } from "../probes/stacks/live.js";
 import { Stacks } from "../probes/stacks/shapes.js";
-import { withTarget } from "../toolkit/fields/requests.js";
-import { checkoutOf, injectionFields, PID_OPTION, targetFields, workersOptionsOf } from "../toolkit/fields/target.js";
+import {
+  checkoutOf,
+  injectionFields,
+  PID_OPTION,
+  targetFields,
+  withTarget,
+  workersOptionsOf,
+} from "../toolkit/fields/target.js";
 import { operation } from "../toolkit/operation.js";
 import { string } from "../toolkit/tags.js";
 
@@ -58,9 +64,6 @@ export const stacks = operation({
     }
     const workers = workersOptionsOf(withTarget(input), call);
     call.progress(`Reading the stacks of ${input.container}`);
-    return readStacks(
-      { ...workers, locals, native, all, masked: call.settings.redact !== false, masking, note },
-      signal,
-    );
+    return readStacks({ ...workers, locals, native, all, masked: call.isMasked, masking, note }, signal);
   },
 });

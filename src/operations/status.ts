@@ -38,7 +38,7 @@ function capabilitiesOf(forSession: Prediction, forProbes: Prediction, call: Cal
     evaluate: canAttach && call.offers(evaluate),
     editor: canAttach && call.allows("execute"),
     way_in: forSession.way?.name ?? null,
-    redaction: call.settings.redact !== false,
+    redaction: call.isMasked,
   };
 }
 

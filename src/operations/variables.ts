@@ -40,12 +40,7 @@ export const variables = operation({
 
     const stop = session.stopOf({ frame, ref });
     const frame_id = ref === undefined ? (frame ?? stop.focusFrame) : stop.focusFrame;
-    const page = await stop.variables(
-      { frame: frame_id, scope, ref },
-      { start, count },
-      call.signal,
-      call.settings.redact !== false,
-    );
+    const page = await stop.variables({ frame: frame_id, scope, ref }, { start, count }, call.signal, call.isMasked);
     return { frame_id, scope, variables: page.variables, next_start: page.next ?? null };
   },
 });

@@ -26,8 +26,8 @@ export class Differences {
 
   constructor(private readonly options: CheckoutOptions) {}
 
-  /** Call for each worker as it is attached. */
-  async study(debuggee: Debuggee, signal: AbortSignal): Promise<void> {
+  /** Remembers the present text of the worker's files, and which have changed under it. Call it as the worker is attached. */
+  async addWorker(debuggee: Debuggee, signal: AbortSignal): Promise<void> {
     const { backend, hello, sources } = debuggee;
     const locals = (files: string[]) => files.flatMap((file) => localPathsOf(sources.mappings, file).slice(0, 1));
     for (const file of locals(hello.files).filter((each) => !this.earlier.has(each))) {
@@ -39,13 +39,16 @@ export class Differences {
       if (!this.modified.has(file)) this.modified.set(file, committedTexts(file));
   }
 
-  /** Of `named` files, or of all. Those of `kept` stay in it, and a new file is in it if another one names it. */
+  /**
+   * The texts to patch: those of the files that differ, or of the `named` ones among them. The `kept` files count as
+   * differing. A file that the container lacks is included if an included file imports it.
+   */
   async texts(
     debuggees: Debuggee[],
     named: readonly string[] | undefined,
     kept: Iterable<string>,
   ): Promise<PatchTexts> {
-    const checkout = listed(this.options);
+    const checkout = currentCheckout(this.options);
     const files = [...new Set([...checkout.files, ...(named ?? [])])];
     const [changed, added] = [new Set([...kept, ...this.modified.keys()]), new Set<string>()];
     const replicas = new Map(debuggees.map((each) => [each.inspection?.relay, each]));
@@ -95,8 +98,8 @@ export class Differences {
     return [...texts.keys()].find((file) => !this.seen.get(file)?.has(digests.get(file) ?? null));
   }
 
-  /** Those that changed in the container after the service began, and of which no earlier text is known. */
-  async withoutPast(texts: PatchTexts): Promise<string[]> {
+  /** The files that changed in the container after the service began, and of which no earlier text is known. */
+  async withoutEarlierText(texts: PatchTexts): Promise<string[]> {
     const found = [...texts].map(async ([file, text]) => {
       const committed = await this.modified.get(file);
       return committed?.length === 0 && !this.earlier.get(file)?.some((each) => each !== text) ? [file] : [];
@@ -137,7 +140,7 @@ export class Differences {
 }
 
 /** The checkout as it is now. */
-export function listed({ root, explicit }: CheckoutOptions): Checkout {
+export function currentCheckout({ root, explicit }: CheckoutOptions): Checkout {
   return new Checkout([root, ...explicit.map(({ local_root }) => resolve(root, local_root))]);
 }
 

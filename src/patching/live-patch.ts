@@ -1,8 +1,8 @@
-import { once } from "node:events";
 import { relative } from "node:path";
 import type { PreparedPatch } from "../agent/patch-protocol.js";
 import { hasCode, messageOf, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
+import { SerialQueue, whenAborted } from "../waiting.js";
 import { applicationRoots, type Debuggee, nameOf, noteFaults, OWNER } from "../workers/debuggee.js";
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
 import { Differences, type PatchTexts, remoteOf } from "./differences.js";
@@ -26,10 +26,10 @@ export class LivePatch {
   private readonly joined = new Set<Debuggee>();
   private readonly ending = new AbortController();
   private texts: PatchTexts = new Map();
-  /** Unset once a call has asked for all files. */
+  /** The files that calls have named so far. Unset once a call has asked for all files. */
   private named: string[] | undefined = [];
   private hasEffect = false;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new SerialQueue();
 
   constructor(
     private readonly options: TargetWorkersOptions,
@@ -37,7 +37,7 @@ export class LivePatch {
   ) {
     this.workers = new TargetWorkers({ ...options, needs: "start_patch" });
     this.differences = new Differences(options.checkout);
-    this.ended = once(this.ending.signal, "abort").then(() => this.workers.close());
+    this.ended = whenAborted(this.ending.signal).then(() => this.workers.close());
   }
 
   /** Whether any worker runs other code than it loaded, or will once it imports a file. */
@@ -79,9 +79,9 @@ export class LivePatch {
     notes.forEach(note);
   }
 
-  /** If it is refused, the patch that was live stays. */
+  /** Patches every worker. If one refuses, none changes, and the patch that was live stays. */
   apply({ files, announce, signal }: ApplyOptions): Promise<PatchOutcome> {
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       const { debuggees } = this;
       this.requireMapped(debuggees, files);
       const named = this.named && files.length > 0 ? [...new Set([...this.named, ...files])] : undefined;
@@ -103,8 +103,9 @@ export class LivePatch {
       const waiting = [...texts.keys()].filter((file) => prepared.every(({ unloaded }) => unloaded.includes(file)));
       [this.texts, this.named] = [texts, named];
       this.hasEffect = outcome.patched.length + outcome.names.length + waiting.length > 0;
-      const withoutPast = await this.differences.withoutPast(texts);
-      for (const text of notesOn(prepared, waiting.map(this.shown), withoutPast.map(this.shown))) this.note(text);
+      const withoutEarlierText = await this.differences.withoutEarlierText(texts);
+      for (const text of notesOn(prepared, waiting.map(this.shown), withoutEarlierText.map(this.shown)))
+        this.note(text);
       return outcome;
     });
   }
@@ -129,8 +130,8 @@ export class LivePatch {
       this.fail(`${nameOf(debuggee)} has now imported ${this.shown(local.file)}, and refused line ${line}. ${reason}`);
     });
     await backend.call("start_patch", { owner: OWNER, roots: applicationRoots(debuggee) }, signal);
-    await this.differences.study(debuggee, signal);
-    await this.inTurn(async () => {
+    await this.differences.addWorker(debuggee, signal);
+    await this.queue.run(async () => {
       this.joined.add(debuggee);
       if (this.texts.size === 0) return;
       const unknown = await this.differences.unknownIn(debuggee, this.texts);
@@ -141,7 +142,7 @@ export class LivePatch {
     });
   }
 
-  /** Its answer has the checkout's paths. */
+  /** Has a worker check the patch without applying it. The answer has the checkout's paths. */
   private async prepare(debuggee: Debuggee, texts: PatchTexts): Promise<PreparedPatch> {
     const { files, locals } = await this.differences.filesFor(debuggee, texts);
     const answer = await debuggee.backend.call("prepare_patch", { files }, this.ending.signal);
@@ -180,12 +181,6 @@ export class LivePatch {
   private fail(why: string): void {
     if (this.isOpen) this.note(`The patch has ended in every worker, because ${why.replace(/\.?$/, ".")}`);
     void this.close();
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => {});
-    return result;
   }
 }
 

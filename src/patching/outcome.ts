@@ -33,7 +33,7 @@ export function outcomeOf(answers: readonly PreparedPatch[], debuggees: readonly
 }
 
 /** `waiting` files are loaded in no worker. */
-export function notesOn(answers: readonly PreparedPatch[], waiting: string[], withoutPast: string[]): string[] {
+export function notesOn(answers: readonly PreparedPatch[], waiting: string[], withoutEarlierText: string[]): string[] {
   const caches = distinct(answers.flatMap((answer) => answer.caches));
   const named = (isCleared: boolean) =>
     caches.flatMap(({ name, is_cleared }) => (is_cleared === isCleared ? name : []));
@@ -46,7 +46,7 @@ export function notesOn(answers: readonly PreparedPatch[], waiting: string[], wi
     ],
     [waiting, "Loaded in no worker yet, and patched as soon as one imports it:"],
     [
-      withoutPast,
+      withoutEarlierText,
       "Only the functions could be compared, since the container's file has changed too and git has no earlier text:",
     ],
   ];

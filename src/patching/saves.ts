@@ -33,12 +33,18 @@ export class Saves implements Disposable {
     }
   }
 
-  /** Returns once there has been a save since it last returned, and the writing has stopped. */
-  async next(signal: AbortSignal): Promise<void> {
-    await this.changes.until(() => this.count > this.taken || undefined, Infinity, signal);
-    while (this.taken < this.count) {
-      this.taken = this.count;
-      await delay(SETTLE_MS, undefined, { signal });
+  /** True once there has been a save since it last returned, and the writing has stopped. False if the signal aborts. */
+  async next(signal: AbortSignal): Promise<boolean> {
+    try {
+      await this.changes.until(() => this.count > this.taken || undefined, Infinity, signal);
+      while (this.taken < this.count) {
+        this.taken = this.count;
+        await delay(SETTLE_MS, undefined, { signal });
+      }
+      return true;
+    } catch (error) {
+      if (signal.aborted) return false;
+      throw error;
     }
   }
 

@@ -1,13 +1,12 @@
 import * as z from "zod";
 
-export const PatchRefusal = z.object({ file: z.string(), line: z.int(), reason: z.string() });
-export type PatchRefusal = z.infer<typeof PatchRefusal>;
+const PatchRefusal = z.object({ file: z.string(), line: z.int(), reason: z.string() });
 
 /** With any refusal, the rest is empty, and the service runs what it ran before the call. */
 export const PatchOutcome = z.object({
   /** The functions and classes that are changed or new. */
   patched: z.array(z.object({ file: z.string(), function: z.string() })),
-  /** The imports and constants that are. */
+  /** The imports and constants that are changed or new. */
   names: z.array(z.object({ file: z.string(), name: z.string() })),
   refused: z.array(PatchRefusal),
   workers: z.array(z.object({ instance: z.string(), pid: z.int() })),

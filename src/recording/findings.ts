@@ -56,7 +56,7 @@ export function findingsOf({ exceptions, queries, outgoing, slowest, duration_ms
   ];
 }
 
-/** Those from one line that say the same are one, with their `count`. */
+/** Merges the exceptions that have the same outcome, type, line and message, and adds up their `count`. */
 function onceEach(exceptions: Recording["exceptions"]): Recording["exceptions"] {
   const merged = new Map<string, Recording["exceptions"][number]>();
   for (const each of exceptions) {

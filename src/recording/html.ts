@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { requireWritable, writeWhole } from "../saving.js";
+import { requireWritable, writePrivate } from "../saving.js";
 import type { RecordingFile } from "./format.js";
 import type { PageData } from "./page/data.js";
 import { PAGE_ASSETS } from "./page-assets.js";
@@ -8,17 +8,17 @@ import { groupedQueries, summarise } from "./summary.js";
 
 export const PAGE_START = /^<!doctype html>\n<!-- podbreak recording -->/;
 
-const allowed = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+const hashSource = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
 /** Recorded text is only in the JSON, and the script shows it as text. The policy lets nothing else load or run. */
-export function pageOf(file: RecordingFile): string {
+function pageOf(file: RecordingFile): string {
   const { script, style } = PAGE_ASSETS;
   const data: PageData = { file, summary: summarise(new Replay(file), (name) => name), queries: groupedQueries(file) };
   return `<!doctype html>
 <!-- podbreak recording -->
 <html lang="en">
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${allowed(script)}; style-src ${allowed(style)}; base-uri 'none'; form-action 'none'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${hashSource(script)}; style-src ${hashSource(style)}; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>podbreak recording</title>
 <style>${style}</style>
@@ -33,5 +33,5 @@ export function pageOf(file: RecordingFile): string {
 
 export async function savePage(path: string, file: RecordingFile): Promise<void> {
   await requireWritable(path, PAGE_START);
-  await writeWhole(path, pageOf(file));
+  await writePrivate(path, pageOf(file));
 }

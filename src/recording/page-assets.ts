@@ -1,4 +1,4 @@
-/** The page's script and style. The build puts this module's result in its place. */
+/** The page's script and style. The build replaces this module with its result. */
 import { join } from "node:path";
 import { build } from "esbuild";
 import { PACKAGE_ROOT } from "../package-files.js";

@@ -77,7 +77,7 @@ export class RecordProbe<Result> extends WaitingProbe<RecordOptions<Result>, Res
   }
 
   protected async collect(signal: AbortSignal): Promise<Result | undefined> {
-    // One that is under way is better than none: it shows where a request hangs.
+    // With no finished recording, one that is still under way is taken. It shows where a request hangs.
     if (!this.first) await this.ask((debuggee) => this.report(debuggee, true, signal));
     if (!this.first) return undefined;
     const { debuggee, raw } = this.first;

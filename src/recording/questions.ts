@@ -92,13 +92,13 @@ export function linesOfCall(replay: Replay, inCall: number): CallLine[] {
 }
 
 /** Every change of a variable. Its line is the one that ran before, or the function's own for an argument. */
-function* sightings(replay: Replay): Generator<RecordedValue> {
+function* allChanges(replay: Replay): Generator<RecordedValue> {
   const lastLines = new Map<number, number>();
   for (const [index, { call, line, changes = [], folded }] of replay.file.steps.entries()) {
-    const { name: caller, file, line: header } = replay.functionOf(call);
+    const { name: functionName, file, line: header } = replay.functionOf(call);
     for (const { name, value, global } of changes) {
       const by = folded || global ? line : (lastLines.get(call) ?? header);
-      yield { step: index + 1, function: caller, file, line: by, name, value: value ?? DELETED };
+      yield { step: index + 1, function: functionName, file, line: by, name, value: value ?? DELETED };
     }
     lastLines.set(call, line);
   }
@@ -106,7 +106,7 @@ function* sightings(replay: Replay): Generator<RecordedValue> {
 
 /** `wanted` is a variable's name, which may have its function's in front: `total` or `price.total`. */
 export function historyOf(replay: Replay, wanted: string): RecordedValue[] {
-  const all = [...sightings(replay)];
+  const all = [...allChanges(replay)];
   const found = all.filter((each) => `.${each.function}.${each.name}`.endsWith(`.${wanted}`));
   if (found.length > 0) return found;
   const names = [...new Set(all.map(({ name }) => name))];
@@ -120,11 +120,11 @@ export function matchesOf(replay: Replay, text: string): RecordedValue[] {
   const { steps, exceptions, queries, outgoing } = replay.file;
   const at = (step: number, name: string, value = ""): RecordedValue[] => {
     if (!step || !value.includes(text)) return [];
-    const { name: caller, file, line } = replay.moment(step);
-    return [{ step, function: caller, file, line, name, value }];
+    const { name: functionName, file, line } = replay.moment(step);
+    return [{ step, function: functionName, file, line, name, value }];
   };
   return [
-    ...[...sightings(replay)].filter(({ value }) => value.includes(text)),
+    ...[...allChanges(replay)].filter(({ value }) => value.includes(text)),
     ...steps.flatMap(({ kind, call }, index) =>
       kind === "return" ? at(index + 1, "(returned)", replay.call(call).returned) : [],
     ),

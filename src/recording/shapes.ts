@@ -14,7 +14,7 @@ export const CallSummary = z.object({
   arguments: z.record(z.string(), z.string()),
   returned: z.string().optional(),
   raised: z.string().optional(),
-  /** With `repeated`, that of all those calls. */
+  /** With `repeated`, the total of all those calls. */
   duration_ms: z.number(),
   /** How many calls of this function its caller made from that line. Of the others, only unusual ones are listed. */
   repeated: z.int().optional(),

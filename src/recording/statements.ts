@@ -2,7 +2,7 @@ import { cut } from "../probes/cut.js";
 
 const SHORT_COLUMNS = 20;
 
-/** An ORM's list of columns goes first, since the table and the condition tell more. */
+/** Cuts SQL to length. An ORM's list of columns is dropped first, since the table and the condition tell more. */
 export function shortStatement(statement: string, chars: number): string {
   return statement.length <= chars ? statement : cut(withoutColumns(statement), chars);
 }

@@ -17,7 +17,7 @@ export async function readRecording(path: string): Promise<RecordingFile> {
     });
   };
   const found = await stat(path).catch(unreadable);
-  if (!found.isFile() || found.size > MAX_FILE_BYTES) throw foreign(path);
+  if (!found.isFile() || found.size > MAX_FILE_BYTES) throw notARecording(path);
   return parseRecording(new TextDecoder().decode(await readFile(path).catch(unreadable)), path);
 }
 
@@ -27,7 +27,7 @@ export function parseRecording(text: string, name: string): RecordingFile {
   try {
     json = JSON.parse(text);
   } catch {
-    throw RECORDING_START.test(text) ? damaged(name, "it is cut short, or is not valid JSON") : foreign(name);
+    throw RECORDING_START.test(text) ? damaged(name, "it is cut short, or is not valid JSON") : notARecording(name);
   }
   const { format, steps } = Object(json);
   if (Number.isInteger(format) && format > FORMAT) {
@@ -35,14 +35,14 @@ export function parseRecording(text: string, name: string): RecordingFile {
       hint: "Open it with a newer podbreak.",
     });
   }
-  if (format !== FORMAT || (steps === undefined && !RECORDING_START.test(text))) throw foreign(name);
+  if (format !== FORMAT || (steps === undefined && !RECORDING_START.test(text))) throw notARecording(name);
   const { data, error } = RecordingFile.safeParse(json);
   const wrong = data ? brokenReference(data) : error.issues[0]?.path.join(".");
   if (data && !wrong) return data;
   throw damaged(name, `${wrong} is missing or wrong`);
 }
 
-function foreign(name: string): PodbreakError {
+function notARecording(name: string): PodbreakError {
   return new PodbreakError("BAD_RECORDING", `${name} is not a podbreak recording.`, {
     hint: "Give the file that a recording was saved to. A page opens in a browser.",
   });
@@ -60,11 +60,6 @@ export async function cachedPath(): Promise<string> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const names = (await readdir(folder)).filter((name) => /^\d{8}-\d{9}\.json$/.test(name)).sort();
   await Promise.all(names.slice(0, 1 - CACHED_RECORDINGS).map((name) => rm(join(folder, name), { force: true })));
-  return join(
-    folder,
-    `${new Date()
-      .toISOString()
-      .replace(/\D/g, "")
-      .replace(/^\d{8}/, "$&-")}.json`,
-  );
+  const digits = new Date().toISOString().replace(/\D/g, "");
+  return join(folder, `${digits.slice(0, 8)}-${digits.slice(8)}.json`);
 }

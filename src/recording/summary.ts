@@ -7,7 +7,7 @@ import type { CallSummary, Recording } from "./shapes.js";
 import { shortStatement } from "./statements.js";
 import { rounded, timeByLine } from "./timing.js";
 
-/** As indented JSON. The rest of 16 KB is for the response and the notes. */
+/** The most that a summary takes as indented JSON. The rest of 16 KB is for the response and the notes. */
 export const SUMMARY_BYTES = 12_500;
 /** Up to so many calls from one line are all listed. */
 const LISTED_REPEATS = 3;
@@ -22,7 +22,7 @@ const SIZES = [
 ];
 
 /** The share of its weight that an exception has if it repeats an earlier one at its line. */
-const REPEAT_ATTENTION = 0.05;
+const REPEAT_WEIGHT = 0.05;
 
 type Exception = Recording["exceptions"][number];
 
@@ -39,7 +39,7 @@ interface Listed {
 export function summarise(replay: Replay, locate: (file: string) => string): Recording {
   const { id, instance, pid, request, limit, duration_ms } = replay.file;
   const exceptions = withOutcomes(replay);
-  const weightOf = weigher(exceptions);
+  const weightOf = exceptionWeights(exceptions);
   const located = <Item extends { file: string }>(item: Item) => ({ ...item, file: locate(item.file) });
   const [tree, queries, outgoing] = [
     callTree(replay, exceptions, weightOf),
@@ -88,13 +88,13 @@ export function summarise(replay: Replay, locate: (file: string) => string): Rec
 }
 
 /**
- * What an exception adds to the weight of the calls that led to it, where all of the time adds 1. A lone swallowed one
- * may well be the bug, and many are the code's habit.
+ * What an exception adds to the weight of the calls that led to it. For scale, a call that takes all of the time gets 1.
+ * Swallowed exceptions share a weight of 1, since a single one may well be the bug and many are probably intended.
  */
-function weigher(exceptions: Exception[]): (exception: Exception) => number {
+function exceptionWeights(exceptions: Exception[]): (exception: Exception) => number {
   const firsts = new Set(new Map(exceptions.toReversed().map((each) => [kindAndPlace(each), each])).values());
   const swallowed = 1 / exceptions.filter(({ outcome }) => outcome === "swallowed").length;
-  return (each) => ({ raised: 1, swallowed, routine: 0 })[each.outcome] * (firsts.has(each) ? 1 : REPEAT_ATTENTION);
+  return (each) => ({ raised: 1, swallowed, routine: 0 })[each.outcome] * (firsts.has(each) ? 1 : REPEAT_WEIGHT);
 }
 
 function shortRequest(request: NonNullable<Recording["request"]>, chars: number): Recording["request"] {
@@ -149,15 +149,15 @@ function callTree(replay: Replay, exceptions: Exception[], weightOf: (exception:
         .slice(1)
         .filter((call) => count <= LISTED_REPEATS || nearException.has(call) || replay.call(call).late);
       return [...group.slice(0, 1), ...unusual.slice(0, LISTED_REPEATS)].map((call, index) => {
-        const stands = index === 0 && count > LISTED_REPEATS;
-        const duration_ms = stands ? rounded(all) : replay.call(call).duration_ms;
+        const standsForGroup = index === 0 && count > LISTED_REPEATS;
+        const duration_ms = standsForGroup ? rounded(all) : replay.call(call).duration_ms;
         const own = (nearException.get(call) ?? 0) + duration_ms / (total || 1) + 0.1 / (depth + 1);
         return {
           call,
           depth,
           duration_ms,
           weight: Math.min(own, parent?.weight ?? own),
-          ...(stands && { repeated: count }),
+          ...(standsForGroup && { repeated: count }),
         };
       });
     });

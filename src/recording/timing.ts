@@ -54,8 +54,8 @@ function ownTimes(replay: Replay, call: number): Map<number, { step: number; tim
 }
 
 /**
- * When a generator was first seen to have given way at this step, if it did. Until its `next` step the time is its
- * consumer's, such as the body of a `with`.
+ * If a generator yielded at this step, the time at which other code was next seen to run.
+ * Until its `next` step the time is its consumer's, such as the body of a `with`.
  */
 function suspendedAt(replay: Replay, step: number, next: number | undefined): number | undefined {
   const { call, file, line } = replay.moment(step);

@@ -1,7 +1,9 @@
 /** Turns what an agent recorded into the stored format: in the checkout's terms, with its source lines, and masked. */
+
 import { isAbsolute, relative, sep } from "node:path";
 import type { RawRecording } from "../agent/request-protocol.js";
 import { driftNote } from "../probes/captures.js";
+import { cut } from "../probes/cut.js";
 import { type Mask, milliseconds } from "../probes/requests/captured.js";
 import { splitLines } from "../syntax/lines.js";
 import type { Debuggee } from "../workers/debuggee.js";
@@ -14,14 +16,17 @@ const LAST_READ = /(?:\.(\w+)(?:\(\))?|\[["']([\w-]+)["']\]|\(\s*["']([\w./-]+)[
 
 export type Recorded = Omit<RecordingFile, "format" | "id" | "recorded_at" | "instance" | "pid" | "python" | "request">;
 
-interface Setting {
+interface TranslateOptions {
   debuggee: Debuggee;
   root: string;
   note(text: string): void;
 }
 
 /** The result is not masked yet. */
-export async function translate(raw: RawRecording, { debuggee: { sources }, root, note }: Setting): Promise<Recorded> {
+export async function translate(
+  raw: RawRecording,
+  { debuggee: { sources }, root, note }: TranslateOptions,
+): Promise<Recorded> {
   const texts = new Map<string, string[]>();
   const known = new Map<string, { file: string; line: number }>();
   async function placeOf(index: number | null | undefined, line: number): Promise<{ file: string; line: number }> {
@@ -125,7 +130,6 @@ function excerpts(file: string, lines: string[], functions: Recorded["functions"
     if (earlier && first <= earlier.last + 1) earlier.last = Math.max(earlier.last, last);
     else ranges.push({ first, last });
   }
-  const short = (text: string) => (text.length > LINE_CHARS ? `${text.slice(0, LINE_CHARS)}...` : text);
   return ranges.flatMap(({ first, last }) =>
     first > lines.length
       ? []
@@ -134,7 +138,7 @@ function excerpts(file: string, lines: string[], functions: Recorded["functions"
           line: first,
           source: lines
             .slice(first - 1, last)
-            .map(short)
+            .map((text) => cut(text, LINE_CHARS))
             .join("\n"),
         },
   );

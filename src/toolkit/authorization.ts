@@ -41,8 +41,8 @@ export class Authorization {
     for (const path of [scope.folder, ...paths]) await admitSource(policy, path, call.settings.source);
 
     const { approver } = this;
-    const recording = approver && (async (question: string) => (this.approved = await approver(question)));
-    await this.gate.pass(request, this.settled, recording);
+    const ask = approver && (async (question: string) => (this.approved = await approver(question)));
+    await this.gate.pass(request, this.settled, ask);
   }
 
   admit(name: string): void {

@@ -32,7 +32,7 @@ export class BackgroundProbes {
   private readonly entries = new Map<string, Entry>();
   private readonly closing = new AbortController();
 
-  /** Returns its id once it is armed. `notes` is where the probe puts its notes. */
+  /** Returns the probe's id once it is armed. `notes` is where the probe puts its notes. */
   async arm(operation: string, probe: Probe<unknown>, seconds: number, notes: string[], call: Caller): Promise<string> {
     this.requireRoom();
     await probe.start(call.signal);
@@ -82,7 +82,7 @@ export class BackgroundProbes {
     this.entries.clear();
   }
 
-  /** The oldest result that nobody has collected makes room. */
+  /** At the limit, the oldest result that nobody has collected is dropped. */
   private requireRoom(): void {
     const [oldest] = [...this.entries].find(([, { isOver }]) => isOver) ?? [];
     if (this.entries.size < MAX_BACKGROUND_PROBES || (oldest && this.entries.delete(oldest))) return;

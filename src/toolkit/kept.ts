@@ -7,7 +7,7 @@ export const MAX_KEPT_REQUESTS = 100;
 export const MAX_KEPT_RECORDINGS = 10;
 
 /** Things that later calls refer to by an id. They are only in memory, and the oldest is dropped first. */
-class Shelf<Item> {
+class RecentItems<Item> {
   private readonly items = new Map<string, Item>();
 
   constructor(
@@ -33,7 +33,7 @@ class Shelf<Item> {
 
 export const newId = () => crypto.randomUUID().slice(0, 13);
 
-/** Unmasked, with the key of the target that it was sent to. */
+/** A captured request, unmasked. `target` is the key of the target that it was sent to. */
 export interface KeptRequest {
   request: HttpRequest;
   isWhole: boolean;
@@ -41,9 +41,10 @@ export interface KeptRequest {
   target: string;
 }
 
+/** What a podbreak process keeps from one call for later ones. */
 export class Kept {
-  readonly requests = new Shelf<KeptRequest>("captured request", MAX_KEPT_REQUESTS, "Capture it again.");
-  readonly recordings = new Shelf<RecordingFile>(
+  readonly requests = new RecentItems<KeptRequest>("captured request", MAX_KEPT_REQUESTS, "Capture it again.");
+  readonly recordings = new RecentItems<RecordingFile>(
     "recording",
     MAX_KEPT_RECORDINGS,
     `One that was saved opens by ${mention.argument("file")}.`,

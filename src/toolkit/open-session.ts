@@ -1,12 +1,13 @@
 import type { WaitForClient } from "../agent/listener/wait-for-client.js";
 import { Session } from "../debugger/session.js";
+import { HOST } from "../editor/launch-configuration.js";
+import { messageOf } from "../errors.js";
 import { mention } from "../hints.js";
 import type { Inspections } from "../inspect/inspections.js";
 import { childrenToFollow } from "../workers/child-choice.js";
 import { TargetWorkers } from "../workers/target-workers.js";
 import type { WorkerSource } from "../workers/worker-source.js";
 import { filterOf } from "./fields/requests.js";
-import { register } from "./fields/session.js";
 import { checkoutOf, type TargetInput, targetOf, workersOptionsOf } from "./fields/target.js";
 import type { Call } from "./operation.js";
 import type { SessionEntry } from "./sessions.js";
@@ -20,7 +21,7 @@ export interface OpeningInput extends TargetInput {
   configure_subprocess?: boolean;
 }
 
-/** The session that has these processes already. */
+/** The open session that is attached to the target's processes already, if there is one. */
 export function findOpen(input: TargetInput, call: Call): SessionEntry | undefined {
   const { address, key } = targetOf(input, call);
   const found = address && call.sessions.find(address);
@@ -63,7 +64,7 @@ export async function openSession(
     stepsIntoLibraries: input.just_my_code === false,
     requests,
     debugpy: call.settings.debugpy,
-    masked: call.settings.redact !== false,
+    masked: call.isMasked,
     keepsLog: Boolean(input.log_to),
   };
   const session = await Session.attach(source, options, call.signal);
@@ -76,7 +77,32 @@ export async function openSession(
   return entry;
 }
 
-/** An address has no runtime that could say when its program is back. */
+/**
+ * Gives a new session its address, on which editors can connect if they may run code. Port 0 means any.
+ * `onConfigured` runs whenever an editor has set its first breakpoints.
+ */
+export async function register(
+  session: Session,
+  key: string,
+  askedPort: number,
+  call: Call,
+  onConfigured?: () => Promise<void>,
+): Promise<SessionEntry> {
+  const { EditorEndpoint } = await import("../editor/endpoint.js");
+  const listen = call.editors !== false;
+  const unused = call.sessions.unusedPort(askedPort);
+  const isAllowed = listen && call.allows("execute");
+  if (listen && !isAllowed) call.note("No port is open for editors, since the policy does not let them run code.");
+  const endpoint = isAllowed
+    ? await EditorEndpoint.open(session, unused, onConfigured).catch((error) => void call.note(messageOf(error)))
+    : undefined;
+  const port = endpoint?.port ?? unused;
+  if (endpoint && ![0, port].includes(askedPort))
+    call.note(`Port ${askedPort} is taken, so editors connect to port ${port}.`);
+  return call.sessions.add({ session, key, host: HOST, port, aliases: [{ host: HOST, port: askedPort }], endpoint });
+}
+
+/** A session on an address ends with its last process, since no runtime can report that the program is back. */
 function endWithLastProcess(entry: SessionEntry, { sessions }: Call): void {
   const { session } = entry;
   session

@@ -81,6 +81,8 @@ export interface Settings {
 export interface Call {
   readonly signal: AbortSignal;
   readonly settings: Settings;
+  /** Whether secrets are masked. */
+  readonly isMasked: boolean;
   readonly sessions: Sessions;
   readonly background: BackgroundProbes;
   readonly kept: Kept;
@@ -92,28 +94,28 @@ export interface Call {
   readonly editors?: false | { port: number };
   /** Parses a target. The policy and the operation get the same object, and so share one connection to its runtime. */
   target(text: string, scope: Scope): Target;
-  /** What can be debugged there. */
+  /** Lists what can be debugged in the scope. */
   list(scope: Scope): Promise<Listing[]>;
   /** Throws unless the policy allows this call of the operation. For doing another operation's work without its `run`. */
   authorize(operation: Operation, input: Record<string, unknown>): Promise<void>;
   /** Throws unless the policy allows a target that no argument names: `tcp/HOST:PORT`, or `local`. */
   admit(target: string): void;
-  /** Whether the policy allows the effect with no approval and no rate limit, as what outlasts the call needs. */
+  /** Whether the policy allows the effect with no approval and no rate limit. An editor's port, which outlasts the call, needs that. */
   allows(effect: Effect): boolean;
   /** Whether the caller could call the operation with these arguments. */
   offers(operation: Operation, input?: Record<string, unknown>): boolean;
   /** From now on, the secrets in this environment are masked wherever they turn up. */
   conceal(environment: Readonly<Record<string, string>>): void;
-  /** Gives a mask that also hides the secrets of these, wherever they turn up. Other calls are not affected. */
+  /** Gives a mask that also hides the secrets in these sources, wherever they turn up. Other calls are not affected. */
   masking(sources: SecretSources): Mask;
   /** Adds a remark to the result. */
   note(text: string): void;
-  /** When the call ends, the notes that are pending there are added to the result. */
+  /** Names a source of notes. Those that are pending in it when the call ends are added to the result. */
   carry(notes: { take(): string[] }): void;
-  /** Says what is taking the time. */
+  /** Tells the caller what the call is doing now. */
   progress(text: string): void;
   /** Hands over a line of output before the result, for operations that stream. */
   emit(line: string): void;
-  /** Shortens a wait, so that there is time to answer before the call's deadline. */
+  /** The seconds that a wait may take: those given, or fewer so that there is time to answer before the call's deadline. */
   patience(seconds: number): number;
 }

@@ -35,7 +35,7 @@ export async function prepare(
   }
 }
 
-/** Of several replicas, a running one; for a copy, one that is failing. */
+/** The replica to use. A running one is preferred, but for a copy one that is not running is. */
 export async function instanceOf(input: SiteInput, call: Call, signal: AbortSignal): Promise<Instance | undefined> {
   if (input.container === undefined) return undefined;
   const instances = await call.target(input.container, scopeOf(input, call)).find(signal);

@@ -29,6 +29,7 @@ export function failureOf({ code, message, hint, retryable, details }: PodbreakE
   return { code, message, hint, retryable, details };
 }
 
+/** Sets `redacted` on a result in which a secret was masked. */
 export function flagged(result: Result): Result {
   return JSON.stringify(result).includes(REDACTED) ? { ...result, redacted: true } : result;
 }

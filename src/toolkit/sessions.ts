@@ -3,6 +3,7 @@ import type { EditorEndpoint } from "../editor/endpoint.js";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { TcpAddress } from "../runtime/address.js";
+import { MAX_TIMER_MS } from "../waiting.js";
 
 export const MAX_SESSIONS = 8;
 const LOOPBACK = ["localhost", "127.0.0.1", "0.0.0.0", "::1"];
@@ -71,7 +72,7 @@ export class Sessions {
     return this.open.some(({ port }) => port === from) ? this.unusedPort((from % 65535) + 1) : from;
   }
 
-  /** Calls that came at once may all have found room, so one that is too many is closed again. */
+  /** Concurrent calls may all have passed `requireRoom`, so a session beyond the limit is closed here, and refused. */
   add(entry: SessionEntry): SessionEntry {
     if (this.open.length >= MAX_SESSIONS) this.close(entry).catch(() => {});
     this.requireRoom();
@@ -126,6 +127,6 @@ export class Sessions {
       this.expired = `The one on ${entry.session.options.target} ended after ${this.idleSeconds} s without a call.`;
       this.close(entry).catch(() => {}); // its agents switch off by themselves once their streams close
     };
-    this.idleTimers.set(entry, setTimeout(expire, Math.min(this.idleSeconds * 1000, 2 ** 31 - 1)).unref());
+    this.idleTimers.set(entry, setTimeout(expire, Math.min(this.idleSeconds * 1000, MAX_TIMER_MS)).unref());
   }
 }

@@ -65,7 +65,8 @@ export class Toolkit {
   readonly patches = new Patches();
   private readonly gate: Gate;
   private readonly redactor = new Redactor();
-  private readonly studied = new WeakSet<object>();
+  /** The inspections whose environments the redactor has learnt. */
+  private readonly learnt = new WeakSet<object>();
   private readonly closing = new AbortController();
   private readonly underWay = new Set<Promise<unknown>>();
 
@@ -142,19 +143,19 @@ export class Toolkit {
     let result: Result;
     try {
       this.options.audit?.requireWritable();
-      const hidden = this.gate.refusal(requestOf(operation));
-      if (hidden) throw hidden;
+      const refusal = this.gate.refusal(requestOf(operation));
+      if (refusal) throw refusal;
       const parsed = parseArguments(operation, options.keepsEmpty ? input : withoutEmpty(operation, input));
       const work = withDeadline(timeout, late, outer, (signal) => {
         setMaxListeners(0, signal);
-        // In full and unmasked: the caller wrote them, and a person must see all that would run.
+        // The arguments are shown in full and unmasked: the caller wrote them, and a person must see all that would run.
         const approver: Approver | undefined =
           approve && ((question) => approve(`${question}\n${escapedJson(input, 2)}`, signal));
         authorization = new Authorization(this.gate, approver);
         const call = this.newCall(signal, authorization, report, options);
         return this.sessions.using(report.carried, () => operation.run(parsed, call));
       });
-      // Work that is slow to notice its deadline winds up after the answer.
+      // The caller gets its answer at the deadline, even if the work takes longer to notice that and clean up.
       const fields = await withDeadline(timeout, late, undefined, (due) => unlessAborted(this.track(work), due));
       result = { ok: true, ...fields, notes: notes() };
     } catch (thrown) {
@@ -175,7 +176,8 @@ export class Toolkit {
     { timeout = Infinity, onProgress, onLine, editors }: CallOptions,
   ): Call {
     const endsAt = performance.now() / 1000 + timeout;
-    const maskLine = this.settings.redact === false ? (line: string) => line : this.redactor.lines();
+    const isMasked = this.settings.redact !== false;
+    const maskLine = isMasked ? this.redactor.lines() : (line: string) => line;
     const targets = new Map<string, Target>();
     const onConnect = (identity: RuntimeIdentity) => {
       report.runtime = identity;
@@ -183,6 +185,7 @@ export class Toolkit {
     const call: Call = {
       signal,
       settings: this.settings,
+      isMasked,
       sessions: this.sessions,
       background: this.background,
       kept: this.kept,
@@ -198,10 +201,10 @@ export class Toolkit {
       authorize: (operation, input) => authorization.authorize(operation, input, call),
       admit: (target) => authorization.admit(target),
       offers: (operation, input) => this.offers(operation, input),
-      // What outlasts a call at `execute` can evaluate, so it must not be freer than `evaluate` is.
+      // Whatever outlasts a call with the effect `execute` can evaluate code, so the rules for `evaluate` apply to it.
       allows: (effect) => this.gate.isFree({ tool: effect === "execute" ? "evaluate" : "attach", effect }),
       conceal: (environment) => this.redactor.known.learn(environment),
-      masking: (sources) => (this.settings.redact === false ? (value) => value : this.redactor.alsoHiding(sources)),
+      masking: (sources) => (isMasked ? this.redactor.alsoHiding(sources) : (value) => value),
       note: (text) => report.notes.push(text),
       carry: (each) => report.carried.push(each),
       progress: (text) => onProgress?.(this.mask(text)),
@@ -215,13 +218,13 @@ export class Toolkit {
   /** A worker's own environment has what its configuration only refers to, such as a pod's Secrets. */
   private learnFromSessions(): void {
     for (const { inspection } of this.sessions.all.flatMap(({ session }) => session.debuggees)) {
-      if (!inspection || this.studied.has(inspection)) continue;
-      this.studied.add(inspection);
+      if (!inspection || this.learnt.has(inspection)) continue;
+      this.learnt.add(inspection);
       for (const { env } of [inspection.instance.config, ...inspection.workers]) this.redactor.known.learn(env);
     }
   }
 
-  /** The line is masked even where results are not. */
+  /** Writes the call's line in the audit log. It is masked even where results are not. */
   private record(
     call: { tool: string; input: object; client?: string; startedAt: number; authorization?: Authorization },
     result: Result,

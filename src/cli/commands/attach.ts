@@ -4,10 +4,9 @@ import { plural } from "../../spelling.js";
 import { DEFAULT_PORT } from "../../toolkit/fields/session.js";
 import type { Success } from "../../toolkit/result.js";
 import { defineCommand } from "../command.js";
-import { printable } from "../printable.js";
-import { breakpointText } from "../prompt/commands/breakpoints.js";
 import { runPrompt } from "../prompt/loop.js";
 import type { Shell } from "../shell.js";
+import { breakpointText } from "../text/breakpoint.js";
 import { editorInstructions } from "../text/editors.js";
 
 type Attached = Success<typeof attach>;
@@ -61,7 +60,7 @@ async function serveEditors(shell: Shell, attached: Attached, writeLaunch: boole
   );
   try {
     while (await session.wait(() => session.notes.hasAny || undefined, Infinity, shell.signal)) {
-      for (const note of session.notes.take()) shell.terminal.note(printable(shell.toolkit.mask(note)));
+      for (const note of session.notes.take()) shell.terminal.note(shell.safe(note));
     }
   } catch (error) {
     if (!shell.signal.aborted && !hasCode(error, "NO_SESSION")) throw error;

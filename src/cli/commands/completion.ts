@@ -6,7 +6,7 @@ import type { Shell } from "../shell.js";
 
 const LISTING_S = 3;
 
-/** Each passes the words so far back to podbreak, and falls back to file names. */
+/** Each script passes the words so far back to podbreak, and falls back to file names. */
 const SCRIPTS = new Map([
   [
     "bash",

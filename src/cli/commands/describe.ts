@@ -1,4 +1,5 @@
 import { context } from "../../operations/context.js";
+import { cut } from "../../probes/cut.js";
 import type { ProcessRow } from "../../toolkit/fields/process.js";
 import { WAYS_IN } from "../../workers/ways-in.js";
 import { view } from "../command.js";
@@ -45,7 +46,7 @@ function facts(values: Record<string, string[]>): string {
 function tree(processes: ProcessRow[], wide: boolean): string {
   const rows = (process: ProcessRow, depth: number): string[][] => {
     const command = process.cmd.replace(/\s+/g, " ");
-    const shown = wide || command.length <= COMMAND_CHARS ? command : `${command.slice(0, COMMAND_CHARS)}...`;
+    const shown = wide ? command : cut(command, COMMAND_CHARS);
     const children = processes.filter(({ pid, ppid }) => ppid === process.pid && pid !== ppid);
     return [
       [String(process.pid), process.role, process.server ?? "", "  ".repeat(depth) + shown],

@@ -4,7 +4,7 @@ import { RUNTIMES } from "../../runtime/runtimes.js";
 import { defineCommand } from "../command.js";
 import { table } from "../text/layout.js";
 
-/** These list pods if a cluster is named, and containers otherwise. */
+/** These kinds list pods if a cluster is named, and containers otherwise. */
 const ANY_KIND = ["targets", "target", "containers"];
 
 function kindOf(word: string): string | undefined {

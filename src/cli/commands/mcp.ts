@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { PodbreakError } from "../../errors.js";
 import { parseSelection, type Selection } from "../../mcp/selection.js";
 import { createServer, LONGEST_CALL_S } from "../../mcp/server.js";
@@ -9,6 +8,7 @@ import { AuditLog } from "../../toolkit/audit.js";
 import { EFFECTS, lowerOf } from "../../toolkit/policy/effects.js";
 import { OPEN_POLICY, type Policy } from "../../toolkit/policy/policy.js";
 import { Toolkit } from "../../toolkit/toolkit.js";
+import { whenAborted } from "../../waiting.js";
 import { defineCommand, type OwnValues } from "../command.js";
 import type { Shell } from "../shell.js";
 
@@ -119,6 +119,6 @@ async function serveHttp(
   const listener = await listen({ bind, port, token, hosts }, newServer);
   if (isNew) shell.terminal.aside(`Authorization: Bearer ${token}`);
   shell.terminal.aside(`Serving MCP at ${listener.url}`);
-  if (!shell.signal.aborted) await once(shell.signal, "abort");
+  await whenAborted(shell.signal);
   await listener.close();
 }

@@ -4,10 +4,9 @@ import type { Session } from "../../debugger/session.js";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { launch } from "../../operations/launch.js";
 import { defineCommand, type Given } from "../command.js";
-import { printable } from "../printable.js";
-import { breakpointText } from "../prompt/commands/breakpoints.js";
 import { runPrompt } from "../prompt/loop.js";
 import type { Shell } from "../shell.js";
+import { breakpointText } from "../text/breakpoint.js";
 
 export const command = defineCommand({ operation: launch, run });
 
@@ -15,11 +14,11 @@ async function run(shell: Shell, { input, words }: Given<typeof launch>): Promis
   const { module, code, pytest, container } = input;
   const isNamed = [module, code, pytest].some((each) => each !== undefined);
   const [script, ...args] = isNamed ? [undefined, ...words] : words;
-  // On this machine, paths are the shell's. pytest is run from its root, unless told otherwise.
+  // A local program's paths are relative to the working directory. pytest runs in its own root, unless --cwd is given.
   const isLocal = container === undefined;
   const cwd = isLocal && (input.cwd || !pytest) ? resolve(input.cwd ?? ".") : input.cwd;
   const fromShell = (path?: string) => (path && isLocal && (input.cwd || pytest) ? resolveNode(path) : path);
-  // A program that reads the result gets the first stop or the exit in it.
+  // When another program reads the result, that result waits for the first stop or the exit.
   const waits = shell.isStructured && !process.stdin.isTTY;
 
   const program = {
@@ -50,7 +49,7 @@ async function echo(session: Session, shell: Shell): Promise<void> {
   const show = () => {
     for (const { stream, text } of output.since(shown)) {
       if (stream !== "stdout" && stream !== "stderr") continue;
-      const safe = printable(shell.toolkit.mask(text));
+      const safe = shell.safe(text);
       if (stream === "stdout" && !shell.isStructured) shell.terminal.print(safe);
       else shell.terminal.aside(safe);
     }
@@ -61,6 +60,7 @@ async function echo(session: Session, shell: Shell): Promise<void> {
   await session.wait(show, Infinity, shell.signal).catch(() => {});
 }
 
+/** Makes the path in a pytest node id, such as `tests/a.py::test_b`, absolute. */
 function resolveNode(node: string): string {
   const [path = "", ...selectors] = node.split("::");
   return [resolve(path), ...selectors].join("::");

@@ -6,7 +6,7 @@ import { Replay } from "../../recording/replay.js";
 import { readRecording } from "../../recording/storage.js";
 import { locator } from "../../toolkit/fields/recording.js";
 import { DEFAULT_PORT } from "../../toolkit/fields/session.js";
-import { unlessAborted } from "../../waiting.js";
+import { whenAborted } from "../../waiting.js";
 import { defineCommand } from "../command.js";
 import type { Shell } from "../shell.js";
 import { editorInstructions } from "../text/editors.js";
@@ -50,6 +50,6 @@ async function serveEditors(shell: Shell, file: string, port: number): Promise<v
   const launch_configuration = launchConfiguration("recording", HOST, endpoint.port);
   const result = { ok: true as const, host: HOST, port: endpoint.port, launch_configuration, notes: [] };
   await shell.print(result, () => editorInstructions(launch_configuration, "Ctrl-C ends it."), true);
-  await unlessAborted(new Promise(() => {}), shell.signal).catch(() => {});
+  await whenAborted(shell.signal);
   endpoint.close();
 }

@@ -3,7 +3,10 @@ import { text } from "node:stream/consumers";
 import { messageOf, PodbreakError } from "../../errors.js";
 import type { Shell } from "../shell.js";
 
-/** What the commands that wait add to their options. There --timeout is the wait, so that its end can be explained. */
+/**
+ * The arguments that `snapshot` and `record` take from the command line besides their options. Their --timeout limits
+ * the wait and not the call, so that they can still say why nothing came.
+ */
 export async function waitingInput(shell: Shell, target: string | undefined, body: string | undefined) {
   return { container: shell.target(target), timeout_s: shell.flags.timeout, body: await bodyOf(body) };
 }

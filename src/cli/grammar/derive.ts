@@ -1,4 +1,7 @@
-/** Reading the declarations loads every operation, so the build puts this module's result in its place. */
+/**
+ * Derives the command line's grammar from the operations. That loads every one of them, so the build replaces this
+ * module with its result.
+ */
 import * as z from "zod";
 import { ALL_OPERATIONS } from "../../operations/catalogue.js";
 import { RUNTIMES } from "../../runtime/runtimes.js";

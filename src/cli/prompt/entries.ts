@@ -1,6 +1,6 @@
 import { parseLine } from "./commands/index.js";
 
-/** Strings and comments, which hide brackets. One in three quotes that is not closed is matched to the end. */
+/** Strings and comments, which hide brackets. An unclosed triple-quoted string is matched to the end. */
 const QUOTED = /"""(?:\\.|.)*?(?:"""|$)|'''(?:\\.|.)*?(?:'''|$)|"(?:\\.|[^"\n])*"?|'(?:\\.|[^'\n])*'?|#[^\n]*/gs;
 const CONTINUES_BLOCK = /^(?:\s|(?:else|elif|except|finally)\b)/;
 
@@ -34,7 +34,7 @@ export class Entries {
     if (stateOf(this.lines) === "whole") this.end();
   }
 
-  /** Takes what has been typed as it is. */
+  /** Ends the entry that is being typed, whether or not it is complete. */
   end(): void {
     if (this.isInTheMiddle) this.ready.push(this.lines.splice(0).join("\n"));
   }

@@ -54,7 +54,10 @@ export class Input {
       onChange();
     });
     shell.terminal.around = (write) => {
-      if (this.isPrompting && output.isTTY) output.cursorTo(0) && output.clearLine(0);
+      if (this.isPrompting && output.isTTY) {
+        output.cursorTo(0);
+        output.clearLine(0);
+      }
       write();
       if (this.isPrompting) this.reader.prompt(true);
     };

@@ -44,8 +44,9 @@ export async function runPrompt(shell: Shell, alreadyShown?: Stop | null): Promi
 
   const awaitsStop = () => {
     const [line] = pending();
-    const lingers = (input.isAbsent && !hasStopped) || (program !== undefined && input.hasEnded);
-    const wanted = line === undefined ? lingers : parseLine(expanded(prompt, line) || repeatable).command.needsStop;
+    const waitsWithNoLine = (input.isAbsent && !hasStopped) || (program !== undefined && input.hasEnded);
+    const wanted =
+      line === undefined ? waitsWithNoLine : parseLine(expanded(prompt, line) || repeatable).command.needsStop;
     const isArmed =
       session.breakpoints.list().some(({ verified, disabled }) => verified && !disabled) ||
       session.stops.expected.length > 0;
@@ -67,10 +68,10 @@ export async function runPrompt(shell: Shell, alreadyShown?: Stop | null): Promi
           ? `${colours.bold("(podbreak)")} `
           : `${colours.dim(session.exitCode === undefined ? "(running)" : "(exited)")} `,
       );
-      const patience = prompt.stop || input.isTyped ? undefined : shell.flags.timeout;
-      const event = await session.wait(nextEvent, (patience ?? Infinity) - waited(), shell.signal);
+      const timeout = prompt.stop || input.isTyped ? undefined : shell.flags.timeout;
+      const event = await session.wait(nextEvent, (timeout ?? Infinity) - waited(), shell.signal);
       if (event !== "logged") waitingSince = undefined;
-      if (event === undefined || (event === "logged" && awaitsStop() && waited() > (patience ?? Infinity)))
+      if (event === undefined || (event === "logged" && awaitsStop() && waited() > (timeout ?? Infinity)))
         throw await noStop(session, shell);
       for (const entry of logged()) showLogged(prompt, entry);
       lastLogged = session.output.last;
@@ -81,7 +82,7 @@ export async function runPrompt(shell: Shell, alreadyShown?: Stop | null): Promi
       } else if (event === "line") {
         const line = expanded(prompt, pending().shift() ?? "") || repeatable;
         repeatable = parseLine(line).command.repeats ? (line.split(" ", 1)[0] ?? "") : "";
-        if (line) await obey(prompt, line);
+        if (line) await runLine(prompt, line);
       }
       if (prompt.stop && prompt.stop.frames[0]?.id !== earlier) await onArrival(prompt);
       hasStopped ||= prompt.stop !== undefined;
@@ -103,7 +104,7 @@ async function catchUp(session: Session, prompt: Prompt): Promise<void> {
   if (!prompt.stop && session.stops.held.length > 0) {
     prompt.moveTo((await prompt.call(waitForStop, { timeout_s: 0 }, arrivalText))?.stop);
   }
-  for (const note of session.notes.take()) prompt.shell.terminal.note(printable(prompt.shell.toolkit.mask(note)));
+  for (const note of session.notes.take()) prompt.shell.terminal.note(prompt.shell.safe(note));
 }
 
 async function onArrival(prompt: Prompt): Promise<void> {
@@ -120,7 +121,7 @@ function showLogged({ shell }: Prompt, entry: OutputEntry): void {
   else shell.terminal.print(`${colours.dim(`[${safe.instance}, pid ${safe.pid}]`)} ${safe.text}`);
 }
 
-async function obey(prompt: Prompt, line: string): Promise<void> {
+async function runLine(prompt: Prompt, line: string): Promise<void> {
   const { command, argument } = parseLine(line);
   try {
     await command.run(prompt, argument);

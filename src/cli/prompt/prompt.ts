@@ -20,7 +20,7 @@ export interface PromptCommand {
   calls?: readonly Operation[];
   /** A script waits for a stop before it runs this. */
   needsStop?: boolean;
-  /** For a name that is a likely one for a variable: when a line that starts with it, such as `log + 1`, is Python. */
+  /** Set if the name is a likely one for a variable. It says when a line that starts with it, such as `log + 1`, is Python. */
   isPythonWhen?: "before an operator" | "alone or before an operator";
   /** The lines that follow it, up to `end`, are part of its argument. */
   takesLines?: boolean;
@@ -37,7 +37,7 @@ export function misuse(message: string, hint = "`help` lists the commands."): Po
 export class Prompt {
   stop: Stop | undefined;
   frame: Frame | undefined;
-  /** Where a bare `list` goes on. */
+  /** The line around which the next bare `list` shows source. */
   nextListed: number | undefined;
   /** The breakpoints that are removed at their first hit. */
   readonly temporary = new Set<string>();
@@ -98,7 +98,7 @@ export class Prompt {
   }
 }
 
-/** A new stop in full; after a step, only the place, as the rest is a command away. */
+/** A new stop is shown in full. After a step, only the place and its source are. */
 export function arrivalText({ stop }: { stop: Stop | null }): string {
   if (!stop) return "";
   const ending = stop.returned === undefined ? stop.unwound : `Returned ${stop.returned}`;

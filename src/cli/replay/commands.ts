@@ -4,7 +4,7 @@ import { historyOf, linesOfCall, matchesOf, sourceAround } from "../../recording
 import { summarise } from "../../recording/summary.js";
 import { framesText, placeText, variablesText } from "../text/capture.js";
 import { highlightExcerpt } from "../text/highlight.js";
-import { table } from "../text/layout.js";
+import { commandsTable } from "../text/layout.js";
 import { linesText, recordedValuesText, recordingText } from "../text/recording.js";
 import { requestText } from "../text/request.js";
 import type { Cursor } from "./cursor.js";
@@ -114,9 +114,6 @@ export const REPLAY_COMMANDS: readonly ReplayCommand[] = [
   {
     names: ["help", "h", "?"],
     summary: "list the commands; `quit` leaves",
-    run: () =>
-      table(
-        REPLAY_COMMANDS.map(({ names, usage = "", summary }) => [`${names.toReversed().join(", ")} ${usage}`, summary]),
-      ),
+    run: () => commandsTable(REPLAY_COMMANDS),
   },
 ];

@@ -32,7 +32,7 @@ export function framesText(frames: readonly Frame[], selected?: number): string 
 
 const LINKS = { cause: "caused by", context: "while handling", member: "first of its exceptions:" };
 
-/** The chain, latest first. Where one was raised is left out if that is the place that is shown. */
+/** The exception and then its causes. Each says where it was raised, unless that is the place `shown`. */
 export function exceptionText(exception: Exception, shown?: Omit<Place, "name">): string {
   const { type, message, link, raised_at: at, cause } = exception;
   const isElsewhere = at && (at.file !== shown?.file || at.line !== shown.line);
@@ -52,7 +52,7 @@ export function section(title: string, variables: readonly Shown[] = [], truncat
 }
 
 /** The heading, the exception, the source and the stack. */
-export function sceneText(capture: Capture, heading: string, remark: string): string[] {
+export function contextText(capture: Capture, heading: string, remark: string): string[] {
   const { exception, source, frames } = capture;
   return [
     `${bold(heading)} ${placeText(capture)} in ${capture.function} ${dim(`(${remark})`)}`,
@@ -67,7 +67,7 @@ export function sceneText(capture: Capture, heading: string, remark: string): st
 export function captureText(capture: Capture, heading: string, remark = ""): string {
   const { instance, pid, locals, truncated, globals, evaluations = [] } = capture;
   return [
-    ...sceneText(capture, heading, `${instance}, pid ${pid}${remark}`),
+    ...contextText(capture, heading, `${instance}, pid ${pid}${remark}`),
     "Locals",
     indent(variablesText(locals) + (truncated ? dim("\n...") : "")),
     ...section("Globals", globals),

@@ -1,12 +1,13 @@
+import { cut } from "../../probes/cut.js";
 import type { Capture } from "../../probes/shapes.js";
 import { plural } from "../../spelling.js";
-import { callersText, captureText, evaluationText, sceneText, section } from "./capture.js";
+import { callersText, captureText, contextText, evaluationText, section } from "./capture.js";
 import { indent, table } from "./layout.js";
 import { requestText } from "./request.js";
 
 const MANY_HITS = 3;
 const CELL_CHARS = 60;
-/** How much of what all of a column's values start with is kept, to show where they begin to differ. */
+/** How many characters of a column's common prefix are kept, to show where its values begin to differ. */
 const LEAD_CHARS = 16;
 
 /** Each capture in full, but many from one place as a table of what differs between them. */
@@ -56,7 +57,7 @@ function hitsText(hits: Capture[]): string {
   const rows = [shown.map(({ name }) => name), ...hits.map((_, row) => shown.map(({ cells }) => cells[row] ?? ""))];
   const same = columns.filter((each) => !varies(each) && each.name !== first.exception?.type);
   return [
-    ...sceneText(first, "Captured at", `${plural(hits.length, "hit")}; the stack is the first one's`),
+    ...contextText(first, "Captured at", `${plural(hits.length, "hit")}; the stack is the first one's`),
     ...section(
       "The same in every hit",
       same.map(({ name, cells: [value = ""] }) => ({ name, value })),
@@ -72,8 +73,5 @@ function compact(cells: string[]): string[] {
   let shared = 0;
   while (shared < sample.length && lines.every((line) => line[shared] === sample[shared])) shared++;
   const from = shared > CELL_CHARS / 2 && lines.some(({ length }) => length > CELL_CHARS) ? shared - LEAD_CHARS : 0;
-  return lines.map((line) => {
-    const rest = line.slice(from);
-    return `${from ? "..." : ""}${rest.length > CELL_CHARS ? `${rest.slice(0, CELL_CHARS)}...` : rest}`;
-  });
+  return lines.map((line) => `${from ? "..." : ""}${cut(line.slice(from), CELL_CHARS)}`);
 }

@@ -1,4 +1,5 @@
 import type { PlanFailure, PlanTarget } from "../../plan/plan.js";
+import { cut } from "../../probes/cut.js";
 import type { PlanResult } from "../../toolkit/fields/plan.js";
 import { colours } from "../terminal.js";
 import { placeText } from "./capture.js";
@@ -12,7 +13,7 @@ const SUMMARY_CHARS = 160;
 export function planText({ failures: [latest, ...earlier], targets, log_lines }: PlanResult, wide: boolean): string {
   const nothing = log_lines === 0 ? bold("The log is empty") : bold(green("No failure found"));
   return [
-    latest ? `${bold(red(shortened(latest.summary)))}\n${indent(detailsOf(latest))}` : nothing,
+    latest ? `${bold(red(cut(latest.summary, SUMMARY_CHARS)))}\n${indent(detailsOf(latest))}` : nothing,
     ...targets.map((target, index) => targetText(target, index + 1, wide)),
     ...(earlier.length > 0 ? [`Earlier failures\n${indent(earlier.map(earlierText).join("\n"))}`] : []),
   ].join("\n\n");
@@ -26,15 +27,11 @@ function targetText(target: PlanTarget, rank: number, wide: boolean): string {
 }
 
 function earlierText(failure: PlanFailure): string {
-  return `${shortened(failure.summary)}\n${indent(dim(detailsOf(failure)))}`;
-}
-
-function shortened(text: string): string {
-  return text.length > SUMMARY_CHARS ? `${text.slice(0, SUMMARY_CHARS)}...` : text;
+  return `${cut(failure.summary, SUMMARY_CHARS)}\n${indent(dim(detailsOf(failure)))}`;
 }
 
 function detailsOf(failure: PlanFailure): string {
-  return `${failure.cause ? `began as ${shortened(failure.cause)}\n` : ""}${circumstancesOf(failure)}`;
+  return `${failure.cause ? `began as ${cut(failure.cause, SUMMARY_CHARS)}\n` : ""}${circumstancesOf(failure)}`;
 }
 
 function circumstancesOf({ endpoint, task, count, last_seen, instance }: PlanFailure): string {

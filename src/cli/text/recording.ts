@@ -111,8 +111,8 @@ export function linesText(lines: readonly CallLine[], current?: number): string 
   return [...lines.slice(0, 1).map(placeText), table([[dim("  step"), dim("line"), ""], ...rows])].join("\n");
 }
 
-export function recordedValuesText(sightings: readonly RecordedValue[]): string {
-  const rows = sightings.map((each) => [
+export function recordedValuesText(values: readonly RecordedValue[]): string {
+  const rows = values.map((each) => [
     dim(`step ${each.step}`),
     placeText(each),
     each.function,

@@ -16,7 +16,7 @@ export function serveReplay(replay: Replay, locate: (file: string) => string, po
     const viewer = new Viewer(replay, locate);
     async function handle(request: DapRequest): Promise<void> {
       try {
-        const command = COMMANDS.get(request.command === "continue" ? "resume" : request.command);
+        const command = COMMANDS.get(request.command);
         if (!command)
           throw new PodbreakError("INVALID_ARGUMENT", `A recording does not support "${request.command}".`, {
             hint: "",

@@ -1,10 +1,12 @@
-/** The DAP requests that a recording answers, by name. `resume` is `continue`. */
+/** The DAP requests that a recording answers, by name. */
+
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as z from "zod";
 import { PodbreakError } from "../../errors.js";
 import { lookUp, partsOf } from "../../recording/parts.js";
 import { requireStep } from "../../recording/questions.js";
 import { command } from "../command.js";
+import { FrameRange, framesIn } from "../frame-range.js";
 import { THREAD, type Viewer } from "./viewer.js";
 
 const MAX_SOURCE_LINES = 1_000_000;
@@ -72,27 +74,27 @@ export const next = plain((viewer) => viewer.move("over", 1));
 export const stepIn = plain((viewer) => viewer.move("in", 1));
 export const stepOut = plain((viewer) => viewer.move("out", 1));
 export const stepBack = plain((viewer) => viewer.move("over", -1));
-export const resume = plain((viewer) => viewer.run(1) ?? { allThreadsContinued: true });
 export const reverseContinue = plain((viewer) => viewer.run(-1));
 export const pause = plain((viewer) => viewer.stop(viewer.step, "pause"));
+
+const resume = plain((viewer) => {
+  viewer.run(1);
+  return { allThreadsContinued: true };
+});
+
+export { resume as continue };
 
 export const threads = plain(({ replay }) => {
   const { request } = replay.file;
   return { threads: [{ id: THREAD, name: request ? `${request.method} ${request.path}` : replay.moment(1).name }] };
 });
 
-export const stackTrace = request(
-  z.object({ startFrame: z.int().nonnegative().default(0), levels: z.int().nonnegative().default(0) }),
-  (viewer, { startFrame, levels }) => {
-    const frames = viewer.replay
-      .stack(viewer.step)
-      .map(({ step, name, file, line }) => ({ id: step, name, line, column: 1, source: viewer.sourceOf(file) }));
-    return {
-      stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined),
-      totalFrames: frames.length,
-    };
-  },
-);
+export const stackTrace = request(FrameRange, (viewer, range) => {
+  const frames = viewer.replay
+    .stack(viewer.step)
+    .map(({ step, name, file, line }) => ({ id: step, name, line, column: 1, source: viewer.sourceOf(file) }));
+  return framesIn(range, frames);
+});
 
 export const scopes = request(z.object({ frameId: z.int() }), (viewer, { frameId }) => {
   const { replay } = viewer;

@@ -21,6 +21,7 @@ export class Viewer {
   /** To be sent after the response. */
   readonly events: [event: string, body: object][] = [];
   readonly files: string[];
+  /** The lists of variables that the editor can ask for. A reference is an index here, counted from 1. */
   private readonly opened: Part[][] = [];
   private readonly sources = new Map<string, DebugProtocol.Source>();
 
@@ -94,6 +95,7 @@ export class Viewer {
       : this.stop(1, "entry", "Start of the recording");
   }
 
+  /** A recorded line that was masked or cut cannot be compared, and counts as unchanged. */
   private isUnchanged(file: string, path: string): boolean {
     try {
       const lines = splitLines(decodeSource(readFileSync(path)));

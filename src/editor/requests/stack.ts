@@ -6,6 +6,7 @@ import { PodbreakError } from "../../errors.js";
 import type { Exception } from "../../probes/shapes.js";
 import { command } from "../command.js";
 import type { EditorState } from "../editor-state.js";
+import { FrameRange, framesIn } from "../frame-range.js";
 
 export const threads = command(z.object({}), async ({ session, signal }) => {
   const all = await session.threads(signal);
@@ -18,19 +19,8 @@ export const threads = command(z.object({}), async ({ session, signal }) => {
   return { threads: named };
 });
 
-export const stackTrace = command(
-  z.object({
-    threadId: z.int(),
-    startFrame: z.int().nonnegative().default(0),
-    levels: z.int().nonnegative().default(0),
-  }),
-  async (editor, { threadId, startFrame, levels }) => {
-    const frames = await framesOf(editor, editor.session.stops.require(threadId));
-    return {
-      stackFrames: frames.slice(startFrame, levels ? startFrame + levels : undefined),
-      totalFrames: frames.length,
-    };
-  },
+export const stackTrace = command(FrameRange.extend({ threadId: z.int() }), async (editor, { threadId, ...range }) =>
+  framesIn(range, await framesOf(editor, editor.session.stops.require(threadId))),
 );
 
 export const source = command(
@@ -67,7 +57,7 @@ function detailsOf({ type, message, raised_at: at, cause }: Exception): DebugPro
   };
 }
 
-/** The checkout's file where it has one. Any other is read from the process, by `source`. */
+/** A frame names the checkout's file if there is one. The editor reads any other file with a `source` request. */
 async function framesOf(
   { justMyCode, references }: EditorState,
   held: HeldThread,

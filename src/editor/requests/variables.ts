@@ -10,7 +10,7 @@ import type { VariableList } from "../references.js";
 const LISTED_AT_ONCE = 300;
 const EVALUATION_S = 30;
 /** The time limit for hovers and watches, which an editor evaluates by itself. */
-const GLANCE_S = 3;
+const AUTOMATIC_EVALUATION_S = 3;
 
 const NAME = /^(?!(?:True|False|None)$)[\p{L}_][\p{L}\p{N}_]*$/u;
 const LITERAL = /^(?:-?\d+|True|False|None|b?(["']).*\1)$/s;
@@ -45,7 +45,7 @@ export const variables = command(z.object({ variablesReference: z.int() }), asyn
 export const evaluate = command(
   InFrame.extend({ expression: z.string().min(1).max(100_000), context: z.string().optional() }),
   async (editor, { frameId, expression, context }) => {
-    const seconds = context === "hover" || context === "watch" ? GLANCE_S : EVALUATION_S;
+    const seconds = context === "hover" || context === "watch" ? AUTOMATIC_EVALUATION_S : EVALUATION_S;
     const { value, ...rest } = await run(editor, frameId, expression, seconds);
     return { result: value, ...rest };
   },

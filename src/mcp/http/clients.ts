@@ -20,7 +20,7 @@ export class Clients {
 
   async serve(request: IncomingMessage, response: ServerResponse): Promise<Refusal | undefined> {
     const id = request.headers["mcp-session-id"];
-    if (typeof id !== "string") return this.welcome(request, response);
+    if (typeof id !== "string") return this.startSession(request, response);
     const client = this.byId.get(id);
     if (!client) return { status: 404, message: "This MCP session has ended. Initialize a new one." };
     this.byId.delete(id);
@@ -35,8 +35,8 @@ export class Clients {
     await Promise.all([...this.byId.values()].map(({ transport }) => transport.close()));
   }
 
-  /** Many clients leave without a word, so the longest unused one makes room. */
-  private async welcome(request: IncomingMessage, response: ServerResponse): Promise<Refusal | undefined> {
+  /** Many clients never end their session, so at the limit the least recently used one is closed. */
+  private async startSession(request: IncomingMessage, response: ServerResponse): Promise<Refusal | undefined> {
     const unused = () => [...this.byId.values()].find(({ openRequests }) => openRequests === 0);
     if (this.byId.size >= MAX_CLIENTS && !unused()) {
       return { status: 503, message: `LIMIT_EXCEEDED: at most ${MAX_CLIENTS} clients can be connected.` };

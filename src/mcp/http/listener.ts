@@ -1,8 +1,7 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
+import { listenOn } from "../../listening.js";
 import { type Access, type Refusal, refusalOf } from "./access.js";
 import { Clients } from "./clients.js";
 
@@ -36,14 +35,11 @@ export async function listen(
     const refusal = await serve(request, response).catch(() => ({ status: 500, message: "The request failed." }));
     if (refusal) refuse(response, refusal);
   });
-  try {
-    await once(http.listen(options.port, options.bind), "listening");
-  } catch (cause) {
+  const port = await listenOn(http, options.port, options.bind).catch((cause) => {
     throw new PodbreakError("INVALID_ARGUMENT", `Cannot listen on ${host}:${options.port}: ${messageOf(cause)}.`, {
       hint: "Choose another port or address, or any free port with --http 0.",
     });
-  }
-  const { port } = z.object({ port: z.int() }).parse(http.address());
+  });
   return {
     url: `http://${isEveryAddress ? "localhost" : host}:${port}${PATH}`,
     async close() {

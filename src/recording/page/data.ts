@@ -5,6 +5,6 @@ import type { Recording } from "../shapes.js";
 export interface PageData {
   file: RecordingFile;
   summary: Recording;
-  /** All of them, which the summary may not have. */
+  /** Every query. The summary may leave some out. */
   queries: Recording["queries"];
 }

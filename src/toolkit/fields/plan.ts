@@ -20,6 +20,7 @@ export type PlanResult = z.infer<typeof PlanResult>;
 export const planner = () => import("../../plan/planner.js");
 export const logReader = () => import("../../plan/log/log-reader.js");
 
+/** Makes the plan, and passes its notes on to the call. */
 export async function planned(container: string, inputs: PlanInputs, call: Call): Promise<PlanResult> {
   const { notes, ...plan } = await (await planner()).makePlan(inputs);
   for (const note of notes) call.note(note);

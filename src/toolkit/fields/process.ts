@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Inspection } from "../../inspect/inspection.js";
 import { kindOf } from "../../inspect/processes/roles.js";
+import { cut } from "../../probes/cut.js";
 import type { Instance } from "../../runtime/instance.js";
 import { hasListeningDebugpy } from "../../workers/ways/listener.js";
 
@@ -17,13 +18,11 @@ export const ProcessRow = z.object({
 });
 export type ProcessRow = z.infer<typeof ProcessRow>;
 
-const shortened = (text: string) => (text.length > COMMAND_CHARS ? `${text.slice(0, COMMAND_CHARS)}...` : text);
-
 export function processRows({ processes, instance }: Inspection): ProcessRow[] {
   return processes.map((process) => ({
     pid: process.pid,
     ppid: process.ppid,
-    cmd: shortened(process.argv.join(" ").trim() || `[${process.name}]`),
+    cmd: cut(process.argv.join(" ").trim() || `[${process.name}]`, COMMAND_CHARS),
     kind: kindOf(process),
     role: process.role,
     server: process.server ?? null,

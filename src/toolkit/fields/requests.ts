@@ -6,17 +6,13 @@ import { mention } from "../../hints.js";
 import { ANY_REQUEST, parseCondition, parseStatus } from "../../probes/requests/choice.js";
 import { type HttpRequest, parseRequest } from "../../probes/requests/sending.js";
 import { Response } from "../../probes/shapes.js";
-import type { WaitingOptions } from "../../probes/waiting-probe.js";
-import type { Probe } from "../background.js";
 import type { KeptRequest } from "../kept.js";
 import type { Call } from "../operation.js";
 import { string, tagged } from "../tags.js";
-import { injectionFields, Port, type TargetInput, targetFields, targetOf, workersOptionsOf } from "./target.js";
+import { injectionFields, Port, type TargetInput, targetFields, targetOf } from "./target.js";
 
 export const WAIT_S = 30;
 export const BACKGROUND_WAIT_S = 300;
-/** Arming and leaving take time too. */
-const OVERHEAD_S = 5;
 
 export const onlyField = {
   only: z
@@ -77,12 +73,6 @@ function invalid(message: string, hint: string): PodbreakError {
   return new PodbreakError("INVALID_ARGUMENT", message, { hint });
 }
 
-export function withTarget<Input extends Partial<TargetInput>>(input: Input): Input & TargetInput {
-  const { container } = input;
-  if (container !== undefined) return { ...input, container };
-  throw invalid(`${mention.argument("container")} is missing.`, "Name a target, such as compose/api.");
-}
-
 /** Null if no argument chooses among requests. */
 export function filterOf({ only = [], status, slower_than_s }: Partial<WaitingInput>): RequestFilter | null {
   if (only.length === 0 && status === undefined && slower_than_s === undefined) return null;
@@ -96,7 +86,7 @@ export function filterOf({ only = [], status, slower_than_s }: Partial<WaitingIn
 }
 
 /** The request to send, unless that is the plan's. */
-export function requestOf(input: WaitingInput & TargetInput, call: Call): HttpRequest | undefined {
+export function requestToSend(input: WaitingInput & TargetInput, call: Call): HttpRequest | undefined {
   const { request, headers, body, replay, resend } = input;
   const asked = [request !== undefined && "a request", replay && "a replay", resend !== undefined && "a resend"].filter(
     Boolean,
@@ -108,7 +98,7 @@ export function requestOf(input: WaitingInput & TargetInput, call: Call): HttpRe
   return request === undefined ? undefined : parseRequest(request, headers, body);
 }
 
-/** One that may be sent to the target again. */
+/** The captured request with that id. Throws unless it may be sent to the target again. */
 export function capturedRequest(id: string, input: TargetInput, call: Call): KeptRequest {
   const kept = call.kept.requests.require(id);
   if (kept.target !== targetOf(input, call).key)
@@ -130,41 +120,4 @@ export function replayOf(endpoint: string | undefined, headers?: string[]): Http
       : "The logs show no failing request to replay.",
     `Leave out ${mention.argument("replay")}, and wait for the next one with ${mention.argument("status")} 5xx.`,
   );
-}
-
-function patienceOf(seconds: number, call: Call): number {
-  return Math.max(call.patience(seconds + OVERHEAD_S) - OVERHEAD_S, Math.min(seconds, 1));
-}
-
-export function collect<Result>(operation: string, id: string, { timeout_s = WAIT_S }: WaitingInput, call: Call) {
-  return call.background.collect<Result>(operation, id, patienceOf(timeout_s, call), call);
-}
-
-/** Arms the probe. Then it waits for its result, or with `wait: false` gives the id by which that is collected. */
-export async function runProbe<Result>(
-  operation: string,
-  input: WaitingInput & TargetInput,
-  call: Call,
-  create: (options: Omit<WaitingOptions, "requests">) => Probe<Result>,
-): Promise<Result | { probe_id: string }> {
-  const waits = input.wait !== false;
-  const seconds = waits ? patienceOf(input.timeout_s ?? WAIT_S, call) : (input.timeout_s ?? BACKGROUND_WAIT_S);
-  const target = targetOf(input, call).key;
-  const notes: string[] = [];
-  call.carry({ take: () => notes.splice(0) });
-  call.progress(`Arming ${input.container}`);
-  const probe = create({
-    ...workersOptionsOf(input, call),
-    withChildren: input.configure_subprocess,
-    port: input.request_port,
-    masked: call.settings.redact !== false,
-    seconds,
-    masking: call.masking,
-    keep: (request, isWhole, status) => call.kept.requests.add({ request, isWhole, status, target }),
-    note: (text) => notes.includes(text) || notes.push(text),
-    progress: call.progress,
-  });
-  if (!waits) return { probe_id: await call.background.arm(operation, probe, seconds, notes, call) };
-  await probe.start(call.signal);
-  return probe.finish(call.signal);
 }

@@ -19,7 +19,7 @@ export const runFields = {
   wait_s: z.number().nonnegative().default(30).describe("For a stop or the exit"),
 };
 
-/** What they both return. A dry run has no address. */
+/** What `launch` and `restart` return. A dry run has no address. */
 export const RunResult = z.object({
   host: z.string().nullable(),
   port: z.int().nullable(),

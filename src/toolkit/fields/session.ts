@@ -1,8 +1,6 @@
 import * as z from "zod";
-import type { Session } from "../../debugger/session.js";
 import { Breakpoint, Stop, Worker } from "../../debugger/shapes.js";
 import { HOST, LaunchConfiguration, launchConfiguration } from "../../editor/launch-configuration.js";
-import { messageOf } from "../../errors.js";
 import type { TcpAddress } from "../../runtime/address.js";
 import type { Call } from "../operation.js";
 import type { Address, SessionEntry } from "../sessions.js";
@@ -32,31 +30,6 @@ export function foreignAddress(address: Address, { sessions }: Call): TcpAddress
   const isUnnamed = address.host === undefined && address.port === undefined;
   if (sessions.find(address) || (isUnnamed && sessions.all.length > 0)) return undefined;
   return { host: address.host ?? "localhost", port: address.port ?? DEFAULT_PORT };
-}
-
-/**
- * Gives a new session its address, on which editors can connect if they may run code. Port 0 means any.
- * `onConfigured` runs whenever an editor has set its first breakpoints.
- */
-export async function register(
-  session: Session,
-  key: string,
-  askedPort: number,
-  call: Call,
-  onConfigured?: () => Promise<void>,
-): Promise<SessionEntry> {
-  const { EditorEndpoint } = await import("../../editor/endpoint.js");
-  const listen = call.editors !== false;
-  const unused = call.sessions.unusedPort(askedPort);
-  const isAllowed = listen && call.allows("execute");
-  if (listen && !isAllowed) call.note("No port is open for editors, since the policy does not let them run code.");
-  const endpoint = isAllowed
-    ? await EditorEndpoint.open(session, unused, onConfigured).catch((error) => void call.note(messageOf(error)))
-    : undefined;
-  const port = endpoint?.port ?? unused;
-  if (endpoint && ![0, port].includes(askedPort))
-    call.note(`Port ${askedPort} is taken, so editors connect to port ${port}.`);
-  return call.sessions.add({ session, key, host: HOST, port, aliases: [{ host: HOST, port: askedPort }], endpoint });
 }
 
 export const launchField = { launch_configuration: LaunchConfiguration.nullable() };

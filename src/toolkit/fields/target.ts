@@ -45,6 +45,15 @@ export const PID_OPTION = ["--pid <pid>", "only this process"] as const;
 
 export type TargetInput = z.infer<z.ZodObject<typeof targetFields>> & z.infer<z.ZodObject<typeof injectionFields>>;
 
+/** For an operation whose schema lets the target be left out, where this call needs one. */
+export function withTarget<Input extends Partial<TargetInput>>(input: Input): Input & TargetInput {
+  const { container } = input;
+  if (container !== undefined) return { ...input, container };
+  throw new PodbreakError("INVALID_ARGUMENT", `${mention.argument("container")} is missing.`, {
+    hint: "Name a target, such as compose/api.",
+  });
+}
+
 export function scopeOf(
   input: Partial<TargetInput> & { all_namespaces?: boolean; kind?: string },
   { settings }: Call,
@@ -87,7 +96,15 @@ export async function instancesOf(input: TargetInput, call: Call): Promise<Insta
   return instances;
 }
 
-/** For a plan, and then for what acts on it. */
+/** One of the target's instances: a running one, if there is any. */
+export async function oneInstanceOf(input: TargetInput, call: Call): Promise<Instance> {
+  const instances = await instancesOf(input, call);
+  const instance = instances.find(({ state }) => state === "running") ?? instances[0];
+  if (!instance) throw new Error("A target resolved to no instance.");
+  return instance;
+}
+
+/** The inspections that a plan shares with the operation that acts on it, so that each relay is started once. */
 export function inspectionsFor(input: Partial<TargetInput>, call: Call): Inspections {
   return new Inspections(pythonBinOf(input, call), call.signal);
 }
@@ -102,7 +119,7 @@ export function workersOptionsOf(input: TargetInput, call: Call): TargetWorkersO
   };
 }
 
-/** Whoever started podbreak with helpers ruled out has the last word. */
+/** If podbreak was started with helper containers ruled out, no argument can allow one. */
 function allowsHelper({ allow_helper }: TargetInput, { settings, note }: Call): boolean | undefined {
   if (settings.allowHelper !== false) return allow_helper ?? settings.allowHelper;
   if (allow_helper) note("allow_helper was ignored, since podbreak was started with helper containers ruled out.");

@@ -14,7 +14,7 @@ export async function admitSource({ sources }: Policy, folder: string, own: stri
   });
 }
 
-/** A file that is yet to be written is where its folder really is. */
+/** Resolves symbolic links. Of a path that does not exist yet, it resolves the part that does. */
 function real(path: string): Promise<string> {
   return realpath(path).catch(async () =>
     dirname(path) === path ? path : join(await real(dirname(path)), basename(path)),

@@ -4,24 +4,8 @@ import { listBreakpoints } from "../../../operations/list-breakpoints.js";
 import { removeBreakpoint } from "../../../operations/remove-breakpoint.js";
 import { setBreakpoint } from "../../../operations/set-breakpoint.js";
 import { plural } from "../../../spelling.js";
-import { printable } from "../../printable.js";
-import { placeText } from "../../text/capture.js";
+import { breakpointText } from "../../text/breakpoint.js";
 import { misuse, type Prompt, type PromptCommand } from "../prompt.js";
-
-export function breakpointText(breakpoint: Breakpoint): string {
-  const { id, exception, condition, hit_condition, log_message, hits, dropped, switched_off } = breakpoint;
-  const { disabled, condition_errors: errors, condition_error: error } = breakpoint;
-  const where = exception ? `on ${exception}` : `at ${placeText(breakpoint)}`;
-  const facts = [
-    disabled && "disabled",
-    hit_condition && `stops at hit ${hit_condition}`,
-    (hits > 0 || errors) && plural(hits, "hit"),
-    errors && `${plural(errors, "error")}, the last ${error}`,
-    dropped && `${plural(dropped, "line")} dropped`,
-    switched_off && `switched off: ${switched_off}`,
-  ].filter(Boolean);
-  return `${log_message ? "Logpoint" : "Breakpoint"} ${id} ${where}${log_message ? ` logs "${log_message}"` : ""}${condition ? ` if ${condition}` : ""}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}`;
-}
 
 /** A bare number is a line of the file that the user is in. */
 function locationAt(prompt: Prompt, text: string): Location {
@@ -70,7 +54,7 @@ function enabling(name: "enable" | "disable", summary: string): PromptCommand {
     async run(prompt, argument) {
       for (const { id } of argument.split(/\s+/).map((each) => numbered(prompt, each))) {
         await prompt.session.breakpoints.setEnabled(id, name === "enable");
-        prompt.say(printable(prompt.shell.toolkit.mask(breakpointText(numbered(prompt, id)))));
+        prompt.say(prompt.shell.safe(breakpointText(numbered(prompt, id))));
       }
     },
   };

@@ -1,4 +1,4 @@
-import { table } from "../../text/layout.js";
+import { commandsTable } from "../../text/layout.js";
 import type { PromptCommand } from "../prompt.js";
 import { aliases } from "./aliases.js";
 import { breakpoints } from "./breakpoints.js";
@@ -11,13 +11,7 @@ import { stack } from "./stack.js";
 const help: PromptCommand = {
   names: ["help", "h", "?"],
   summary: "list the commands; `!` before a line makes it Python",
-  async run(prompt) {
-    const rows = COMMANDS.map(({ names, usage = "", summary }) => [
-      `${names.toReversed().join(", ")} ${usage}`,
-      summary,
-    ]);
-    prompt.say(table(rows));
-  },
+  run: async (prompt) => prompt.say(commandsTable(COMMANDS)),
 };
 
 export const COMMANDS: readonly PromptCommand[] = [

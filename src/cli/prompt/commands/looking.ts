@@ -8,7 +8,7 @@ export function runPython(prompt: Prompt, expression: string): Promise<unknown> 
   return prompt.call(evaluate, { expression, frame_id: prompt.frame?.id }, outcomeText);
 }
 
-/** What was printed, and then the value. The `None` of a call that printed says nothing. */
+/** What was printed, and then the value. The `None` of a call that printed is left out. */
 function outcomeText({ result, output }: { result: string | null; output: string }): string {
   const lines = [output.replace(/\n$/, ""), output && result === "None" ? "" : result];
   return lines.filter(Boolean).join("\n");
@@ -59,7 +59,7 @@ export const looking: PromptCommand[] = [
     async run(prompt) {
       const { returned } = prompt.held;
       if (!returned) throw misuse("No function has just returned.", "`return` runs until this one does.");
-      prompt.say(printable(prompt.shell.toolkit.mask(returned)).value);
+      prompt.say(prompt.shell.safe(returned).value);
     },
   },
   {

@@ -7,7 +7,7 @@ import { stepOut } from "../../../operations/step-out.js";
 import { stepOver } from "../../../operations/step-over.js";
 import { arrivalText, misuse, type Prompt, type PromptCommand } from "../prompt.js";
 
-async function take(
+async function takeStep(
   prompt: Prompt,
   operation: typeof stepOver | typeof stepIn,
   more: { until_line?: number } = {},
@@ -24,7 +24,7 @@ function step(names: string[], summary: string, operation: typeof stepOver | typ
     calls: [operation],
     needsStop: true,
     repeats: true,
-    run: (prompt) => take(prompt, operation),
+    run: (prompt) => takeStep(prompt, operation),
   };
 }
 
@@ -66,7 +66,7 @@ export const moving: PromptCommand[] = [
       const here = prompt.held.capture?.line ?? 0;
       const line = argument ? Number(argument) : here + 1;
       if (!(Number.isInteger(line) && line > here)) throw misuse(`\`until\` takes a line after ${here}.`);
-      await take(prompt, stepOver, { until_line: line });
+      await takeStep(prompt, stepOver, { until_line: line });
     },
   },
   refused(

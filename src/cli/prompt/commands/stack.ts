@@ -13,7 +13,7 @@ async function framesOf(prompt: Prompt, all: boolean): Promise<Frame[]> {
   return printable(all ? await held.frames() : (held.capture?.frames ?? []));
 }
 
-async function climb(prompt: Prompt, by: number): Promise<void> {
+async function moveFrame(prompt: Prompt, by: number): Promise<void> {
   const frames = await framesOf(prompt, prompt.showsLibraries);
   const from = frames.findIndex(({ id }) => id === prompt.frame?.id);
   const frame = frames[Math.max(0, Math.min(frames.length - 1, from + by))];
@@ -55,7 +55,7 @@ export const stack: PromptCommand[] = [
     summary: "go to the caller",
     needsStop: true,
     repeats: true,
-    run: (prompt, by) => climb(prompt, Number(by) || 1),
+    run: (prompt, by) => moveFrame(prompt, Number(by) || 1),
   },
   {
     names: ["down", "d"],
@@ -63,7 +63,7 @@ export const stack: PromptCommand[] = [
     summary: "go back down",
     needsStop: true,
     repeats: true,
-    run: (prompt, by) => climb(prompt, -Number(by) || -1),
+    run: (prompt, by) => moveFrame(prompt, -Number(by) || -1),
   },
   {
     names: ["threads"],
