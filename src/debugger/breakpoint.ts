@@ -23,7 +23,9 @@ export interface BreakpointOptions {
   owner?: string;
 }
 
-/** How long a worker may take to answer `skip_hits`. Native code can hold it up, while another worker's thread waits. */
+/**
+ * How long a worker may take to answer `skip_hits`. Native code can hold it up, while another worker's thread waits.
+ */
 const SKIP_HITS_MS = 1000;
 
 type Placement = { file: string; line: number } | { exception: string };

@@ -1,4 +1,6 @@
-/** The tools' JSON Schemas. Converting them would slow every start, so the build replaces this module with its result. */
+/**
+ * The tools' JSON Schemas. Converting them would slow every start, so the build replaces this module with its result.
+ */
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { TOOLS } from "../operations/catalogue.js";

@@ -88,5 +88,7 @@ export const OPERATIONS = {
 
 export const TOOLS: readonly Operation[] = Object.values(OPERATIONS);
 
-/** The tools, and the operations that only the command line has because they stream, never end, or read this machine. */
+/**
+ * The tools, and the operations that only the command line has because they stream, never end, or read this machine.
+ */
 export const ALL_OPERATIONS: readonly Operation[] = [...TOOLS, streamLogs, planFromLog, portForward, doctor];

@@ -132,7 +132,10 @@ async function run(input: Input, call: Call): Promise<RunResult> {
   return resultOf(started, entry, input.wait_s, call);
 }
 
-/** Ends the sessions of exited programs. Otherwise each run of a test would leave one, and later calls would need a port. */
+/**
+ * Ends the sessions of exited programs. Otherwise each run of a test would leave one, and later calls would need a
+ * port.
+ */
 async function closeFinished(call: Call): Promise<void> {
   for (const entry of call.sessions.all.filter(
     (each) => each.session.exitCode !== undefined && !each.endpoint?.hasEditors,
@@ -142,7 +145,9 @@ async function closeFinished(call: Call): Promise<void> {
   }
 }
 
-/** Starts nothing. With `copy` it makes no copy either, and so can report only what the runtime knows of the original. */
+/**
+ * Starts nothing. With `copy` it makes no copy either, and so can report only what the runtime knows of the original.
+ */
 async function dryRun(input: Input, program: Program, locations: Location[], call: Call): Promise<RunResult> {
   const idle = { host: null, port: null, stopped: false, stop: null, exit_code: null, launch_configuration: null };
   const result = { ...idle, breakpoints: [], output: [] };

@@ -26,7 +26,10 @@ export class Differences {
 
   constructor(private readonly options: CheckoutOptions) {}
 
-  /** Remembers the present text of the worker's files, and which have changed under it. Call it as the worker is attached. */
+  /**
+   * Remembers the present text of the worker's files, and which have changed under it. Call it as the worker is
+   * attached.
+   */
   async addWorker(debuggee: Debuggee, signal: AbortSignal): Promise<void> {
     const { backend, hello, sources } = debuggee;
     const locals = (files: string[]) => files.flatMap((file) => localPathsOf(sources.mappings, file).slice(0, 1));

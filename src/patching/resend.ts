@@ -6,7 +6,9 @@ import type { Response } from "../probes/shapes.js";
 import { withDeadline } from "../waiting.js";
 import type { Debuggee } from "../workers/debuggee.js";
 
-/** A status is null if there was no answer. `before` is the status of the last sending, or at first the captured one. */
+/**
+ * A status is null if there was no answer. `before` is the status of the last sending, or at first the captured one.
+ */
 export const Resent = z.object({
   method: z.string(),
   path: z.string(),

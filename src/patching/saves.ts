@@ -33,7 +33,9 @@ export class Saves implements Disposable {
     }
   }
 
-  /** True once there has been a save since it last returned, and the writing has stopped. False if the signal aborts. */
+  /**
+   * True once there has been a save since it last returned, and the writing has stopped. False if the signal aborts.
+   */
   async next(signal: AbortSignal): Promise<boolean> {
     try {
       await this.changes.until(() => this.count > this.taken || undefined, Infinity, signal);

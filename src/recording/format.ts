@@ -86,7 +86,10 @@ export const RecordingFile = z.object({
 });
 export type RecordingFile = z.infer<typeof RecordingFile>;
 
-/** The path of an entry whose index refers to nothing, or of a call that is its own ancestor. Undefined if there is none. */
+/**
+ * The path of an entry whose index refers to nothing, or of a call that is its own ancestor. Undefined if there is
+ * none.
+ */
 export function brokenReference({ functions, calls, steps, exceptions, queries, outgoing }: RecordingFile) {
   const call = calls.findIndex((each, at) => each.function >= functions.length || (each.parent ?? -1) >= at);
   if (call >= 0) return `calls.${call}`;

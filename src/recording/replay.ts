@@ -1,4 +1,7 @@
-/** Moves through a recording, and gives the stack and the variables at any step. The page runs this too, so it imports only types. */
+/**
+ * Moves through a recording, and gives the stack and the variables at any step. The page runs this too, so it imports
+ * only types.
+ */
 import type { Change, RecordingFile, StoredCall, StoredStep } from "./format.js";
 
 export type Direction = 1 | -1;

@@ -88,7 +88,7 @@ export function summarise(replay: Replay, locate: (file: string) => string): Rec
 }
 
 /**
- * What an exception adds to the weight of the calls that led to it. For scale, a call that takes all of the time gets 1.
+ * What an exception adds to the weight of the calls that led to it. A call that takes all of the time gets 1.
  * Swallowed exceptions share a weight of 1, since a single one may well be the bug and many are probably intended.
  */
 function exceptionWeights(exceptions: Exception[]): (exception: Exception) => number {

@@ -100,7 +100,10 @@ export interface Call {
   authorize(operation: Operation, input: Record<string, unknown>): Promise<void>;
   /** Throws unless the policy allows a target that no argument names: `tcp/HOST:PORT`, or `local`. */
   admit(target: string): void;
-  /** Whether the policy allows the effect with no approval and no rate limit. An editor's port, which outlasts the call, needs that. */
+  /**
+   * Whether the policy allows the effect with no approval and no rate limit. An editor's port, which outlasts the call,
+   * needs that.
+   */
   allows(effect: Effect): boolean;
   /** Whether the caller could call the operation with these arguments. */
   offers(operation: Operation, input?: Record<string, unknown>): boolean;
@@ -116,6 +119,8 @@ export interface Call {
   progress(text: string): void;
   /** Hands over a line of output before the result, for operations that stream. */
   emit(line: string): void;
-  /** The seconds that a wait may take: those given, or fewer so that there is time to answer before the call's deadline. */
+  /**
+   * The seconds that a wait may take: those given, or fewer so that there is time to answer before the call's deadline.
+   */
   patience(seconds: number): number;
 }

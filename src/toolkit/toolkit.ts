@@ -148,7 +148,7 @@ export class Toolkit {
       const parsed = parseArguments(operation, options.keepsEmpty ? input : withoutEmpty(operation, input));
       const work = withDeadline(timeout, late, outer, (signal) => {
         setMaxListeners(0, signal);
-        // The arguments are shown in full and unmasked: the caller wrote them, and a person must see all that would run.
+        // The arguments are whole and unmasked: the caller wrote them, and a person must see all that would run.
         const approver: Approver | undefined =
           approve && ((question) => approve(`${question}\n${escapedJson(input, 2)}`, signal));
         authorization = new Authorization(this.gate, approver);

@@ -20,7 +20,10 @@ export interface PromptCommand {
   calls?: readonly Operation[];
   /** A script waits for a stop before it runs this. */
   needsStop?: boolean;
-  /** Set if the name is a likely one for a variable. It says when a line that starts with it, such as `log + 1`, is Python. */
+  /**
+   * Set if the name is a likely one for a variable. It says when a line that starts with it, such as `log + 1`, is
+   * Python.
+   */
   isPythonWhen?: "before an operator" | "alone or before an operator";
   /** The lines that follow it, up to `end`, are part of its argument. */
   takesLines?: boolean;
