@@ -8,6 +8,7 @@ import { referredFile } from "./login/credential.js";
 import { type Identity, Login } from "./login/login.js";
 import { type Routed, routed, type ServerRoute } from "./network/agent.js";
 import { proxyFor } from "./network/proxy.js";
+import { wasSpare } from "./network/spares.js";
 
 /** How long a connection may take to open, so that a dead address is reported within 10 s. */
 const CONNECT_LIMIT_S = 6;
@@ -92,14 +93,15 @@ export class ClusterConnection {
     const { authorization, impersonation, cert, key } = identity;
     const headers = { "user-agent": userAgent(), ...(authorization && { authorization }), ...impersonation };
     const route = { ...this.route, tls: { ...this.route.tls, cert, key } };
-    let sent: ClientRequest | undefined;
+    let isReadOnIdleConnection = false;
     try {
       return await this.within(ANSWER_LIMIT_S, signal, (patience) =>
         // Once the request has its connection, it no longer heeds `opening`.
         this.within(CONNECT_LIMIT_S, patience, (opening) => {
           const options = { ...this.routed(route, opening), headers };
           const watch = (call: ClientRequest) => {
-            sent = call.once("socket", () => {
+            call.once("socket", (socket) => {
+              isReadOnIdleConnection = call.method === "GET" && (call.reusedSocket || wasSpare(socket));
               options.agent.openAhead(this.expected);
               this.expected = 0;
             });
@@ -108,9 +110,8 @@ export class ClusterConnection {
         }),
       );
     } catch (error) {
-      // The server may close a kept connection just as it is taken. Each try uses up one, so this ends.
-      const wasStale = sent?.reusedSocket && /ECONNRESET|EPIPE/.test(String((error as NodeJS.ErrnoException).code));
-      if (wasStale && sent?.method === "GET") return this.tryAs(identity, attempt, signal);
+      // A kept or spare connection may have been dropped while it was idle. Each try uses up one, so this ends.
+      if (isReadOnIdleConnection && isReset(error)) return this.tryAs(identity, attempt, signal);
       throw error;
     }
   }
@@ -128,4 +129,8 @@ export class ClusterConnection {
     const seconds = Math.max(leastS, this.patienceS);
     return withDeadline(seconds, () => new Error(`no answer in ${seconds} s`), signal, work);
   }
+}
+
+function isReset(error: unknown): boolean {
+  return error instanceof Error && "code" in error && (error.code === "ECONNRESET" || error.code === "EPIPE");
 }

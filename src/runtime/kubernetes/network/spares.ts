@@ -9,6 +9,13 @@ interface Spare {
   timer: NodeJS.Timeout;
 }
 
+const openedAhead = new WeakSet<Socket>();
+
+/** Whether the connection was a spare, and so may have been dropped unnoticed while it waited. */
+export function wasSpare(socket: Socket): boolean {
+  return openedAhead.has(socket);
+}
+
 /** Connections that are opened before they are needed, since that takes two round trips or more. */
 export class Spares {
   private readonly spares = new Set<Spare>();
@@ -29,7 +36,9 @@ export class Spares {
       void spare.socket.then((late) => late?.destroy());
       throw error;
     });
-    return socket?.readyState === "open" ? socket.ref() : this.open(opening);
+    if (socket?.readyState !== "open") return this.open(opening);
+    openedAhead.add(socket);
+    return socket.ref();
   }
 
   private add(): void {
