@@ -3,9 +3,11 @@ const KEPT_CHARS = 4096;
 /** Keeps only the end of a text that may grow without bound, such as a process's stderr. */
 export class Tail {
   text = "";
+  private readonly decoder = new TextDecoder();
 
   add(chunk: Uint8Array | string): void {
-    this.text = (this.text + Buffer.from(chunk).toString()).slice(-KEPT_CHARS);
+    const added = typeof chunk === "string" ? chunk : this.decoder.decode(chunk, { stream: true });
+    this.text = (this.text + added).slice(-KEPT_CHARS);
   }
 }
 
