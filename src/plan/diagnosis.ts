@@ -244,7 +244,7 @@ export function routeSuggestion(
 export function serviceFileTest(origin: string, { source, buildContext }: Codebase): (file: string) => boolean {
   const service = `-${serviceOf(origin).replaceAll("_", "-")}`;
   return (file) => {
-    if (buildContext !== undefined && buildContext !== source.root) return file.startsWith(buildContext);
+    if (buildContext !== undefined && buildContext !== source.root) return below(buildContext, file) !== undefined;
     return file
       .slice(source.root.length)
       .split(/[\\/]/)

@@ -150,6 +150,12 @@ describe("targets", () => {
     );
   });
 
+  it("are in the build context, and not in a folder whose name only starts like it", async () => {
+    const root = folderWith({ "api-gateway/main.py": APP, "api/src/main.py": APP });
+    const { targets } = await planOf(root, access("/orders/0", 500), [], [], join(root, "api"));
+    expect(targets[0].file_hint).toBe("api/src/main.py");
+  });
+
   it("are found beside files that do not parse or are not UTF-8", async () => {
     const root = folderWith({
       "main.py": APP,

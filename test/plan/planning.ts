@@ -24,6 +24,7 @@ export async function planOf(
   log: string | Uint8Array[],
   commands: string[][] = [],
   patterns: string[] = [],
+  buildContext?: string,
 ) {
   const only = endpointFrom(patterns);
   const source = await SourceMap.derive({
@@ -35,6 +36,7 @@ export async function planOf(
     source,
     commands,
     only,
+    buildContext,
   });
 }
 
