@@ -24,11 +24,13 @@ function podbreak(args: string[], { quiet = false } = {}) {
   if (!quiet) child.stdout.pipe(process.stdout, { end: false });
   if (!quiet) child.stderr.pipe(process.stderr, { end: false });
   const exited = once(child, "close");
+  let isClosed = false;
+  child.once("close", () => (isClosed = true));
   return {
     child,
     async printed(pattern: RegExp): Promise<string> {
       while (!pattern.test(output)) {
-        if (child.exitCode !== null) throw new Error(`podbreak ${args[0]} ended early.`);
+        if (isClosed) throw new Error(`podbreak ${args[0]} ended early.`);
         await Promise.race([once(child.stdout, "data"), once(child.stderr, "data"), exited]);
       }
       return pattern.exec(output)?.[0] ?? "";
