@@ -19,7 +19,8 @@ const FIRST_CHECK_S = 5;
 const QUIET_CHECK_S = 30;
 /** It doubles further while reconnecting brings nothing, since an engine may need long to find the place in a large log. */
 const SLOWEST_CHECK_S = 300;
-const QUESTION_LIMIT_S = 30;
+/** How long any request but the stream itself may take. */
+const REQUEST_LIMIT_S = 30;
 const FIRST_RETRY_MS = 100;
 const SLOWEST_RETRY_MS = 5000;
 /** About five minutes. Tries are counted, not time, so that a laptop may sleep. */
@@ -43,8 +44,9 @@ class FollowedLog {
   /** Lines that have come, repeats included. */
   private received = 0;
   private isReaderBusy = false;
-  /** Connections in a row that brought no new line, and those in a row that could not be made. */
+  /** Connections in a row that brought no new line. */
   private idle = 0;
+  /** Connections in a row that could not be made. */
   private failures = 0;
 
   constructor(
@@ -55,7 +57,7 @@ class FollowedLog {
 
   async *lines(): AsyncGenerator<LogLine> {
     const { source, signal } = this;
-    // Beside the stream, so that it delays nothing.
+    // The last line is fetched while the stream opens, so that it delays nothing.
     if (this.options.tail !== undefined)
       this.start = this.lastLine(source, signal).then(
         (last) => ({ last }),
@@ -70,7 +72,7 @@ class FollowedLog {
       } catch (error) {
         if (signal.aborted || !this.hasOpened) throw error;
         if (this.unended && isGone(error)) return yield* this.unended;
-        // A login may be renewed meanwhile.
+        // FORBIDDEN is retried too, because the user may log in again meanwhile.
         if (!hasCode(error, "RUNTIME_UNREACHABLE", "TIMEOUT", "FORBIDDEN") || ++this.failures > MAX_FAILURES)
           throw error;
         if (this.failures > 1) this.tellTrouble(error);
@@ -129,7 +131,7 @@ class FollowedLog {
     this.unended = unended.filter(({ time = "" }) => time > (this.position.last?.time ?? ""));
   }
 
-  /** What to ask for in order to go on. */
+  /** The options with which a new connection goes on where the last one stopped. */
   private async resumption(): Promise<LogOptions> {
     const { since, tail, onTrouble } = this.options;
     const start = await this.start;
@@ -180,7 +182,7 @@ class FollowedLog {
   }
 
   private ask<Answer>(question: (signal: AbortSignal) => Promise<Answer>, signal: AbortSignal): Promise<Answer> {
-    return withDeadline(QUESTION_LIMIT_S, silence, signal, question);
+    return withDeadline(REQUEST_LIMIT_S, silence, signal, question);
   }
 
   private tellTrouble(error: unknown): void {
@@ -197,10 +199,10 @@ class FollowedLog {
 
 const isGone = (error: unknown) => hasCode(error, "TARGET_NOT_FOUND", "TARGET_NOT_RUNNING");
 const unreachable = (message: string) => new PodbreakError("RUNTIME_UNREACHABLE", message, { hint: "Try again." });
-const silence = () => unreachable(`No answer came in ${QUESTION_LIMIT_S} s.`);
+const silence = () => unreachable(`No answer came in ${REQUEST_LIMIT_S} s.`);
 
-/** The connection's signal must outlive the limit, since it covers the whole stream. */
+/** Limits the time to open a stream. `withDeadline` does not serve, since the signal must go on covering the stream. */
 function withinLimit<Lines>(open: () => Promise<Lines>, connection: AbortController): Promise<Lines> {
-  const timer = setTimeout(() => connection.abort(silence()), QUESTION_LIMIT_S * 1000);
+  const timer = setTimeout(() => connection.abort(silence()), REQUEST_LIMIT_S * 1000);
   return open().finally(() => clearTimeout(timer));
 }

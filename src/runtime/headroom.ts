@@ -8,7 +8,8 @@ export const NEEDS = {
   pids: { amount: 16, unit: "threads", size: 1, option: "--pids-limit" },
 };
 
-const LOGS_WORK = `${mention.operation("logs")} and ${mention.operation("breakpoint_plan")} work as it is.`;
+/** A hint for an instance that cannot be entered. */
+export const LOGS_WORK = `${mention.operation("logs")} and ${mention.operation("breakpoint_plan")} work on it as it is.`;
 
 /** What is known when the free memory or threads under a container's limit are checked. */
 export interface RoomCheck {

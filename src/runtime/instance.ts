@@ -38,8 +38,8 @@ export interface Instance {
    * when the stream does. `command[0]` is a Python interpreter; undefined means that the image has none by that name.
    */
   startCopy?(command: readonly string[], signal: AbortSignal): Promise<Copy | undefined>;
-  /** Removes the instance's helper containers that no session is using. Each is named in a sentence. */
-  sweepHelpers?(signal: AbortSignal): Promise<{ removed: string[]; remaining: string[] }>;
+  /** Removes the instance's helper containers that no session is using. */
+  sweepHelpers?(signal: AbortSignal): Promise<SweptContainers>;
   /**
    * Resolves once the runtime has begun to stop this run of the instance, even if it began before the call, or once
    * the run is found to be gone. Rejects when the signal aborts or the runtime cannot be watched. Once settled it holds
@@ -55,6 +55,12 @@ export interface Instance {
   dial?(port: number, signal: AbortSignal): Promise<Duplex>;
 }
 
+/** The containers that a clean-up removed, and those that it had to leave. Each is named in a sentence. */
+export interface SweptContainers {
+  removed: string[];
+  remaining: string[];
+}
+
 /** A cgroup limit that podbreak's own processes count against. */
 export type Limit = "memory" | "pids";
 
@@ -62,7 +68,7 @@ export type Limit = "memory" | "pids";
 export interface Copy {
   name: string;
   stream: ExecStream;
-  /** How to run the original's command. With no `env`, it is the one that programs in the copy get. */
+  /** How to run the original's command. If `env` is unset, the copy's own environment is the right one. */
   own: { command: readonly string[]; cwd: string; env?: Record<string, string> };
 }
 

@@ -1,6 +1,6 @@
 import { hasCode } from "../errors.js";
 
-/** One failure may be chance. */
+/** The user is told after this many failures in a row, since a single one may be chance. */
 const FAILURES_TO_TELL = 2;
 
 /** Tells the user once that a target's replicas can no longer be looked up, and once that they can be again. */

@@ -2,16 +2,16 @@ import { setTimeout as delay } from "node:timers/promises";
 import { PodbreakError, toPodbreakError } from "../errors.js";
 
 /** After the first answer, this many retryable failures in a row are tolerated. */
-const FAILURES = 5;
+const MAX_FAILURES = 5;
 
 /** Asks until the answer is yes. It rejects when the signal aborts, or when no answer can be had. */
 export async function pollUntil(ask: () => Promise<boolean>, milliseconds: number, signal: AbortSignal): Promise<void> {
-  for (let patience = 0; ; ) {
+  for (let failuresLeft = 0; ; ) {
     try {
       if (await ask()) return;
-      patience = FAILURES;
+      failuresLeft = MAX_FAILURES;
     } catch (error) {
-      if (signal.aborted || !(error instanceof PodbreakError && error.retryable) || patience-- === 0) throw error;
+      if (signal.aborted || !(error instanceof PodbreakError && error.retryable) || failuresLeft-- === 0) throw error;
     }
     await pause(milliseconds, signal);
   }

@@ -23,7 +23,7 @@ export interface Runtime<Parsed = unknown> {
   instanceNames?(target: Parsed): ((instance: Instance) => string[]) | undefined;
   /** The context and namespace in effect, for a runtime that has them. */
   cluster?(scope: Scope): Promise<ClusterNames>;
-  /** Which one of its kind the scope and the environment choose, for a runtime that has several. It contacts nothing. */
+  /** Which engine or cluster the scope and the environment choose. It contacts nothing. */
   identify?(scope: Scope): Promise<RuntimeIdentity>;
   connect(scope: Scope): Promise<RuntimeClient<Parsed>>;
   /** For `podbreak doctor`: why the check is skipped, and what to say of a listing that worked. */
@@ -81,7 +81,10 @@ export interface Listing {
   looksLikePython: boolean;
 }
 
-/** A bare name means a pod only in such a scope, so that a typo never reaches a cluster. */
+/**
+ * Whether the scope has any Kubernetes option. Only then does a bare name mean a pod, so a typo never reaches a
+ * cluster.
+ */
 export function namesCluster({ kubeconfig, context, namespace, allNamespaces }: Scope): boolean {
   return Boolean(kubeconfig || context || namespace || allNamespaces);
 }

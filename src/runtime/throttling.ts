@@ -1,9 +1,9 @@
 import { PodbreakError } from "../errors.js";
 import { pause } from "./polling.js";
 
-/** As many as kubectl makes. */
+/** kubectl retries as often. */
 const RETRIES = 10;
-/** The least time for which podbreak goes on waiting. */
+/** The waits may add up to this many seconds, or to `patienceS` if that is more. */
 const PATIENCE_S = 30;
 
 /** An answer that asks the client to come back later. */
@@ -25,7 +25,7 @@ export class Throttled extends Error {
   }
 }
 
-/** Makes the attempt again for as long as it throws `Throttled`, unless the waits would outlast the patience. */
+/** Makes the attempt again for as long as it throws `Throttled`, within the limits above. */
 export async function whileThrottled<Answer>(
   attempt: () => Promise<Answer>,
   { server, patienceS = 0 }: { server: string; patienceS?: number },

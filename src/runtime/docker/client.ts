@@ -69,7 +69,7 @@ export function dockerClient(folder: string, patienceS?: number): RuntimeClient<
 async function instancesOf(engine: Engine, containers: ContainerInfo[], signal: AbortSignal): Promise<Instance[]> {
   const each = containers.map(async ({ Id }) => {
     try {
-      return [await containerInstance(engine, await engine.ask((docker) => docker.getContainer(Id).inspect(), signal))];
+      return [await containerInstance(engine, await engine.inspect(Id, signal))];
     } catch (error) {
       if (hasCode(error, "TARGET_NOT_FOUND")) return [];
       throw error;
@@ -124,17 +124,14 @@ function notFound(target: DockerTarget, containers: ContainerInfo[]): PodbreakEr
     if (isReplica(container)) byName.set(container.Labels[LABELS.service] ?? "", targetOf(container));
   }
   const suggestion = byName.get(closest(wanted, [...byName.keys()]) ?? "");
-  const what = {
-    name: "container or Compose service",
-    container: "container",
-    compose:
-      target.kind === "compose" && target.project
-        ? `service of the Compose project ${target.project}`
-        : "Compose service",
-  }[target.kind];
-  return new PodbreakError("TARGET_NOT_FOUND", `No ${what} is named ${wanted}.`, {
+  return new PodbreakError("TARGET_NOT_FOUND", `No ${nounFor(target)} is named ${wanted}.`, {
     hint: suggestion
       ? `Did you mean ${suggestion}?`
       : `${mention.operation("list_containers")} lists the targets. For a pod, pass ${mention.setting("namespace")}.`,
   });
+}
+
+function nounFor(target: DockerTarget): string {
+  if (target.kind !== "compose") return target.kind === "name" ? "container or Compose service" : "container";
+  return target.project ? `service of the Compose project ${target.project}` : "Compose service";
 }

@@ -16,12 +16,12 @@ type Labels = Readonly<Record<string, string>>;
 
 /**
  * An image that Compose built passes its project and service labels on to any container, but never `oneOff`.
- * podman-compose does not set that, and tells a container of its `run` only by the name that it makes up.
+ * podman-compose sets no `oneOff`, so a container of `podman-compose run` is recognised by its generated name.
  */
 export function isReplica({ Labels, Names }: { Labels: Labels; Names?: string[] }): boolean {
   if (LABELS.oneOff in Labels) return Labels[LABELS.oneOff] === "False";
-  const ofRun = `/${Labels[LABELS.project]}_${Labels[LABELS.service]}_tmp`;
-  return LABELS.podmanCompose in Labels && !Names?.some((name) => name.replace(/\d+$/, "") === ofRun);
+  const oneOffName = `/${Labels[LABELS.project]}_${Labels[LABELS.service]}_tmp`;
+  return LABELS.podmanCompose in Labels && !Names?.some((name) => name.replace(/\d+$/, "") === oneOffName);
 }
 
 /** The replicas of one project: the one in the folder, else the only one, else the only one that is running. */
@@ -79,7 +79,7 @@ async function readBuildContext(files: string[], service: string): Promise<strin
       const build = ComposeFile.parse(parse(text, { merge: true, logLevel: "silent" })).services[service]?.build;
       if (build !== undefined) return resolve(dirname(files[0] ?? file), build);
     } catch {
-      // It is only a hint for the path mappings.
+      // A file that cannot be read is passed over, since the context is only a hint for the path mappings.
     }
   }
   return undefined;

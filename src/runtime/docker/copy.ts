@@ -3,11 +3,10 @@ import { posix } from "node:path";
 import type { ContainerCreateOptions, ContainerInspectInfo } from "dockerode";
 import { messageOf, PodbreakError } from "../../errors.js";
 import type { Copy } from "../instance.js";
+import { saysProgramIsMissing } from "../missing-program.js";
 import { createLike } from "./create.js";
-import type { Engine } from "./engine.js";
+import { containerName, type Engine } from "./engine.js";
 import { execStream } from "./stream.js";
-
-const NO_SUCH_PROGRAM = /exec: .*(not found|no such file)|executable file .*not found/i;
 
 /** The command is the copy's main process, so the engine removes the copy when that ends, whatever became of podbreak. */
 export async function startCopy(
@@ -16,10 +15,10 @@ export async function startCopy(
   command: readonly string[],
   signal: AbortSignal,
 ): Promise<Copy | undefined> {
-  const name = `${original.Name.replace(/^\//, "")}-podbreak-${randomBytes(3).toString("hex")}`;
+  const name = `${containerName(original)}-podbreak-${randomBytes(3).toString("hex")}`;
   const { container: copy, note } = await createLike(engine, original, command, { name, ...settingsOf(original) });
   const remove = async () => {
-    // If it is removing itself, that is waited for.
+    // The removal fails if the copy is already removing itself, so that is waited for instead.
     await copy.remove({ force: true, v: true }).catch(() => copy.wait({ condition: "removed" }).catch(() => {}));
   };
   try {
@@ -39,7 +38,7 @@ export async function startCopy(
   } catch (error) {
     await remove();
     signal.throwIfAborted();
-    if (NO_SUCH_PROGRAM.test(messageOf(error))) return undefined;
+    if (saysProgramIsMissing(messageOf(error))) return undefined;
     throw new PodbreakError("TARGET_NOT_RUNNING", `The copy did not start. ${messageOf(error)}`, {
       hint: "It needs the original's networks, volumes and devices.",
       cause: error,
@@ -47,7 +46,7 @@ export async function startCopy(
   }
 }
 
-/** It joins the original's networks without its names, so nothing finds it there. */
+/** The copy joins the original's networks, but without its aliases and published ports, so it gets no traffic. */
 function settingsOf(original: ContainerInspectInfo) {
   const { Config, HostConfig } = original;
   return {
@@ -67,7 +66,10 @@ function settingsOf(original: ContainerInspectInfo) {
   } satisfies ContainerCreateOptions;
 }
 
-/** The settings name every mount but these. (`VolumesFrom` would bring all, but fails on a tmpfs mount.) */
+/**
+ * `HostConfig` has every mount except anonymous volumes. `VolumesFrom` would bring them all, but fails on a tmpfs
+ * mount.
+ */
 function anonymousVolumes({ Mounts, HostConfig }: ContainerInspectInfo): string[] {
   const declared = [
     ...(HostConfig.Binds ?? []).map((bind) => bind.split(":")[1]),

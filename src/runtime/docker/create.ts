@@ -1,7 +1,7 @@
 import type { Container, ContainerCreateOptions, ContainerInspectInfo } from "dockerode";
 import { hasCode, PodbreakError } from "../../errors.js";
 import { LABELS } from "./compose.js";
-import type { Engine } from "./engine.js";
+import { containerName, type Engine } from "./engine.js";
 
 /** Marks a helper or a copy. Its value is the id of the original. */
 export const HELPER_LABEL = "podbreak.helper";
@@ -32,7 +32,7 @@ export async function createLike(
     AttachStdin: true,
     HostConfig: { ...settings.HostConfig, AutoRemove: true, LogConfig: { Type: "none", Config: {} } },
   };
-  // It takes no signal from the caller: a container that is created and never started would stay.
+  // The caller's signal is not used, since a container whose id never arrives could be neither started nor removed.
   const from = (Image: string) =>
     engine
       .ask((docker) => docker.createContainer({ ...options, Image }), AbortSignal.timeout(CREATE_MS))
@@ -43,7 +43,7 @@ export async function createLike(
   const exact = await from(original.Image);
   if (exact) return { container: exact };
   const name = original.Config.Image;
-  const gone = `The engine no longer has the image that ${original.Name.replace(/^\//, "")} was made from`;
+  const gone = `The engine no longer has the image that ${containerName(original)} was made from`;
   const container = await from(name);
   if (container) return { container, note: `${gone}, so podbreak's container uses today's ${name}, which may differ.` };
   throw new PodbreakError("TARGET_NOT_FOUND", `${gone}, nor any named ${name}.`, {

@@ -9,7 +9,7 @@ import { messageOf, PodbreakError } from "../../errors.js";
 export interface EngineEndpoint {
   /** Such as `unix:///var/run/docker.sock`, `tcp://host:2376` or `ssh://user@host`. */
   url: string;
-  /** What chose it, for error messages. */
+  /** The setting that chose this endpoint, for error messages. */
   origin: string;
   tls?: { ca?: Buffer; cert?: Buffer; key?: Buffer; verify: boolean };
 }

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from "node:http";
 import { Agent as TlsAgent } from "node:https";
 import { Duplex } from "node:stream";
 import { promisify } from "node:util";
@@ -7,7 +6,7 @@ import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
-import { Throttled, whileThrottled } from "../throttling.js";
+import { whileThrottled } from "../throttling.js";
 import { userAgent } from "../user-agent.js";
 import { newDocker } from "./dockerode.js";
 import { type EngineEndpoint, findEndpoint } from "./endpoint.js";
@@ -15,6 +14,7 @@ import { SshAgent } from "./ssh.js";
 
 /** The newest API whose fields this code was written against. */
 const KNOWN_API = "1.44";
+/** How long the engine may take over its first answer. */
 const GREETING_S = 4;
 const SSH_GREETING_S = 30;
 
@@ -23,7 +23,7 @@ const Refusal = z.object({
   json: z.object({ message: z.string() }).optional().catch(undefined),
 });
 
-/** A connection to a Docker engine whose failures are coded. */
+/** A connection to a Docker engine. Each failure is thrown as a `PodbreakError`. */
 export class Engine {
   private constructor(
     private readonly client: Docker,
@@ -31,9 +31,7 @@ export class Engine {
     private readonly patienceS: number,
     /** Podman answers Docker's API, but leaves parts of it out. */
     readonly isPodman = false,
-  ) {
-    throwWhenThrottled(client);
-  }
+  ) {}
 
   /** `patienceS` lengthens the wait for a first answer, and for an engine that says it is busy. */
   static async connect(signal: AbortSignal, patienceS = 0): Promise<Engine> {
@@ -46,6 +44,7 @@ export class Engine {
       signal,
     );
     if (typeof ApiVersion !== "string") throw unreachable(endpoint, "what answers there is not a Docker engine");
+    // The middle one of the three is the known version, or else the nearest that the engine supports.
     const [, agreed] = [MinAPIVersion ?? "1.0", KNOWN_API, ApiVersion].sort((a, b) =>
       a.localeCompare(b, "en", { numeric: true }),
     );
@@ -67,6 +66,10 @@ export class Engine {
       signal.throwIfAborted();
       throw this.coded(error);
     }
+  }
+
+  inspect(id: string, signal: AbortSignal): Promise<Docker.ContainerInspectInfo> {
+    return this.ask((docker) => docker.getContainer(id).inspect(), signal);
   }
 
   /** A request whose answer is a stream. The signal covers only its start. */
@@ -100,25 +103,6 @@ export class Engine {
   }
 }
 
-type Done = (error: unknown, answer?: unknown) => void;
-/** The step of docker-modem that sees each answer. It is not in the library's declarations. */
-type BuildPayload = (
-  ...args: [unknown, unknown, unknown, unknown, unknown, Partial<IncomingMessage>, unknown, Done]
-) => void;
-
-/** The client's own errors leave out the answer's headers, and so `Retry-After`. */
-function throwWhenThrottled({ modem }: Docker): void {
-  const steps = modem as unknown as { buildPayload: BuildPayload };
-  const build = steps.buildPayload.bind(modem);
-  steps.buildPayload = (...args) => {
-    const [, , , , , response, , done] = args;
-    const throttled = Throttled.from(response.statusCode ?? 0, response.headers?.["retry-after"]);
-    if (!throttled) return build(...args);
-    response.destroy?.();
-    done(throttled);
-  };
-}
-
 function clientFor(endpoint: EngineEndpoint, version?: string): Docker {
   const headers = { "User-Agent": userAgent() };
   // dockerode fills whatever is left out from DOCKER_HOST, so name every field.
@@ -136,14 +120,14 @@ function clientFor(endpoint: EngineEndpoint, version?: string): Docker {
     throw unreachable(endpoint, "that is not an address that podbreak can use");
   }
   const url = new URL(`${scheme}://${address}`);
-  if (scheme === "ssh") return newDocker({ ...blank, host: "docker", port: 80, ...{ agent: new SshAgent(url) } });
+  if (scheme === "ssh") return newDocker({ ...blank, host: "docker", port: 80, agent: new SshAgent(url) });
   const { tls } = endpoint;
   const remote = { ...blank, host: url.hostname, port: url.port || (tls ? 2376 : 2375) };
   if (!tls) return newDocker(remote);
   return newDocker({
     ...remote,
     protocol: "https",
-    ...{ agent: new TlsAgent({ ...tls, rejectUnauthorized: tls.verify }) },
+    agent: new TlsAgent({ ...tls, rejectUnauthorized: tls.verify }),
   });
 }
 
@@ -162,4 +146,9 @@ function remedy(url: string, reason: string): string {
   if (reason.includes("EACCES")) return "Add your user to the docker group, or use a rootless engine.";
   if (/certificate|SSL|TLS/.test(reason)) return "Check the certificates in DOCKER_CERT_PATH, or those of the context.";
   return "Start Docker, or point DOCKER_HOST or DOCKER_CONTEXT at a running engine. For Kubernetes, pass -n NAMESPACE.";
+}
+
+/** The engine reports a container's name with a slash before it. */
+export function containerName({ Name }: Docker.ContainerInspectInfo): string {
+  return Name.replace(/^\//, "");
 }

@@ -1,8 +1,7 @@
 import type { ContainerInspectInfo } from "dockerode";
 import * as z from "zod";
 import { messageOf, PodbreakError } from "../../errors.js";
-import { mention } from "../../hints.js";
-import { type RoomCheck, requireRoomForRelay, roomUnknown } from "../headroom.js";
+import { LOGS_WORK, type RoomCheck, requireRoomForRelay, roomUnknown } from "../headroom.js";
 import type { Limit } from "../instance.js";
 import type { Engine } from "./engine.js";
 import { freeBytes, freeBytesOnHost } from "./host-cgroup.js";
@@ -17,12 +16,13 @@ const Stats = z.object({
 type Stats = z.infer<typeof Stats> & { failure?: string };
 
 export function limitsOf({ HostConfig: { Memory, PidsLimit } }: ContainerInspectInfo): Limit[] {
-  return (["memory", "pids"] as const).filter((limit) => ((limit === "memory" ? Memory : PidsLimit) ?? 0) > 0);
+  const amounts = { memory: Memory ?? 0, pids: PidsLimit ?? 0 };
+  return (["memory", "pids"] as const).filter((limit) => amounts[limit] > 0);
 }
 
 /**
  * An exec'd program counts against the container's limits before it can look at them, so they are read from outside
- * first. Returns the limits under which room was found for certain; the bootstrap must vouch for the others.
+ * first. Returns the limits under which room was found for certain; the relay's bootstrap checks the others.
  */
 export async function requireRoomToExec(
   engine: Engine,
@@ -57,7 +57,8 @@ export async function requireRoomToExec(
     if (isExact) found.push("memory");
   }
 
-  // Without a count the bootstrap takes one: it is a single thread, and a full pids limit kills nothing.
+  // If the engine gives no count, the bootstrap counts. That is safe: it is one thread, and a full pids limit kills
+  // nothing.
   if (limits.includes("pids") && pids?.current) {
     requireRoomForRelay((pids.limit ?? info.HostConfig.PidsLimit ?? 0) - pids.current, check("pids"));
     found.push("pids");
@@ -80,9 +81,9 @@ async function statsOf(engine: Engine, id: string, signal: AbortSignal): Promise
 
 /** A container that has just stopped has no statistics either. */
 async function requireStillRunning(engine: Engine, id: string, name: string, signal: AbortSignal): Promise<void> {
-  const { State } = await engine.ask((docker) => docker.getContainer(id).inspect(), signal);
+  const { State } = await engine.inspect(id, signal);
   if (State.Running && !State.Restarting) return;
   throw new PodbreakError("TARGET_NOT_RUNNING", `${name} is not running: it is ${State.Status}.`, {
-    hint: `${mention.operation("logs")} and ${mention.operation("breakpoint_plan")} work on it as it is.`,
+    hint: LOGS_WORK,
   });
 }

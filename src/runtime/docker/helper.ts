@@ -1,11 +1,11 @@
 import type { ContainerInspectInfo, HostConfig, MountSettings } from "dockerode";
 import { PodbreakError } from "../../errors.js";
-import type { ExecStream } from "../instance.js";
+import type { ExecStream, SweptContainers } from "../instance.js";
 import { createLike, HELPER_LABEL } from "./create.js";
-import type { Engine } from "./engine.js";
+import { containerName, type Engine } from "./engine.js";
 import { execStream } from "./stream.js";
 
-/** It can trace the target's processes and nothing else, and it removes itself when its input ends. */
+/** Starts a container that can trace the target's processes and no others. It removes itself when its input ends. */
 export async function startHelper(
   engine: Engine,
   target: ContainerInspectInfo,
@@ -17,7 +17,7 @@ export async function startHelper(
     User: "0:0",
     WorkingDir: "/",
     HostConfig: {
-      ...(engine.isPodman ? besideOnPodman(target) : besideOnDocker(target)),
+      ...(engine.isPodman ? sharingOnPodman(target) : sharingOnDocker(target)),
       NetworkMode: "none",
       ReadonlyRootfs: true,
       CapDrop: ["ALL"],
@@ -36,8 +36,11 @@ export async function startHelper(
   }
 }
 
-/** The target's processes and files. An AppArmor profile lets a process trace only those of the same profile. */
-function besideOnDocker(target: ContainerInspectInfo): HostConfig {
+/**
+ * Shares the target's PID namespace and volumes. An AppArmor profile lets a process trace only those of the same
+ * profile.
+ */
+function sharingOnDocker(target: ContainerInspectInfo): HostConfig {
   const { Id, AppArmorProfile: profile, Mounts } = target;
   return {
     PidMode: `container:${Id}`,
@@ -51,9 +54,10 @@ function besideOnDocker(target: ContainerInspectInfo): HostConfig {
 
 /**
  * With `container:`, Podman would make the helper a dependant of the target. That is refused for a member of a pod, and
- * makes `podman rm` refuse the target. By its path the namespace comes without the SELinux label, so that is named too.
+ * makes `podman rm` refuse the target. So the namespace is joined by its path, which does not bring the SELinux
+ * label along. That is set separately.
  */
-function besideOnPodman({ Id, State, AppArmorProfile, ProcessLabel }: ContainerInspectInfo): HostConfig {
+function sharingOnPodman({ Id, State, AppArmorProfile, ProcessLabel }: ContainerInspectInfo): HostConfig {
   const label = /^(?<user>.+?):(?<role>.+?):(?<type>.+?):(?<level>.+)$/.exec(ProcessLabel)?.groups;
   const selinux = label ? Object.entries(label).map(([part, value]) => `${part}:${value}`) : ["disable"];
   return {
@@ -71,19 +75,21 @@ function readOnlyMounts({ Mounts, HostConfig }: ContainerInspectInfo): MountSett
   });
 }
 
-/** Once the target has stopped, its pid may be a stranger's, and the pids that podbreak knows mean nothing. */
+/**
+ * Once the target has stopped, its pid may belong to another process, and the pids that podbreak knows mean nothing.
+ */
 async function requireSameRun(engine: Engine, target: ContainerInspectInfo, signal: AbortSignal): Promise<void> {
-  const { State } = await engine.ask((docker) => docker.getContainer(target.Id).inspect(), signal);
+  const { State } = await engine.inspect(target.Id, signal);
   if (State.Running && State.StartedAt === target.State.StartedAt) return;
-  throw new PodbreakError("TARGET_NOT_RUNNING", `${target.Name.replace(/^\//, "")} has stopped or restarted.`, {
+  throw new PodbreakError("TARGET_NOT_RUNNING", `${containerName(target)} has stopped or restarted.`, {
     hint: "Try again once it runs.",
   });
 }
 
 /** A helper stays only if podbreak was killed between creating and starting it, or if it was frozen. */
-export async function sweepHelpers(engine: Engine, targetId: string, signal: AbortSignal) {
+export async function sweepHelpers(engine: Engine, targetId: string, signal: AbortSignal): Promise<SweptContainers> {
   const filters = { label: [`${HELPER_LABEL}=${targetId}`] };
-  const outcome = { removed: [] as string[], remaining: [] as string[] };
+  const outcome: SweptContainers = { removed: [], remaining: [] };
   for (const { Id, State } of await engine.ask((docker) => docker.listContainers({ all: true, filters }), signal)) {
     const name = `The helper container ${Id.slice(0, 12)}`;
     if (State === "running" || State === "removing") {

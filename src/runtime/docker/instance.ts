@@ -1,8 +1,9 @@
 import type { ContainerInspectInfo } from "dockerode";
+import { parseEnvironment } from "../environment.js";
 import type { HealthProbe, Instance, InstanceConfig } from "../instance.js";
 import { buildContextOf } from "./compose.js";
 import { startCopy } from "./copy.js";
-import type { Engine } from "./engine.js";
+import { containerName, type Engine } from "./engine.js";
 import { limitsOf, requireRoomToExec } from "./headroom.js";
 import { startHelper, sweepHelpers } from "./helper.js";
 import { containerLogs } from "./logs.js";
@@ -11,7 +12,7 @@ import { execStream } from "./stream.js";
 
 export async function containerInstance(engine: Engine, info: ContainerInspectInfo): Promise<Instance> {
   const { Id: id, State: state } = info;
-  const name = info.Name.replace(/^\//, "");
+  const name = containerName(info);
   return {
     id: `${id}@${state.StartedAt}`,
     name,
@@ -50,14 +51,13 @@ export async function containerInstance(engine: Engine, info: ContainerInspectIn
 
 async function configOf(info: ContainerInspectInfo, isLocal: boolean): Promise<InstanceConfig> {
   const { Config: config } = info;
-  const env = (config.Env ?? []).map((entry) => entry.split(/=(.*)/s).slice(0, 2));
   const binds = isLocal ? info.Mounts.filter((mount) => mount.Type === "bind") : [];
   const ports = Object.entries({ ...config.ExposedPorts, ...info.NetworkSettings.Ports });
   return {
     image: config.Image,
     command: [info.Path, ...(info.Args ?? [])],
     workingDir: config.WorkingDir || "/",
-    env: Object.fromEntries(env),
+    env: parseEnvironment(config.Env ?? []),
     // Docker Desktop reports a Mac's folders below /host_mnt.
     mounts: binds.map((mount) => ({ local: mount.Source.replace(/^\/host_mnt(?=\/)/, ""), remote: mount.Destination })),
     buildContext: await buildContextOf(config.Labels ?? {}),
@@ -75,6 +75,7 @@ async function configOf(info: ContainerInspectInfo, isLocal: boolean): Promise<I
 
 function healthCheckOf(check: ContainerInspectInfo["Config"]["Healthcheck"]): HealthProbe[] {
   if (!check?.Test?.length || check.Test[0] === "NONE") return [];
+  // Where a setting is zero or missing, Docker takes 30 s, or 3 retries.
   const seconds = (nanoseconds?: number) => (nanoseconds ? nanoseconds / 1e9 : 30);
   const timing = {
     periodS: seconds(check.Interval),

@@ -25,7 +25,7 @@ export function containerLogs(
     name: run.name,
     open: (wanted, signal) => openLog(engine, run, wanted, signal),
     async ended(signal) {
-      const { State: now } = await engine.ask((docker) => docker.getContainer(run.id).inspect(), signal);
+      const { State: now } = await engine.inspect(run.id, signal);
       if (now.StartedAt === run.startedAt) return now.Running && !now.Restarting ? undefined : source;
       const next = { ...run, startedAt: now.StartedAt };
       return { open: (wanted, signal) => openLog(engine, next, { ...wanted, previous: true }, signal) };
@@ -55,7 +55,7 @@ async function openLog(
   // dockerode's own `logs` holds the whole log in memory unless it follows.
   const answer = await engine.stream({ path: `/containers/${run.id}/logs?`, method: "GET", options: query }, signal);
   const body = addAbortSignal(signal, answer instanceof Readable ? answer : Readable.from([]));
-  // The reader below hears of an error too, even one that came before it began.
+  // An error must not count as unhandled before the reader below starts. That reader still gets it.
   body.on("error", () => {});
   return (async function* () {
     try {
@@ -70,7 +70,7 @@ async function openLog(
   })();
 }
 
-/** A long line on stdout may be interrupted by one on stderr. */
+/** Splits each stream into lines by itself, since a long line on stdout may be interrupted by one on stderr. */
 async function* separateStreams(body: Readable, isFollowed: boolean): AsyncGenerator<LogLine> {
   const splitters = new Map<number, LogLineSplitter>();
   for await (const [stream, bytes] of demultiplex(body)) {

@@ -26,7 +26,7 @@ export const docker: Runtime<DockerTarget> = {
       ? ["compose", target.project, target.service].filter(Boolean).join("/")
       : `container/${target.name}`,
 
-  // Docker takes the start of an id for a name, so what counts is what the name turns out to be.
+  // The start of a container's id serves as a name too, so a policy must judge the container that the name resolves to.
   instanceNames(target) {
     if (target.kind === "compose") return undefined;
     return ({ id, name }) => {

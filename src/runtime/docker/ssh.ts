@@ -26,7 +26,7 @@ export class SshAgent extends Agent {
       },
     });
     ssh.stdout.on("data", (chunk) => connection.push(chunk) || ssh.stdout.pause());
-    ssh.stdin.on("error", () => {}); // its exit, below, says more
+    ssh.stdin.on("error", () => {}); // the exit status, below, gives a better error
     ssh.on("error", (error) => connection.destroy(error));
     ssh.on("close", (status) =>
       status ? connection.destroy(new Error(complaint.text.trim())) : connection.push(null),

@@ -8,7 +8,7 @@ import type { Engine } from "./engine.js";
 
 const PODMAN_POLL_MS = 500;
 
-/** Linux's, from number 1. This machine's own numbers may differ. */
+/** Linux's signals in order, from number 1. `os.constants` has this machine's numbers, which may differ. */
 const SIGNALS = (
   "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT " +
   "CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS"

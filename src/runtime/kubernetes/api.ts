@@ -49,7 +49,7 @@ export class Api {
     this.connection = new ClusterConnection(cluster, patienceS);
   }
 
-  /** Opens connections for that many streams that are about to be asked for. Each takes one for itself. */
+  /** Opens connections for that many streams that are about to be asked for. Streams cannot share a connection. */
   expect(streams: number): void {
     this.connection.expect(streams);
   }
@@ -69,7 +69,7 @@ export class Api {
 
   /** The body of a successful answer. The signal covers all of it. */
   stream(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
-    return this.connection.send(async ({ options, patience, watch }) => {
+    return this.connection.send(async ({ options, deadline, onRequest }) => {
       const { patch, create, remove, metadataOnly } = request;
       const body = patch ?? create;
       const headers = {
@@ -79,38 +79,38 @@ export class Api {
       };
       const method = patch ? "PATCH" : create ? "POST" : remove ? "DELETE" : "GET";
       const call = startRequest(this.urlOf(request), { ...options, method, headers, signal });
-      watch(call);
-      const response = await answerTo(call, body && JSON.stringify(body), patience);
+      onRequest(call);
+      const response = await answerTo(call, body && JSON.stringify(body), deadline);
       if ([200, 201, 202].includes(response.statusCode ?? 0)) return response;
-      throw await unlessAborted(this.refused(request, response), patience).finally(() => response.destroy());
+      throw await unlessAborted(this.refused(request, response), deadline).finally(() => response.destroy());
     }, signal);
   }
 
   /** An open WebSocket, paused so that no message is missed. It emits no unhandled `error`. The signal covers the start. */
   socket(request: ApiRequest, protocols: string[], signal: AbortSignal): Promise<WebSocket> {
-    return this.connection.send(async ({ options, patience, watch }) => {
+    return this.connection.send(async ({ options, deadline, onRequest }) => {
       // The two option types differ only in how they spell header values.
       const socket = new WebSocket(this.urlOf(request), protocols, {
         ...(options as WebSocket.ClientOptions),
         perMessageDeflate: false,
-        finishRequest: (call: ClientRequest) => watch(call.end()),
+        finishRequest: (call: ClientRequest) => onRequest(call.end()),
       });
       socket.on("error", () => {}).once("open", () => socket.pause());
       const refused = new Promise<never>((_, reject) => {
         socket.once("unexpected-response", (_call, response) => this.refused(request, response).then(reject, reject));
       });
       try {
-        await Promise.race([once(socket, "open", { signal: patience }), refused]);
+        await Promise.race([once(socket, "open", { signal: deadline }), refused]);
       } catch (error) {
         socket.terminate();
-        throw patience.aborted ? patience.reason : error;
+        throw deadline.aborted ? deadline.reason : error;
       }
       const pings = setInterval(() => socket.ping(), PING_INTERVAL_MS).unref();
       return socket.once("close", () => clearInterval(pings));
     }, signal);
   }
 
-  /** Gives a code to whatever broke a request or its answer. */
+  /** Turns whatever broke a request or its answer into a `PodbreakError`. */
   failure(error: unknown, signal: AbortSignal): PodbreakError {
     return this.connection.failure(error, signal);
   }

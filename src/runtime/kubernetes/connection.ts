@@ -16,15 +16,18 @@ const CONNECT_LIMIT_S = 6;
 const ANSWER_LIMIT_S = 30;
 
 /** What one try at a request is given. */
-export interface Sending {
+export interface RequestTry {
   options: Routed & { headers: OutgoingHttpHeaders };
-  /** The try must give up when this aborts, which it no longer does once the try has returned. */
-  patience: AbortSignal;
-  /** To be called with the request, as soon as there is one. */
-  watch(call: ClientRequest): void;
+  /** The try must give up when this aborts. It never aborts after the try has returned. */
+  deadline: AbortSignal;
+  /** The try must call this as soon as it has made its request. */
+  onRequest(call: ClientRequest): void;
 }
 
-/** Gets requests to the API server: by the right route, as the right user, within a limit, and again where that helps. */
+/**
+ * Sends requests to the API server, with the kubeconfig's proxy, TLS settings and credentials, and within time limits.
+ * It retries after throttling, after a 401 with a renewed credential, and when a read meets a dropped connection.
+ */
 export class ClusterConnection {
   private readonly login: Login;
   private readonly route: ServerRoute;
@@ -49,7 +52,7 @@ export class ClusterConnection {
   }
 
   /** `attempt` throws `Throttled`, or the coded refusal, for an answer that is no success. */
-  async send<Answer>(attempt: (sending: Sending) => Promise<Answer>, signal: AbortSignal): Promise<Answer> {
+  async send<Answer>(attempt: (given: RequestTry) => Promise<Answer>, signal: AbortSignal): Promise<Answer> {
     const { login, patienceS } = this;
     const server = `The cluster at ${this.cluster.server}`;
     const sendAs = (identity: Identity) =>
@@ -68,7 +71,7 @@ export class ClusterConnection {
     return answer;
   }
 
-  /** Gives a code to whatever broke a request or its answer. */
+  /** Turns whatever broke a request or its answer into a `PodbreakError`. */
   failure(error: unknown, signal: AbortSignal): PodbreakError {
     if (signal.aborted) return toPodbreakError(signal.reason);
     if (error instanceof PodbreakError) return error;
@@ -87,7 +90,7 @@ export class ClusterConnection {
 
   private async tryAs<Answer>(
     identity: Identity,
-    attempt: (sending: Sending) => Promise<Answer>,
+    attempt: (given: RequestTry) => Promise<Answer>,
     signal: AbortSignal,
   ): Promise<Answer> {
     const { authorization, impersonation, cert, key } = identity;
@@ -95,18 +98,18 @@ export class ClusterConnection {
     const route = { ...this.route, tls: { ...this.route.tls, cert, key } };
     let isReadOnIdleConnection = false;
     try {
-      return await this.within(ANSWER_LIMIT_S, signal, (patience) =>
+      return await this.within(ANSWER_LIMIT_S, signal, (deadline) =>
         // Once the request has its connection, it no longer heeds `opening`.
-        this.within(CONNECT_LIMIT_S, patience, (opening) => {
+        this.within(CONNECT_LIMIT_S, deadline, (opening) => {
           const options = { ...this.routed(route, opening), headers };
-          const watch = (call: ClientRequest) => {
+          const onRequest = (call: ClientRequest) => {
             call.once("socket", (socket) => {
               isReadOnIdleConnection = call.method === "GET" && (call.reusedSocket || wasSpare(socket));
               options.agent.openAhead(this.expected);
               this.expected = 0;
             });
           };
-          return attempt({ options, patience, watch });
+          return attempt({ options, deadline, onRequest });
         }),
       );
     } catch (error) {

@@ -32,7 +32,7 @@ const PYTHON_LOG = [
 ];
 /** A sidecar that hangs must not use up the caller's time. */
 const SIGN_LIMIT_S = 5;
-const REMEMBERED = 1000;
+const MAX_FINDINGS = 1000;
 
 export function containerNamed(pod: Pod, name: string | undefined): Container | undefined {
   return [...pod.spec.containers, ...pod.spec.initContainers].find((container) => container.name === name);
@@ -82,10 +82,11 @@ export class ContainerChooser {
 
   private async find(pod: Pod, signal: AbortSignal): Promise<Finding> {
     const { containers } = pod.spec;
-    // A result is kept for all pods with the same containers. An empty one is kept only until a container here starts.
-    const make = JSON.stringify(containers.map(({ name, image, command, args }) => [name, image, command, args]));
-    const runs = JSON.stringify([pod.metadata.uid, containers.map(({ name }) => statusOf(pod, name)?.containerID)]);
-    const known = this.findings.get(make) ?? this.findings.get(runs);
+    // A result is kept for all pods with the same containers. If no sign was found, that is kept only until a
+    // container of this pod starts.
+    const specKey = JSON.stringify(containers.map(({ name, image, command, args }) => [name, image, command, args]));
+    const runKey = JSON.stringify([pod.metadata.uid, containers.map(({ name }) => statusOf(pod, name)?.containerID)]);
+    const known = this.findings.get(specKey) ?? this.findings.get(runKey);
     if (known) return known;
 
     const evidence = await this.investigate(pod, signal);
@@ -93,8 +94,8 @@ export class ContainerChooser {
       name: containers[0].name,
       because: "none shows a sign of Python, and it is the first",
     };
-    if (this.findings.size >= REMEMBERED) this.findings.clear();
-    this.findings.set(evidence ? make : runs, finding);
+    if (this.findings.size >= MAX_FINDINGS) this.findings.clear();
+    this.findings.set(evidence ? specKey : runKey, finding);
     return finding;
   }
 

@@ -2,19 +2,22 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { PACKAGE_ROOT } from "../../package-files.js";
+import { list } from "./list.js";
 
 export const COPY_ANNOTATION = "podbreak/copy-of";
 /** The init container that tries the interpreter, before any of the pod's own has run. */
-export const TRIAL = "podbreak-trial";
-/** In every copy's command or mounts. `cleanup` finds the copies of earlier releases by it too, so it cannot change. */
+export const TRIAL_CONTAINER = "podbreak-trial";
+/**
+ * Every copy has this in its command or its mounts. `cleanup` finds the copies of earlier releases by it too, so it
+ * cannot change.
+ */
 export const COPY_MARK = "podbreak-keeper";
 /** Where the idle entrypoint is mounted as `sitecustomize`. */
-export const HOOK = `/${COPY_MARK}`;
+export const HOOK_FOLDER = `/${COPY_MARK}`;
 const HOOK_ANNOTATION = "podbreak/idle-entrypoint";
-/** Ends the sidecars of a copy that has been abandoned. */
+/** After this long the kubelet ends the copy, so that the sidecars of an abandoned one do not run for ever. */
 const LIFETIME_S = 12 * 3600;
 
-const list = <Item extends z.ZodType>(item: Item) => z.array(item).default([]);
 const Container = z.looseObject({
   name: z.string(),
   command: list(z.string()),
@@ -39,17 +42,20 @@ export function idleCommand(python: string, name: "idle" | "report" | "record_pa
   return [python, "-I", "-S", "-B", "-c", idleSource(name)];
 }
 
-/** It has no labels, owner, host name, ports or probes, so no Service, controller or kubelet acts on it. */
+/**
+ * The pod to create as a copy. It has no labels, owner, host name, ports or probes, so no Service, controller or
+ * kubelet acts on it.
+ */
 export function copyManifest({ metadata, spec }: z.infer<typeof WholePod>, target: string, python: string): object {
-  // An init container's copy follows those before it, and stands alone.
+  // If the target is an init container, it becomes the only container, and the init containers before it still run.
   const position = spec.initContainers.findIndex(({ name }) => name === target);
   const before = position < 0 ? spec.initContainers : spec.initContainers.slice(0, position);
   const containers = position < 0 ? spec.containers : spec.initContainers.slice(position, position + 1);
   const trial = containers
     .filter(({ name }) => name === target)
     .map((original) => ({
-      ...quiet(original),
-      name: TRIAL,
+      ...withoutProbesAndPorts(original),
+      name: TRIAL_CONTAINER,
       command: idleCommand(python, "record_path"),
       args: [],
       restartPolicy: undefined,
@@ -80,25 +86,28 @@ export function copyManifest({ metadata, spec }: z.infer<typeof WholePod>, targe
       activeDeadlineSeconds: LIFETIME_S,
       terminationGracePeriodSeconds: 0,
       volumes: [...spec.volumes, hook],
-      initContainers: [...trial, ...before.map(quiet)],
-      containers: containers.map((each) => (each.name === target ? kept(each, python) : quiet(each))),
+      initContainers: [...trial, ...before.map(withoutProbesAndPorts)],
+      containers: containers.map((each) => (each.name === target ? idling(each, python) : withoutProbesAndPorts(each))),
     },
   };
 }
 
-/** The idle entrypoint takes a known command as its arguments, so that the kubelet expands the variables in it. */
-function kept(original: Container, python: string): object {
+/**
+ * The target container, changed to run the idle entrypoint. If the spec has a command, that is passed as arguments, so
+ * that the kubelet expands the variables in it. Otherwise the image's own command runs, and imports the entrypoint.
+ */
+function idling(original: Container, python: string): object {
   const { command, env, volumeMounts } = original;
-  const container = without(quiet(original), "restartPolicy");
+  const container = without(withoutProbesAndPorts(original), "restartPolicy");
   if (command.length > 0) return { ...container, command: [...idleCommand(python, "idle"), ...command] };
   return {
     ...container,
-    env: [...env, { name: "PYTHONPATH", value: HOOK }],
-    volumeMounts: [...volumeMounts, { name: COPY_MARK, mountPath: HOOK, readOnly: true }],
+    env: [...env, { name: "PYTHONPATH", value: HOOK_FOLDER }],
+    volumeMounts: [...volumeMounts, { name: COPY_MARK, mountPath: HOOK_FOLDER, readOnly: true }],
   };
 }
 
-function quiet(container: Container): object {
+function withoutProbesAndPorts(container: Container): object {
   return without(
     container,
     "livenessProbe",

@@ -1,21 +1,28 @@
 import { text } from "node:stream/consumers";
-import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
-import { hasCode, PodbreakError, toPodbreakError } from "../../errors.js";
+import { hasCode, PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
 import { unlessAborted, withDeadline } from "../../waiting.js";
-import type { Copy } from "../instance.js";
+import type { Copy, SweptContainers } from "../instance.js";
+import { saysProgramIsMissing } from "../missing-program.js";
+import { pause } from "../polling.js";
 import type { Api } from "./api.js";
-import { COPY_ANNOTATION, COPY_MARK, copyManifest, HOOK, idleCommand, TRIAL, WholePod } from "./copy-manifest.js";
+import {
+  COPY_ANNOTATION,
+  COPY_MARK,
+  copyManifest,
+  HOOK_FOLDER,
+  idleCommand,
+  TRIAL_CONTAINER,
+  WholePod,
+} from "./copy-manifest.js";
 import { execInPod } from "./exec.js";
 import { podLogs } from "./logs.js";
-import { listPods, Pod, podRequest, statusOf } from "./pod.js";
+import { type Container, isFailedWait, listPods, Pod, podRequest, statusOf } from "./pod.js";
 
 const POLL_MS = 200;
 const START_LIMIT_S = 300;
 const QUOTED_LINES = 10;
-const STARTING = ["ContainerCreating", "PodInitializing"];
-const NO_SUCH_PROGRAM = /exec: .*(not found|no such file)|executable file .*not found/i;
 
 const Started = z.object({ command: z.array(z.string()), cwd: z.string(), env: z.record(z.string(), z.string()) });
 
@@ -38,7 +45,10 @@ export async function startCopy(
     const own = await withDeadline(START_LIMIT_S, late, signal, (limited) =>
       ownCommand(api, pod, container, python, limited),
     );
-    if (!own) return void (await remove());
+    if (!own) {
+      await remove();
+      return undefined;
+    }
     const stream = await execInPod(api, pod, container, command, signal);
     const close = () => stream.close().finally(remove);
     return { name: pod.metadata.name, own, stream: { ...stream, close } };
@@ -48,17 +58,23 @@ export async function startCopy(
   }
 }
 
-/** Deletes the namespace's copies that have ended. They are not told apart, as their originals may be gone by now. */
-export async function sweepCopies(api: Api, { metadata: { namespace } }: Pod, signal: AbortSignal) {
-  const outcome = { removed: [] as string[], remaining: [] as string[] };
+/**
+ * Deletes every copy in the namespace that has ended, whichever pod it was made from, since that may be gone by now.
+ */
+export async function sweepCopies(
+  api: Api,
+  { metadata: { namespace } }: Pod,
+  signal: AbortSignal,
+): Promise<SweptContainers> {
+  const outcome: SweptContainers = { removed: [], remaining: [] };
   const pods = await listPods(api, { namespace }, signal).catch((error) => {
     if (hasCode(error, "FORBIDDEN")) return [];
     throw error;
   });
   for (const pod of pods.filter(({ metadata }) => COPY_ANNOTATION in metadata.annotations)) {
-    const kept = pod.spec.containers.find(isIdling)?.name ?? "";
+    const target = pod.spec.containers.find(isIdling)?.name ?? "";
     const name = `The copy ${pod.metadata.name}`;
-    if (pod.status.phase === "Failed" || statusOf(pod, kept)?.state.terminated) {
+    if (pod.status.phase === "Failed" || statusOf(pod, target)?.state.terminated) {
       await removePod(api, pod);
       outcome.removed.push(`${name}.`);
     } else {
@@ -68,24 +84,27 @@ export async function sweepCopies(api: Api, { metadata: { namespace } }: Pod, si
   return outcome;
 }
 
-function isIdling({ command, env }: Pod["spec"]["containers"][number]): boolean {
-  return command.some((word) => word.includes(COPY_MARK)) || env.some(({ value }) => value === HOOK);
+function isIdling({ command, env }: Container): boolean {
+  return command.some((word) => word.includes(COPY_MARK)) || env.some(({ value }) => value === HOOK_FOLDER);
 }
 
 async function removePod(api: Api, pod: Pod): Promise<void> {
   await api.json({ ...podRequest(pod), remove: true }, z.unknown(), new AbortController().signal);
 }
 
-/** Undefined if the image has no such interpreter. */
+/**
+ * Waits until the copy idles, and gives the command that it would have run. Undefined if the image has no such
+ * interpreter.
+ */
 async function ownCommand(api: Api, known: Pod, container: string, python: string, signal: AbortSignal) {
   for (;;) {
     const pod = await api.json(podRequest(known), Pod, signal);
-    const trial = statusOf(pod, TRIAL)?.state;
-    if (NO_SUCH_PROGRAM.test(trial?.terminated?.message ?? trial?.waiting?.message ?? "")) return undefined;
+    const trial = statusOf(pod, TRIAL_CONTAINER)?.state;
+    if (saysProgramIsMissing(trial?.terminated?.message ?? trial?.waiting?.message ?? "")) return undefined;
     await requireProgress(api, pod, container, signal);
     const started = statusOf(pod, container)?.state.running && (await report(api, pod, container, python, signal));
     if (started) return withoutIdleEntrypoint(started, python, trial?.terminated?.message ?? "");
-    await delay(POLL_MS, undefined, { signal }).catch(() => Promise.reject(toPodbreakError(signal.reason)));
+    await pause(POLL_MS, signal);
   }
 }
 
@@ -105,12 +124,12 @@ async function report(api: Api, pod: Pod, container: string, python: string, sig
 function withoutIdleEntrypoint(
   { command, cwd, env }: z.infer<typeof Started>,
   python: string,
-  ownPath: string,
+  imagePythonPath: string,
 ): Copy["own"] {
   const idle = idleCommand(python, "idle");
   if (command[idle.length - 1] === idle.at(-1)) return { command: command.slice(idle.length), cwd, env };
   const { PYTHONPATH = "", ...rest } = env;
-  const path = PYTHONPATH.split(":").flatMap((entry) => (entry === HOOK ? ownPath || [] : entry));
+  const path = PYTHONPATH.split(":").flatMap((entry) => (entry === HOOK_FOLDER ? imagePythonPath || [] : entry));
   return { command, cwd, env: { ...rest, ...(path.length > 0 && { PYTHONPATH: path.join(":") }) } };
 }
 
@@ -119,7 +138,7 @@ async function requireProgress(api: Api, pod: Pod, container: string, signal: Ab
   const { initContainerStatuses, phase, reason, message } = pod.status;
   for (const { name, state } of [...initContainerStatuses, ...[statusOf(pod, container) ?? []].flat()]) {
     const { waiting, terminated } = state;
-    if (waiting?.reason && !STARTING.includes(waiting.reason)) {
+    if (waiting && isFailedWait(waiting)) {
       throw failure(pod, `cannot start ${name}: ${waiting.reason}. ${waiting.message ?? ""}`);
     }
     if (terminated && (terminated.exitCode !== 0 || name === container)) {

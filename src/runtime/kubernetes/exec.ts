@@ -2,7 +2,7 @@ import { Readable, Writable } from "node:stream";
 import type { ExecStream } from "../instance.js";
 import { Tail } from "../tail.js";
 import type { Api } from "./api.js";
-import { hangUp, onChannels, send } from "./channels.js";
+import { hangUp, onChannels, V4, V5, writerTo } from "./channels.js";
 import { type Pod, podRequest } from "./pod.js";
 import { lateRefusal, statusMessage } from "./refusal.js";
 
@@ -12,9 +12,6 @@ const STDERR = 2;
 const STATUS = 3;
 /** In version 5, ends the channel that its one byte of data names. */
 const END = 255;
-
-const V5 = "v5.channel.k8s.io";
-const V4 = "v4.channel.k8s.io";
 
 export async function execInPod(
   api: Api,
@@ -29,13 +26,8 @@ export async function execInPod(
   const stderr = new Tail();
   let status = "";
   const stdout = new Readable({ read: () => socket.resume() });
-  // A failed write means that the connection is lost, which the end of stdout reports.
   const stdin = new Writable({
-    write: (chunk: Buffer, _encoding, done) =>
-      send(socket, STDIN, chunk).then(
-        () => done(),
-        () => done(),
-      ),
+    write: writerTo(socket, STDIN),
     final(done) {
       if (socket.protocol === V5) socket.send(Buffer.of(END, STDIN), () => done());
       else done();
@@ -57,7 +49,8 @@ export async function execInPod(
     failure: () => lateRefusal(pod.metadata.name, complaintIn(status)),
     async close() {
       stdin.destroy();
-      void hangUp(socket); // its answer would say nothing of the process, and take a round trip
+      // The closing handshake takes a round trip and says nothing about the process, so it is not waited for.
+      void hangUp(socket);
     },
   };
 }

@@ -3,7 +3,7 @@ import type { ExecStream } from "../instance.js";
 import { pause } from "../polling.js";
 import type { Api } from "./api.js";
 import { execInPod } from "./exec.js";
-import { type Container, Pod, podRequest, statusOf } from "./pod.js";
+import { type Container, isFailedWait, Pod, podRequest, statusOf } from "./pod.js";
 
 const NAME_PREFIX = "podbreak-helper-";
 /**
@@ -14,7 +14,6 @@ const SLEEP = ["-I", "-S", "-c", "import signal; signal.pause()", "podbreak-help
 
 const POLL_MS = 150;
 const START_LIMIT_MS = 60_000;
-const STARTING = ["ContainerCreating", "PodInitializing"];
 
 export async function startHelper(
   api: Api,
@@ -55,7 +54,7 @@ export function lastingHelpers(pod: Pod): string[] {
 
 const helpersIn = (pod: Pod) => pod.spec.ephemeralContainers.filter(({ name }) => name.startsWith(NAME_PREFIX));
 
-/** One that could not start stays `waiting` for good, and has its end in `lastState`. */
+/** A helper that could not start stays `waiting` for good, and has its end in `lastState`. */
 function endOf(pod: Pod, helper: string) {
   const status = statusOf(pod, helper);
   return status?.state.terminated ?? status?.lastState.terminated;
@@ -83,7 +82,7 @@ async function addHelper(
     targetContainerName: target.name,
     command: [python, ...SLEEP],
     securityContext: {
-      // The kubelet prefers a container's word to the pod's, so it is admission that decides.
+      // A container's setting overrides the pod's, so only admission control can refuse root here.
       runAsNonRoot: false,
       runAsUser: 0,
       runAsGroup: 0,
@@ -105,7 +104,7 @@ async function untilRunning(api: Api, known: Pod, name: string, signal: AbortSig
   for (let pod = known; Date.now() < deadline; pod = await api.json(podRequest(known), Pod, signal)) {
     const { running, waiting } = statusOf(pod, name)?.state ?? {};
     if (running) return;
-    const failure = endOf(pod, name) ?? (waiting?.reason && !STARTING.includes(waiting.reason) ? waiting : undefined);
+    const failure = endOf(pod, name) ?? (isFailedWait(waiting) ? waiting : undefined);
     if (failure) {
       const why = [failure.reason, failure.message].filter(Boolean).join(": ");
       throw new PodbreakError("TARGET_NOT_RUNNING", `${subject} did not start: ${why}`, { hint });

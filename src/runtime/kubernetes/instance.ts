@@ -1,5 +1,4 @@
 import { PodbreakError } from "../../errors.js";
-import { mention } from "../../hints.js";
 import type { Instance } from "../instance.js";
 import type { Api } from "./api.js";
 import { configOf, limitsOf } from "./config.js";
@@ -10,6 +9,7 @@ import { helperRefusal, lastingHelpers, startHelper } from "./helper.js";
 import { podLogs } from "./logs.js";
 import { type Pod, statusOf } from "./pod.js";
 import { dialPod } from "./port-forward.js";
+import { LAST_RUN_HINT } from "./refusal.js";
 import { stateOf } from "./state.js";
 import { whenStopping } from "./stopping.js";
 
@@ -22,7 +22,7 @@ export function podInstance(api: Api, pod: Pod, { container, note }: Choice): In
       hint:
         state === "pending"
           ? `\`kubectl describe pod ${name} -n ${namespace}\` says what it waits for.`
-          : `${mention.operation("breakpoint_plan")} and ${mention.operation("logs")} still work, from its last run.`,
+          : LAST_RUN_HINT,
       details: { state, reason },
     });
   const whileRunning = <Result>(action: () => Promise<Result>) =>

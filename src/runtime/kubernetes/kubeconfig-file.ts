@@ -86,7 +86,7 @@ export class Kubeconfig {
     return { ...entry, "certificate-authority": beside(file, entry["certificate-authority"]) };
   }
 
-  /** One that is not defined has no credentials. */
+  /** A user that no file defines has no credentials. */
   user(name: string | undefined): UserEntry {
     const { file = ".", entry = UserEntry.parse({}) } = this.find("user", name, UserEntry) ?? {};
     const { exec } = entry;

@@ -92,7 +92,10 @@ function serverOf({ server = "" }: ClusterEntry): URL | undefined {
   return /^https?:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
 }
 
-/** What kubectl refuses too. To guess here would be to act as someone else, or to trust the wrong server. */
+/**
+ * Names a combination of settings that kubectl refuses too. A guess could pick the wrong user, or trust the wrong
+ * server.
+ */
 function conflictIn(cluster: ClusterEntry, user: UserEntry): string | undefined {
   const hasAuthority = cluster["certificate-authority"] || cluster["certificate-authority-data"];
   const hasCertificate = user["client-certificate"] || user["client-certificate-data"];

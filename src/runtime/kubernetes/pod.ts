@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Api, ApiRequest } from "./api.js";
 import { list } from "./list.js";
 
-const Strings = z.record(z.string(), z.string()).default({});
+export const Strings = z.record(z.string(), z.string()).default({});
 
 export const Conditions = list(
   z.object({ type: z.string(), status: z.string(), reason: z.string().optional(), message: z.string().optional() }),
@@ -85,6 +85,11 @@ export type ContainerStatus = z.infer<typeof ContainerStatus>;
 export function statusOf({ status }: Pod, container: string): ContainerStatus | undefined {
   const all = [...status.containerStatuses, ...status.initContainerStatuses, ...status.ephemeralContainerStatuses];
   return all.find(({ name }) => name === container);
+}
+
+/** Whether a container waits because something went wrong, and not just because it is still being started. */
+export function isFailedWait(waiting: ContainerStatus["state"]["waiting"]): boolean {
+  return Boolean(waiting?.reason) && waiting?.reason !== "ContainerCreating" && waiting?.reason !== "PodInitializing";
 }
 
 /** The workload that controls the pod, with the kind in lower case. A Deployment stands for its ReplicaSets. */

@@ -1,7 +1,7 @@
 import { Duplex } from "node:stream";
 import { PodbreakError } from "../../errors.js";
 import type { Api } from "./api.js";
-import { hangUp, onChannels, send } from "./channels.js";
+import { hangUp, onChannels, V4, writerTo } from "./channels.js";
 import { type Pod, podRequest } from "./pod.js";
 
 const DATA = 0;
@@ -14,18 +14,13 @@ const LINGER_MS = 5000;
 /** The node connects only after the stream is open, so a closed port shows as an `error` on the stream. */
 export async function dialPod(api: Api, pod: Pod, port: number, signal: AbortSignal): Promise<Duplex> {
   const request = { ...podRequest(pod, "portforward"), query: { ports: port } };
-  const socket = await api.socket(request, ["v4.channel.k8s.io"], signal);
+  const socket = await api.socket(request, [V4], signal);
 
   let linger: NodeJS.Timeout | undefined;
   const stream = new Duplex({
     allowHalfOpen: false,
     read: () => socket.resume(),
-    // A failed write means that the connection is lost, which the end of the stream reports.
-    write: (chunk: Buffer, _encoding, done) =>
-      send(socket, DATA, chunk).then(
-        () => done(),
-        () => done(),
-      ),
+    write: writerTo(socket, DATA),
     final(done) {
       linger = setTimeout(() => (socket.isPaused ? linger?.refresh() : hangUp(socket)), LINGER_MS);
       done();

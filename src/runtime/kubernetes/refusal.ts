@@ -22,6 +22,8 @@ export function statusMessage(body: string): string {
   }
 }
 
+export const LAST_RUN_HINT = `${mention.operation("breakpoint_plan")} and ${mention.operation("logs")} still work, from its last run.`;
+
 const MISSING_PERMISSION = /User "(?<user>.*?)" cannot (?<verb>\S+) resource "(?<resource>.+?)"/;
 const ADMISSION_DENIAL = /denied (the )?request|violates PodSecurity/;
 const NOT_RUNNING = [
@@ -34,12 +36,12 @@ const NODE_UNREACHABLE = /error dialing backend|error sending request/;
 
 /**
  * The API server accepts an exec before it asks the node, and a pod reads `Running` for a while after its container
- * has exited. So these come in the stream's closing status, beside complaints about the program itself.
+ * has exited. So these refusals come in the stream's closing status, beside complaints about the program itself.
  */
 export function lateRefusal(pod: string, message: string): PodbreakError | undefined {
   if (NOT_RUNNING.some((pattern) => pattern.test(message))) {
     return new PodbreakError("TARGET_NOT_RUNNING", `The container in pod ${pod} has just exited.`, {
-      hint: `${mention.operation("breakpoint_plan")} and ${mention.operation("logs")} still work, from its last run.`,
+      hint: LAST_RUN_HINT,
       details: { reason: message },
     });
   }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { hasCode, PodbreakError } from "../../errors.js";
 import type { Api, ApiRequest } from "./api.js";
-import { Conditions, listPods, ownerOf, Pod } from "./pod.js";
+import { Conditions, listPods, ownerOf, Pod, Strings } from "./pod.js";
 import type { KubernetesResource, KubernetesTarget } from "./target.js";
 
 const GROUPS: Record<KubernetesResource, ApiRequest["group"]> = {
@@ -14,18 +14,17 @@ const GROUPS: Record<KubernetesResource, ApiRequest["group"]> = {
   job: "batch",
 };
 
-const Labels = z.record(z.string(), z.string()).default({});
 const Requirement = z.object({
   key: z.string(),
   operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
   values: z.array(z.string()).default([]),
 });
 
-const Service = z.object({ spec: z.object({ selector: Labels }) });
+const Service = z.object({ spec: z.object({ selector: Strings }) });
 const Workload = z.object({
   spec: z.object({
     replicas: z.number().optional(),
-    selector: z.object({ matchLabels: Labels, matchExpressions: z.array(Requirement).default([]) }),
+    selector: z.object({ matchLabels: Strings, matchExpressions: z.array(Requirement).default([]) }),
   }),
   status: z.object({ conditions: Conditions }),
 });
@@ -42,7 +41,7 @@ export async function podsOf(api: Api, target: KubernetesTarget, signal: AbortSi
   }
 }
 
-/** Explains an empty result. Few users may read namespaces, so only a plain "no such namespace" counts. */
+/** Throws if the namespace does not exist. Few users may read namespaces, so any other failure is ignored. */
 export async function requireNamespace(api: Api, signal: AbortSignal): Promise<void> {
   const { namespace, context } = api.cluster;
   await api.json({ resource: "namespaces", name: namespace }, z.object({}), signal).catch((error: unknown) => {

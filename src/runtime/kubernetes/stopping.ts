@@ -8,9 +8,9 @@ const POLL_MS = 1000;
 
 const Metadata = z.object({ metadata: z.object({ uid: z.string(), deletionTimestamp: z.string().optional() }) });
 
-/** The debugging Role grants no `watch`, so the pod's metadata is asked for again and again. */
+/** The debugging Role grants no `watch`, so the pod's metadata is polled. */
 export function whenStopping(api: Api, pod: Pod, signal: AbortSignal): Promise<void> {
-  async function isGoing(): Promise<boolean> {
+  async function isDeleted(): Promise<boolean> {
     try {
       const { metadata } = await api.json({ ...podRequest(pod), metadataOnly: true }, Metadata, signal);
       // A StatefulSet gives the next pod the same name.
@@ -20,5 +20,5 @@ export function whenStopping(api: Api, pod: Pod, signal: AbortSignal): Promise<v
       throw error;
     }
   }
-  return pollUntil(isGoing, POLL_MS, signal);
+  return pollUntil(isDeleted, POLL_MS, signal);
 }

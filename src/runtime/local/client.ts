@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
+import { parseEnvironment } from "../environment.js";
 import type { ExecStream, Instance } from "../instance.js";
 import { looksLikePython } from "../python-signs.js";
 import type { RuntimeClient } from "../runtime.js";
@@ -29,6 +30,7 @@ export const localClient: RuntimeClient<{ pid: number }> = {
 
   async resolve({ pid }) {
     requireLinux();
+    // After the name in brackets, `stat` has the state first and the start time twentieth.
     const status = fieldsOf(pid, "stat").join("").split(") ").at(-1)?.split(" ") ?? [];
     const [state, started] = [status[0], status[19]];
     if (started === undefined) {
@@ -47,7 +49,7 @@ export const localClient: RuntimeClient<{ pid: number }> = {
 };
 
 function processInstance(pid: number, started: string, state: Instance["state"]): Instance {
-  const env = Object.fromEntries(fieldsOf(pid, "environ").map((entry) => entry.split(/=(.*)/s).slice(0, 2)));
+  const env = parseEnvironment(fieldsOf(pid, "environ"));
   const executable = linkOf(pid, "exe");
   return {
     id: `${pid}@${started}`,

@@ -11,13 +11,13 @@ export interface Credential {
   expiresAt?: number;
 }
 
-/** Something that must be asked for a credential. */
+/** A source of credentials that takes time to answer: a credential plugin or an OIDC provider. */
 export interface Issuer {
   /** Equal for two issuers that would give the same credential. */
   key: string;
   /** Starts a sentence, such as `The credential plugin aws`. */
   name: string;
-  /** `say` takes what it tells the user meanwhile. */
+  /** `say` is given whatever the issuer prints for the user meanwhile. */
   issue(say: (text: Uint8Array) => void): Promise<Credential>;
 }
 
@@ -28,7 +28,7 @@ export function noCredentials(context: string, reason: string, hint?: string): P
   });
 }
 
-/** A file that the kubeconfig names. */
+/** Reads a file that the kubeconfig names. */
 export function referredFile(context: string, path: string | undefined): string | undefined {
   try {
     return path && readFileSync(path, "utf8");

@@ -6,22 +6,22 @@ import { Grant } from "./grant.js";
 import { oidcIssuer, validIdToken } from "./oidc.js";
 import { pluginIssuer } from "./plugin.js";
 
-const FIRST_REST_S = 5;
-const LONGEST_REST_S = 60;
+const FIRST_BACKOFF_S = 5;
+const LONGEST_BACKOFF_S = 60;
 
-/** How one request says who makes it. */
+/** The credential and the impersonation headers of one request. */
 export interface Identity extends Credential {
   impersonation: Record<string, string[]>;
 }
 
 /**
  * Chooses among a user's credentials as kubectl does, for one call or one session. A session asks the cluster every
- * second, so after a login that led nowhere it rests before it starts another. A new call has a new `Login`, and does not.
+ * second, so it backs off after a login that failed or was rejected. A new call has a new `Login`, and tries at once.
  */
 export class Login {
   private user: UserEntry;
   private issuer: Issuer | undefined;
-  private rest: { seconds: number; endsAt: number; failure?: unknown } | undefined;
+  private backoff: { seconds: number; endsAt: number; failure?: unknown } | undefined;
 
   constructor(private readonly cluster: Cluster) {
     this.user = cluster.user;
@@ -32,7 +32,7 @@ export class Login {
     if (/[^\t -~]/.test(credential.authorization ?? "")) {
       throw noCredentials(this.cluster.context, "its token has a line break, or another character that no token has.");
     }
-    // Go puts a password from the server's address before any other.
+    // As in kubectl, a password in the server's address overrides any other credential.
     const { server = "" } = this.cluster.entry;
     const inAddress = URL.canParse(server) ? basicOf(new URL(server)) : undefined;
     return { ...credential, ...(inAddress && { authorization: inAddress }), impersonation: impersonationOf(this.user) };
@@ -42,16 +42,16 @@ export class Login {
   async renew(rejected: Identity, signal: AbortSignal): Promise<Identity | undefined> {
     this.user = this.cluster.rereadUser() ?? this.user;
     const grant = this.issuer && Grant.of(this.issuer);
-    if (grant?.credential && isSame(grant.credential, rejected) && !this.isResting) {
+    if (grant?.credential && isSame(grant.credential, rejected) && !this.isBackingOff) {
       grant.forget();
-      this.beginRest();
+      this.backOff();
     }
     const next = await this.identity(signal);
     return isSame(next, rejected) ? undefined : next;
   }
 
   accepted(): void {
-    this.rest = undefined;
+    this.backoff = undefined;
   }
 
   private async credential(signal: AbortSignal): Promise<Credential> {
@@ -80,20 +80,20 @@ export class Login {
     this.issuer = issuer;
     let grant = Grant.of(issuer);
     if (!grant) {
-      if (this.isResting && this.rest?.failure) throw this.rest.failure;
+      if (this.isBackingOff && this.backoff?.failure) throw this.backoff.failure;
       grant = new Grant(issuer);
-      grant.issued.catch((failure: unknown) => this.beginRest(failure));
+      grant.issued.catch((failure: unknown) => this.backOff(failure));
     }
     return grant.wait(signal);
   }
 
-  private get isResting(): boolean {
-    return Date.now() < (this.rest?.endsAt ?? 0);
+  private get isBackingOff(): boolean {
+    return Date.now() < (this.backoff?.endsAt ?? 0);
   }
 
-  private beginRest(failure?: unknown): void {
-    const seconds = this.rest ? Math.min(this.rest.seconds * 2, LONGEST_REST_S) : FIRST_REST_S;
-    this.rest = { seconds, endsAt: Date.now() + seconds * 1000, failure };
+  private backOff(failure?: unknown): void {
+    const seconds = this.backoff ? Math.min(this.backoff.seconds * 2, LONGEST_BACKOFF_S) : FIRST_BACKOFF_S;
+    this.backoff = { seconds, endsAt: Date.now() + seconds * 1000, failure };
   }
 }
 

@@ -15,8 +15,8 @@ import { type Credential, type Issuer, noCredentials, referredFile } from "./cre
 /** Long enough for a login in the browser. A plugin that hangs would otherwise block every later call. */
 const LIMIT_S = 300;
 const MAX_OUTPUT_BYTES = 1024 * 1024;
-/** A browser that the plugin has opened may keep its stderr open. */
-const LAST_WORDS_MS = 200;
+/** How long to wait for the rest of a failed plugin's stderr, which a browser that it opened may keep open. */
+const STDERR_WAIT_MS = 200;
 const CLUSTER_EXTENSION = "client.authentication.k8s.io/exec";
 
 const Text = z.string().nullish();
@@ -49,6 +49,7 @@ export function pluginIssuer(cluster: Cluster, plugin: PluginEntry): Issuer {
     // A prompt would otherwise continue the line that shows progress.
     if (interactive && isatty(2)) process.stderr.write("\r\x1b[2K");
     const terminal = interactive ? "inherit" : undefined;
+    // `spawn` throws some errors and emits others. In an async function, both reach the same `catch`.
     const start = async () => spawn(command, args, { env, stdio: [terminal ?? "ignore", "pipe", terminal ?? "pipe"] });
     const output = await start()
       .then((child) => outputOf(child, say))
@@ -109,7 +110,7 @@ async function outputOf(child: ChildProcess, say: (text: Uint8Array) => void): P
       unlessAborted(Promise.all([once(child, "exit"), read()]), due),
     );
     if (status === 0) return output;
-    await Promise.race([stderrClosed, delay(LAST_WORDS_MS)]);
+    await Promise.race([stderrClosed, delay(STDERR_WAIT_MS)]);
     const said = complaint.text.trim();
     throw new Error(`failed (${signal ?? `exit status ${status}`})${said ? `: ${said}` : "."}`);
   } finally {

@@ -69,7 +69,8 @@ function newAgent({ server, proxy, tls }: ServerRoute): RouteAgent {
   const secureContext = isSecure || proxy?.protocol === "https:" ? secureContextOf(tls) : undefined;
   const tlsFor = (url: URL): ConnectionOptions => ({ secureContext, ...checksFor(addressOf(url).host, tls) });
   const agent = new (isSecure ? https : http).Agent({ keepAlive: true, timeout: IDLE_MS });
-  // Node's own, which resumes TLS sessions by `_agentKey`. Its declaration leaves out that it takes a socket, and gives one.
+  // The agent's own method resumes TLS sessions, by `_agentKey`. The cast is needed because its declaration leaves out
+  // that it can wrap a socket.
   const startTls = agent.createConnection.bind(agent) as (options: object) => Socket;
 
   async function open(opening: AbortSignal): Promise<Socket> {

@@ -43,7 +43,7 @@ export function checksFor(host: string, { serverName = host, insecure }: TlsSett
 function machineAuthorities(): string[] {
   const { SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = process.env;
   const bundle = (SSL_CERT_FILE ? [SSL_CERT_FILE] : BUNDLES).flatMap(contentOf).slice(0, 1);
-  // From Node 22.15, which can also read the stores of macOS and Windows.
+  // Node 22.15 added this, which also reads the stores of macOS and Windows. Node 20's types lack it, hence the cast.
   const store = (tls as { getCACertificates?(kind: "system"): string[] }).getCACertificates?.("system") ?? [];
   return [...(bundle.length > 0 ? bundle : tls.rootCertificates), ...store, ...contentOf(NODE_EXTRA_CA_CERTS)];
 }

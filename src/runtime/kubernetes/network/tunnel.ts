@@ -18,7 +18,7 @@ export async function whenReady<Made extends Socket>(
   signal: AbortSignal,
 ): Promise<Made> {
   try {
-    // Whoever takes the socket hears of later errors.
+    // An error must not count as unhandled before the socket's next owner listens.
     socket.on("error", () => {});
     await unlessAborted(ready, signal);
     return socket;
