@@ -7,8 +7,11 @@ import type { Capture, Evaluation, Exception, Frame, Place, Variable } from "./s
 
 const SOURCE_LINES_AROUND = 3;
 export const MAX_SHOWN_FRAMES = 20;
-/** For an exception that has passed none of the application's frames, since one frame seldom says whose it is. */
+/**
+ * How many frames are shown for an exception that passed none of the application's, since one seldom shows its origin.
+ */
 const SHOWN_LIBRARY_FRAMES = 8;
+/** The length of a value in the first frame's `locals`, which the capture's own `locals` has whole. */
 const REPEATED_CHARS = 200;
 
 export interface Numbering {
@@ -17,7 +20,7 @@ export interface Numbering {
   variable(raw: RawVariable): Variable;
 }
 
-export async function localPlace({ sources }: Debuggee, frame: RawFrame): Promise<Place> {
+async function localPlace({ sources }: Debuggee, frame: RawFrame): Promise<Place> {
   const { file, line } = await sources.toLocal(frame.file, frame.line);
   return { name: frame.name, file, line };
 }
@@ -50,8 +53,8 @@ export async function localCapture(
 
   const shown: Frame[] = [];
   const server = serverIndex(raw.frames);
-  const isOwnAtWork = raw.frames.some(({ library }, index) => !library && (server < 0 || index < server));
-  const listedUntil = raw.exceptions.length > 0 && !isOwnAtWork ? SHOWN_LIBRARY_FRAMES : 0;
+  const hasApplicationFrame = raw.frames.some(({ library }, index) => !library && (server < 0 || index < server));
+  const listedUntil = raw.exceptions.length > 0 && !hasApplicationFrame ? SHOWN_LIBRARY_FRAMES : 0;
   for (const [index, frame] of frames.entries()) {
     const above = shown.at(-1);
     const { library, locals } = raw.frames[index] ?? {};
@@ -94,7 +97,6 @@ function localsOf({ variables, next }: RawPage, shown = (raw: RawVariable): Vari
   return { locals: variables.map(shown), ...(next !== null && { truncated: true }) };
 }
 
-/** A value that the capture has whole elsewhere. */
 function shortened({ ref, ...variable }: RawVariable): Variable {
   const value = cut(variable.value, REPEATED_CHARS);
   return value === variable.value ? variable : { ...variable, value, truncated: true };

@@ -57,7 +57,7 @@ async function answerOf(
       signal,
       (due) => backend.call("exec", { code, timeout: seconds, masked }, due),
     );
-    // With its expression beside it, a result is also masked by the names in that.
+    // The expression is passed too, so that the result of `settings.SECRET_KEY` is masked by that name.
     const shown = mask({
       expression: lastLine(code),
       result: result?.value ?? null,

@@ -9,19 +9,19 @@ import type { Mask } from "./requests/captured.js";
 import type { SecretSources } from "./waiting-probe.js";
 
 /** A container counts only if it grows from each walk to the next, which one that fills and empties seldom does. */
-export const WALKS = 4;
+const WALKS = 4;
 const ATTEMPTS = 4;
-export const SHOWN_GROWTH = 10;
+const SHOWN_GROWTH = 10;
 /** A process that grows by less is taken to be steady, since the allocator alone can do so much. */
 const STEADY_BYTES = 4 * 2 ** 20;
 /** Libraries fill pools and small caches as traffic comes, so a container of theirs must grow by so many items. */
 const FEWEST_IN_LIBRARY = 20;
-/** What an item counts for in the order, if its size is not known. */
+/** The size that is assumed for an item when containers are ranked, if its real size is not known. */
 const USUAL_ITEM_BYTES = 200;
 const UNSEEN =
   "It does not see native memory, a growing string, what only a function's locals hold, or the middle of a huge container.";
 
-export const Growth = z.object({
+const Growth = z.object({
   held_by: z.string(),
   type: z.string(),
   /** Summed over the `workers` in which it grew. */
@@ -33,7 +33,7 @@ export const Growth = z.object({
   limit: z.int().optional(),
   workers: z.int(),
 });
-export type Growth = z.infer<typeof Growth>;
+type Growth = z.infer<typeof Growth>;
 
 export const Heap = z.object({
   /** True if `growth` has only containers with a bound, and no worker's RSS grew by much. */
@@ -73,8 +73,10 @@ export async function watchHeap(options: HeapOptions, signal: AbortSignal): Prom
       options.note(
         "A worker ended during the watch, so its replacement was watched. A new worker also grows as it warms up.",
       );
-      // Only a replacement shows how long a worker lives, since the first was found at some point of its life.
-      if (attempt > 1) seconds = Math.ceil((performance.now() - began) / 2 / 100) / 10;
+      // Only a replacement shows how long a worker lives, since the first was found partway through its life.
+      // The next watch takes half of that time.
+      const lifeS = (performance.now() - began) / 1000;
+      if (attempt > 1) seconds = Math.ceil((lifeS / 2) * 10) / 10;
     } finally {
       await source.close();
     }
@@ -85,7 +87,9 @@ async function watchWorkers(source: TargetWorkers, options: HeapOptions, signal:
   const { seconds, note, progress } = options;
   const mask = options.masking({ environments: environmentsOf(source.debuggees) });
   const walks = new Map(source.debuggees.map((each): [Debuggee, Walked[]] => [each, []]));
-  const [wanted, began, ends] = [walks.size + source.failures.length, performance.now(), [] as number[]];
+  const wanted = walks.size + source.failures.length;
+  const began = performance.now();
+  const ends: number[] = [];
   const changes = new Changes();
   const hasNoneLeft = () => source.debuggees.length === 0 || undefined;
   for (const { backend } of source.debuggees) backend.once("close", () => changes.changed());
@@ -137,7 +141,8 @@ function report(
   if (cutShort) note(`The walk stopped after ${cutShort.objects} objects, so what lies deeper was not seen.`);
   note(UNSEEN);
   const growth = merged(lasts).slice(0, SHOWN_GROWTH);
-  const [worst, rise] = [growth.find(({ limit }) => limit === undefined), workers[0]?.rss_added_bytes ?? 0];
+  const worst = growth.find(({ limit }) => limit === undefined);
+  const rise = workers[0]?.rss_added_bytes ?? 0;
   const healthy = !worst && rise < STEADY_BYTES && hasAll;
   const summary = () => {
     if (worst) return `${worst.held_by} grew by ${plural(worst.added, "item")} in ${duration_s} s, to ${worst.items}.`;

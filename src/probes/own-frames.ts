@@ -6,7 +6,7 @@ import { cut } from "./cut.js";
 
 const SOURCE_CHARS = 120;
 
-/** The code that a program hands itself over to: a server or a job runner, or else an event loop. */
+/** The files of servers and job runners. An application's frame that calls into these only started the server. */
 const SERVERS = [
   /\/(gunicorn|uvicorn|hypercorn|granian|waitress|daphne|cheroot|dramatiq|rq)\//,
   /\/celery\/(bin|apps|worker)\/|\/werkzeug\/(serving|_reloader)\.py$|\/django\/(core\/servers\/|utils\/autoreload\.py$)/,
@@ -44,12 +44,12 @@ export function pythonFilesOf(stacks: readonly { frames: readonly RemoteFrame[] 
   return [...new Set(stacks.flatMap(({ frames }) => frames.flatMap(({ file, native }) => (native ? [] : file))))];
 }
 
-/** Another podbreak's agent may be in the process. */
+/** Whether the frame is the agent's. One that another podbreak started may be in the process. */
 export function isAgentFrame({ file }: RemoteFrame): boolean {
   return file.startsWith("<podbreak>");
 }
 
-/** The thread that is injected has no frame until it gets the GIL. */
+/** A thread with no frame counts as the agent's, since the injected thread has none until it gets the GIL. */
 export function isAgentThread(frames: readonly RemoteFrame[]): boolean {
   const outermost = frames.findLast(({ native }) => !native) ?? frames.at(-1);
   return outermost === undefined || isAgentFrame(outermost);

@@ -11,8 +11,10 @@ import { SIGHTINGS } from "./sightings.js";
 import { type WaitingOptions, WaitingProbe } from "./waiting-probe.js";
 import { explainLine, explainRaises } from "./why-not-hit.js";
 
-/** How long after a pass its exception may still come. */
+/** How long after a line was captured to wait for a run of it that raises. */
 const FAILURE_S = 1;
+/** A snapshot outlives the wait by this much, since the wait begins only once every worker is armed. */
+const ARMING_MARGIN_S = 30;
 /** The bytes that the variables of one capture may take, of one that shows its request too, and of all together. */
 const CAPTURE_BYTES = 12_000;
 const WITH_REQUEST_BYTES = 5000;
@@ -22,7 +24,7 @@ const ALL_CAPTURES_BYTES = 120_000;
 export interface SnapshotOptions extends WaitingOptions {
   at: readonly Location[];
   exception?: string;
-  /** The line is known to raise at times. A pass that does is then captured in place of the first. */
+  /** The line is known to raise at times. A run of it that raises is then captured in place of the first. */
   prefersFailure?: boolean;
   condition?: string;
   expressions: readonly string[];
@@ -32,7 +34,7 @@ export interface SnapshotOptions extends WaitingOptions {
 /** Captures stacks and locals on all workers without pausing any. */
 export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Capture[] }> {
   private readonly captures: Promise<Capture>[] = [];
-  /** The pass that raised, which a second probe watches for. */
+  /** The capture of a run that raised, which a second probe watches for. */
   private failure: Promise<Capture> | undefined;
   private watchesForFailure = false;
   /** Set once a worker has switched the snapshot off. The others would soon do so too. */
@@ -68,7 +70,6 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
       else if (this.captures.length < hits) this.captures.push(this.translate(debuggee, event.capture));
       this.changes.changed();
     });
-    // The wait begins only once every worker is armed.
     const settings: SnapshotSettings = {
       roots: applicationRoots(debuggee),
       places: places.map(({ file, line }) => ({ file, line })),
@@ -82,10 +83,10 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
         Math.floor(ALL_CAPTURES_BYTES / hits),
       ),
       masked: this.options.masked,
-      expires_in: seconds + 30,
+      expires_in: seconds + ARMING_MARGIN_S,
       requests: this.filter,
     };
-    // The agent answers in order.
+    // The agent answers in order, so the report describes the snapshot that has just been started.
     const [, tracesFailures, { lines, traces }] = await Promise.all([
       backend.call("start_snapshot", { probe: this.id, owner: OWNER, settings }, signal),
       this.watchForFailure(debuggee, settings, signal),
@@ -131,8 +132,8 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
     const { exception, requests } = this.options;
     const reasons = this.places.map(({ name, drifted }, index) => {
       const lines = reports.flatMap((report) => report.lines[index] ?? []);
-      const isJudged = requests?.status || requests?.slower_than;
-      if (isJudged && lines.some((each) => each.reached > each.false + each.raised))
+      const filtersByOutcome = requests?.status || requests?.slower_than;
+      if (filtersByOutcome && lines.some((each) => each.reached > each.false + each.raised))
         return `${name} was reached, but in no request that qualified.`;
       return explainLine(name, lines, drifted, blindSpots);
     });
@@ -145,7 +146,10 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
     return this.timeout("Nothing was captured.", reasons);
   }
 
-  /** Says whether that takes tracing. It does before Python 3.12, and is then done only while our own request runs. */
+  /**
+   * Starts the second probe, for a run of the line that raises, and returns whether that turned tracing on. Before
+   * Python 3.12 it needs tracing, so it is started there only if podbreak sends the request itself.
+   */
   private async watchForFailure(debuggee: Debuggee, line: SnapshotSettings, signal: AbortSignal): Promise<boolean> {
     const { prefersFailure, hits, request } = this.options;
     const needsTracing = /^3\.(9|10|11)\./.test(debuggee.hello.python);

@@ -22,6 +22,7 @@ const QUOTED_BODY_CHARS = 200;
 const REPLACED =
   "A new worker may have answered before it was armed. A request is never sent twice unasked, so ask again.";
 
+/** Where a mask looks for secrets, which it then hides wherever else they turn up. */
 export interface SecretSources {
   texts?: readonly string[];
   requests?: readonly HttpRequest[];
@@ -75,7 +76,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
   protected abstract describe(): string;
   /** Undefined if nothing came. */
   protected abstract collect(signal: AbortSignal): Promise<Result | undefined>;
-  /** What the workers have seen instead. */
+  /** The error for a wait in which nothing came. It says what the workers saw instead. */
   abstract whyNothing(signal: AbortSignal): Promise<PodbreakError>;
 
   /** Returns once every worker is armed. If that fails, nothing is left to close. */
@@ -83,7 +84,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     const { note, progress, request } = this.options;
     const onAttach = async (debuggee: Debuggee, signal: AbortSignal) => {
       noteFaults(debuggee, note);
-      await this.arm(debuggee, signal).catch(withWayOut);
+      await this.arm(debuggee, signal).catch(withHintToNameFunction);
       if (!debuggee.isChild) this.everArmed++;
     };
     let hosts: Promise<string[] | undefined> | undefined;
@@ -149,7 +150,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     return shownRequest(this.options.keep(original(raw), raw.is_whole, raw.status), raw, mask);
   }
 
-  /** The workers that answer. One may have gone meanwhile. */
+  /** Asks every worker, and leaves out those that fail, since a worker may have ended meanwhile. */
   protected async ask<T>(question: (debuggee: Debuggee) => Promise<T>): Promise<T[]> {
     const answers = await Promise.allSettled(this.debuggees.map(question));
     return answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []));
@@ -228,7 +229,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
   }
 }
 
-function withWayOut(error: unknown): never {
+function withHintToNameFunction(error: unknown): never {
   if (!hasCode(error, "UNSUPPORTED_APPLICATION")) throw error;
   throw new PodbreakError(error.code, error.message, {
     hint: `Name a function with ${mention.argument("at")}, and leave out the flags that choose requests.`,

@@ -5,6 +5,8 @@ import { messageOf, PodbreakError } from "../../errors.js";
 const ELF_64_LITTLE_ENDIAN = Buffer.from("\x7fELF\x02\x01", "latin1");
 const [HEADER_BYTES, SEGMENT_BYTES] = [64, 56];
 const [ET_CORE, PT_NOTE, NT_PRSTATUS] = [4, 4, 1];
+/** In the ELF header: the file's type, its CPU, and the place and number of its segments' headers. */
+const [FILE_TYPE_AT, CPU_AT, TABLE_AT, COUNT_AT] = [16, 18, 32, 56];
 const CPUS: Readonly<Record<number, string>> = { 62: "x64", 183: "arm64" };
 /** In an NT_PRSTATUS note: its type, the signal and the thread's id. */
 const [TYPE_AT, SIGNAL_AT, THREAD_AT] = [8, 32, 52];
@@ -28,12 +30,12 @@ export async function readHeader(path: string): Promise<CoreHeader> {
   const status = await file.stat();
   const read = async (at: number, length: number) => (await file.read(Buffer.alloc(length), 0, length, at)).buffer;
   const header = status.isFile() ? await read(0, HEADER_BYTES) : Buffer.alloc(HEADER_BYTES);
-  if (header.indexOf(ELF_64_LITTLE_ENDIAN) !== 0 || header.readUInt16LE(16) !== ET_CORE) {
+  if (header.indexOf(ELF_64_LITTLE_ENDIAN) !== 0 || header.readUInt16LE(FILE_TYPE_AT) !== ET_CORE) {
     throw new PodbreakError("BAD_CORE", `${path} is not the core file of a 64-bit Linux process.`, {
       hint: "Unpack it if it is compressed: `coredumpctl dump -o FILE` for systemd's, and `apport-unpack` for Ubuntu's.",
     });
   }
-  const [tableAt, count] = [Number(header.readBigUInt64LE(32)), header.readUInt16LE(56)];
+  const [tableAt, count] = [Number(header.readBigUInt64LE(TABLE_AT)), header.readUInt16LE(COUNT_AT)];
   const requireBytes = (needed: number) => {
     if (needed <= status.size) return;
     throw new PodbreakError("BAD_CORE", `${path} is cut short: it has ${status.size} bytes, and needs ${needed}.`, {
@@ -49,13 +51,14 @@ export async function readHeader(path: string): Promise<CoreHeader> {
   }));
   requireBytes(segments.reduce((most, { at, length }) => Math.max(most, length > 0 ? at + length : 0), 0));
   const notes = await read(segments.find(({ type }) => type === PT_NOTE)?.at ?? status.size, SEARCHED_NOTE_BYTES);
-  return { cpu: CPUS[header.readUInt16LE(18)], ...firstStatus(notes) };
+  return { cpu: CPUS[header.readUInt16LE(CPU_AT)], ...firstStatus(notes) };
 }
 
 function firstStatus(notes: Buffer): Omit<CoreHeader, "cpu"> {
   if (notes.length < THREAD_AT + 4) return { thread: 0, signal: 0 };
   if (notes.readUInt32LE(TYPE_AT) === NT_PRSTATUS)
     return { thread: notes.readUInt32LE(THREAD_AT), signal: notes.readUInt16LE(SIGNAL_AT) };
+  // A note is three 4-byte words, then a name and a body whose lengths are the first two, each padded to 4 bytes.
   const padded = (at: number) => Math.ceil(notes.readUInt32LE(at) / 4) * 4;
   return firstStatus(notes.subarray(12 + padded(0) + padded(4)));
 }

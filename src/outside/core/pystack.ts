@@ -8,7 +8,7 @@ import { PACKAGE_ROOT } from "../../package-files.js";
 import { fetchWheel } from "../../pip.js";
 import { userFolder } from "../../user-folders.js";
 
-export const PYSTACK_VERSION = "1.7.2";
+const PYSTACK_VERSION = "1.7.2";
 export const READER_FOLDER = join(PACKAGE_ROOT, "src/python/core_reader");
 
 /** The folder from which this machine's `python3` can import pystack. It is fetched into the cache on first use. */

@@ -8,7 +8,7 @@ const Dump = z.array(
   z.object({
     thread_id: z.number(),
     thread_name: z.string().nullable(),
-    /** Without it, as before Python 3.11, `active` is only a guess. */
+    /** Where this is null, as it is before Python 3.11, `active` is only a guess. */
     os_thread_id: z.number().nullable(),
     active: z.boolean(),
     owns_gil: z.boolean(),

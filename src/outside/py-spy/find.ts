@@ -6,7 +6,7 @@ import { PACKAGED_COPY, writeCopy } from "../../package-files.js";
 import { fetchWheel } from "../../pip.js";
 import { userFolder } from "../../user-folders.js";
 
-export const PY_SPY_VERSION = "0.4.4";
+const PY_SPY_VERSION = "0.4.4";
 
 /** The SHA-256 of each static build, by the CPU's name in `uname`. */
 const DIGESTS: Readonly<Record<string, string>> = {
@@ -28,7 +28,9 @@ export interface PySpy {
 /** Looks in the package and in the user's cache, and at last downloads it to that cache. */
 export async function findPySpy(machine: string, signal?: AbortSignal, packaged = PACKAGED_COPY): Promise<PySpy> {
   if (!MACHINES.includes(machine))
-    throw new PodbreakError("READER_UNAVAILABLE", `podbreak has no py-spy for the ${machine} CPU.`, { hint: "" });
+    throw new PodbreakError("READER_UNAVAILABLE", `podbreak has no py-spy for the ${machine} CPU.`, {
+      hint: `It has builds for ${MACHINES.join(" and ")}.`,
+    });
   const [programPath, licencePath] = [`${FOLDER}/${machine}`, `${FOLDER}/LICENSE`];
 
   async function read(origin: string, paths: string[]): Promise<PySpy | undefined> {

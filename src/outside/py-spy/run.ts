@@ -26,7 +26,7 @@ export function prepareSpy(worker: FoundWorker, isNative: boolean, signal: Abort
   return worker.asTracer((relay) => prepare(relay, worker.pid, isNative, signal), signal);
 }
 
-/** The `output` is unpacked. */
+/** Runs py-spy on the worker. The result's `output` is plain text, no longer compressed. */
 export function runSpy(
   worker: FoundWorker,
   { isNative, seconds = 0, ...run }: SpyRun,
@@ -43,6 +43,7 @@ export function runSpy(
   }, signal);
 }
 
+/** Returns true, because `asTracer` takes an undefined result to mean that a way in does not apply. */
 async function prepare(relay: Relay, pid: number, isNative: boolean, signal: AbortSignal): Promise<true> {
   const machine = await relay.call("check_spy", { pid, is_native: isNative }, signal);
   const loading = loaded.get(relay) ?? load(relay, machine, signal);

@@ -4,9 +4,12 @@ import * as z from "zod";
 import { installedPackage } from "../../inspect/source/libraries.js";
 import type { ProfileFrame, WorkerSamples } from "./sampling.js";
 
-export const [SHOWN_FUNCTIONS, SHOWN_LINES] = [8, 5];
-/** A function stands out if it takes so much of one worker's time, or half of the samples and so much of all their time. */
-const [OF_ONE_WORKER, OF_ALL_WORKERS] = [0.25, 0.1];
+const SHOWN_FUNCTIONS = 8;
+const SHOWN_LINES = 5;
+/** A function stands out if it takes this share of one worker's time. */
+const OF_ONE_WORKER = 0.25;
+/** It also stands out if it has half of the samples, and this share of the time of all workers. */
+const OF_ALL_WORKERS = 0.1;
 const ENOUGH_SAMPLES = 50;
 
 export const Profile = z.object({
@@ -14,7 +17,7 @@ export const Profile = z.object({
   healthy: z.boolean(),
   summary: z.string(),
   duration_s: z.number(),
-  /** The percentages are of these. With `idle`, they are those in the application's code. */
+  /** The base of the percentages. With `idle`, only the samples in the application's code count. */
   samples: z.int(),
   /** `self_percent` includes the libraries that it calls, and `total_percent` its own callees too. `line` is its hottest. */
   functions: z.array(
@@ -52,7 +55,9 @@ const ownFrame = ({ frames }: Stack) => frames.find(({ isOwn }) => isOwn);
 const total = (stacks: readonly Stack[]) => stacks.reduce((sum, { count }) => sum + count, 0);
 const percent = (part: number, whole: number) => (whole > 0 ? Math.round((1000 * part) / whole) / 10 : 0);
 
-/** A count of samples less two standard deviations, so that a few chance ones name no cause. */
+/**
+ * A count of samples less two standard deviations, so that a few samples that fell together by chance name no cause.
+ */
 const beyondChance = (count: number) => count - 2 * Math.sqrt(count);
 
 /** The stacks by a key of their innermost own frame, the largest group first. */

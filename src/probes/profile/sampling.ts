@@ -16,9 +16,13 @@ import { sampleInWindows } from "./windows.js";
 
 const ATTEMPTS = 3;
 const PROGRESS_MS = 2000;
-/** Before this, py-spy cannot tell a waiting thread from a running one without stopping the worker. */
+/**
+ * Before this minor version of Python 3, py-spy cannot tell a waiting thread from a running one without stopping the
+ * worker.
+ */
 const FIRST_WITH_THREAD_IDS = 11;
 
+/** The user is told if more than this share of a worker's samples is lost. */
 const NOTED_LOSS = 0.2;
 const LOSS =
   "Over a fifth of a worker's samples were lost, as its stack changed while it was read. Code that makes many short " +
@@ -45,7 +49,7 @@ export interface WorkerSamples {
   pid: number;
   /** Whether it ended before the time was up. */
   hasEnded?: boolean;
-  /** How many looks at it the stacks stand for. */
+  /** How many times it was sampled, idle moments included. A stack's share of the time is its count over this. */
   looks: number;
   /** Innermost frame first. */
   stacks: { frames: ProfileFrame[]; count: number }[];
@@ -62,7 +66,7 @@ export async function sampleWorkers(options: ProfileOptions, signal: AbortSignal
   const all: Samples = { workers: [], hasAll: true };
   for (let [left, round] = [options.seconds, 1]; left > 0; round++) {
     try {
-      const { workers, hasAll, took } = await samplePresent({ ...options, seconds: left }, signal);
+      const { workers, hasAll, took } = await sampleCurrentWorkers({ ...options, seconds: left }, signal);
       all.workers.push(...workers);
       all.hasAll &&= hasAll;
       const isReplaced = options.pid === undefined && workers.every(({ hasEnded }) => hasEnded);
@@ -77,8 +81,8 @@ export async function sampleWorkers(options: ProfileOptions, signal: AbortSignal
   return all;
 }
 
-/** `took` is in seconds. */
-async function samplePresent(options: ProfileOptions, signal: AbortSignal): Promise<Samples & { took: number }> {
+/** Samples the workers that run now. `took` is in seconds. */
+async function sampleCurrentWorkers(options: ProfileOptions, signal: AbortSignal): Promise<Samples & { took: number }> {
   const { seconds, note, progress } = options;
   const source = new TargetWorkers({ ...options, needs: "hello" });
   let ticking: NodeJS.Timeout | undefined;
@@ -91,10 +95,11 @@ async function samplePresent(options: ProfileOptions, signal: AbortSignal): Prom
     const outcomes = await Promise.allSettled(ready.map((each) => sampleWorker(each, options, signal)));
     signal.throwIfAborted();
     const workers = outcomes.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
-    for (const [index, each] of outcomes.entries()) {
-      if (each.status === "fulfilled") continue;
-      if (workers.length === 0) throw each.reason;
-      note(`Left out ${nameOf(ready[index] as FoundWorker)}: ${messageOf(each.reason)}`);
+    for (const [index, worker] of ready.entries()) {
+      const outcome = outcomes[index];
+      if (outcome?.status !== "rejected") continue;
+      if (workers.length === 0) throw outcome.reason;
+      note(`Left out ${nameOf(worker)}: ${messageOf(outcome.reason)}`);
     }
     const hasAll = workers.length === ready.length && source.failures.length === 0;
     return { workers, hasAll, took: (performance.now() - began) / 1000 };
@@ -122,16 +127,16 @@ async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal
     pid,
     hasEnded,
     looks: Math.max(1, looks),
-    stacks: options.idle || options.native ? stacks.filter((each) => !isResting(each.frames)) : stacks,
+    stacks: options.idle || options.native ? stacks.filter((each) => !isWaitingForWork(each.frames)) : stacks,
   };
 }
 
 /** Whether it is a thread that the application started itself, and that waits for its next piece of work. */
-function isResting(frames: ProfileFrame[]): boolean {
+function isWaitingForWork(frames: ProfileFrame[]): boolean {
   const [innermost, outermost] = [frames.findIndex(({ isOwn }) => isOwn), frames.findLastIndex(({ isOwn }) => isOwn)];
   const isOwnThread = frames.slice(outermost + 1).every(({ file }) => file.endsWith("/threading.py"));
   return (
-    innermost >= 0 && isOwnThread && waitOf(frames.slice(0, innermost), frames[innermost]?.source)?.kind === "rest"
+    innermost >= 0 && isOwnThread && waitOf(frames.slice(0, innermost), frames[innermost]?.source)?.kind === "work"
   );
 }
 
@@ -155,9 +160,9 @@ async function localStacks(sampled: SampledStack[], sources: SourceMap): Promise
       source: await sourceLine(sources, place.file, place.line),
     };
   }
-  const theirs = sampled.filter(({ frames }) => !isAgentThread(frames));
+  const ofService = sampled.filter(({ frames }) => !isAgentThread(frames));
   return Promise.all(
-    theirs.map(async ({ count, frames: all }) => {
+    ofService.map(async ({ count, frames: all }) => {
       const frames = all.filter((frame) => !isAgentFrame(frame)).map(asItsFunction);
       const own = ownFrames(frames, sources);
       const found = frames.map((frame, index) => {

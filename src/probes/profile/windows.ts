@@ -5,20 +5,21 @@ import { type SampledStack, type Sampling, sampleStacks } from "../../outside/py
 import { nameOf } from "../../workers/debuggee.js";
 import type { FoundWorker } from "../../workers/found-worker.js";
 
-/** Of a CPU, for each worker. It comes out of the container's own limit. */
+/** The share of a CPU that py-spy may take for each worker. It comes out of the container's own limit. */
 export const SAMPLER_SHARE = 0.03;
 /** Samples a second. Neither is round, so as not to keep in step with a timer. */
 export const [FIRST_RATE, HIGHEST_RATE] = [13, 29];
 const [FIRST_WINDOW_S, WINDOW_S] = [2, 10];
 
-/** `taken` counts the looks at the worker, of which `lost` gave nothing. */
+/** `taken` counts the attempts to sample the worker, of which `lost` gave nothing. */
 export async function sampleInWindows(
   worker: FoundWorker,
   wanted: Omit<Sampling, "rate">,
   note: (text: string) => void,
   signal: AbortSignal,
 ): Promise<{ sampled: SampledStack[]; taken: number; lost: number; hasEnded: boolean }> {
-  const result = { sampled: [] as SampledStack[], taken: 0, lost: 0, hasEnded: false };
+  const sampled: SampledStack[] = [];
+  const result = { sampled, taken: 0, lost: 0, hasEnded: false };
   for (let [done, rate] = [0, FIRST_RATE]; done < wanted.seconds; ) {
     const seconds = Math.min(done === 0 ? FIRST_WINDOW_S : WINDOW_S, wanted.seconds - done);
     try {

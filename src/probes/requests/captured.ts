@@ -12,20 +12,22 @@ const RESPONSE_CHARS = 1000;
 const HEADER_CHARS = 200;
 const PATH_CHARS = 500;
 const MAX_HEADERS = 30;
-/** How much more than is shown is masked, so that a secret at the cut is found whole. */
+/** This much of a body is masked before it is cut to the shown length, so that a secret at the cut is found whole. */
 const MASKED_CHARS = 16_000;
 
+/** Returns the value with the secrets in it hidden. */
 export type Mask = <T>(value: T) => T;
 
 export const milliseconds = (seconds: number) => Math.round(seconds * 100_000) / 100;
 
+/** The request as it can be sent again. */
 export function original({ method, target, headers, body }: RawRequest): HttpRequest {
   return {
     method,
     path: target,
     headers: headers.filter(({ name }) => name !== OWN_HEADER).map(({ name, value }): Header => [name, value]),
     body: body ? Buffer.from(body, "latin1") : undefined,
-    isAsItCame: true,
+    isCaptured: true,
   };
 }
 

@@ -27,7 +27,7 @@ export function parseCondition(given: string): RequestCondition {
     });
   }
   const [path = "", query] = pattern.split(/\?(.*)/);
-  // A parameter as frameworks write it stands for anything.
+  // A path parameter, such as `{id}` or `<int:id>`, matches anything.
   const plain = unescaped(path.replace(/\{[^/{}]+\}|<[^/<>]+>/g, "*")).replace(/\/+$/, "");
   return {
     header: null,
@@ -52,6 +52,7 @@ export function asBytes(text: string): string {
   return Buffer.from(text).toString("latin1");
 }
 
+/** Undoes percent escapes. Unlike `decodeURIComponent`, it leaves a malformed one as it is. */
 function unescaped(path: string): string {
   return new URLSearchParams(`p=${path.replace(/[+&]/g, encodeURIComponent)}`).get("p") ?? path;
 }

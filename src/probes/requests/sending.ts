@@ -4,8 +4,8 @@ import { servingListeners } from "../../inspect/processes/serving.js";
 import { asBytes, HEADER } from "./choice.js";
 
 const MAX_RESPONSE_BYTES = 64 * 1024;
-/** podbreak makes its own connection, and sends a body whole. */
-const OF_THE_CONNECTION = /^(connection|keep-alive|content-length|transfer-encoding|expect|upgrade|accept-encoding)$/i;
+/** These headers are dropped, since podbreak makes its own connection and sends a body whole. */
+const CONNECTION_HEADER = /^(connection|keep-alive|content-length|transfer-encoding|expect|upgrade|accept-encoding)$/i;
 
 export type Header = [name: string, value: string];
 
@@ -15,14 +15,14 @@ export interface HttpRequest {
   path: string;
   headers: Header[];
   body?: Buffer;
-  /** Set for one that was captured. It gets no header that it did not have. */
-  isAsItCame?: boolean;
+  /** A captured request is sent without the default headers that a typed one gets. */
+  isCaptured?: boolean;
 }
 
 /** What became of a request that podbreak sent. */
 export interface Exchange {
   request: HttpRequest;
-  /** A sentence. */
+  /** A sentence for the user, such as `GET / was answered with 200.` */
   outcome: string;
   response?: { status: number; location?: string; body: Buffer };
 }
@@ -61,11 +61,11 @@ export function completed(request: HttpRequest, port: number, accepted: readonly
   const takesLocal = accepted.length === 0 || accepted.some((each) => /^(\*|\.?localhost(:\d+)?)$/.test(each));
   const host = takesLocal ? `localhost:${port}` : (accepted[0] ?? "").replace(/^\*\./, "www.").replace(/^\./, "");
   const usual: Header[] = [["Host", host]];
-  if (!request.isAsItCame) usual.push(["User-Agent", "podbreak"], ["Accept", "*/*"]);
-  if (!request.isAsItCame && request.body) usual.push(["Content-Type", "application/x-www-form-urlencoded"]);
+  if (!request.isCaptured) usual.push(["User-Agent", "podbreak"], ["Accept", "*/*"]);
+  if (!request.isCaptured && request.body) usual.push(["Content-Type", "application/x-www-form-urlencoded"]);
   const missing = usual.filter(([name]) => headerOf(request, name.toLowerCase()) === undefined);
   const given = request.headers.filter(
-    ([name, value]) => !OF_THE_CONNECTION.test(name) && (value || request.isAsItCame),
+    ([name, value]) => !CONNECTION_HEADER.test(name) && (value || request.isCaptured),
   );
   const hasLength = request.body !== undefined || /^(POST|PUT|PATCH)$/.test(request.method);
   const length: Header[] = hasLength ? [["Content-Length", String(request.body?.length ?? 0)]] : [];

@@ -11,8 +11,8 @@ const BUSY_CPU = 0.2;
 export interface JudgedGroup extends Group {
   /** For each frame, whether it is the application's. */
   own: boolean[];
-  /** Whether it waits as one does for more work, or for other tasks. */
-  rests: boolean;
+  /** Whether it only waits for more work, or for other tasks. */
+  waitsForWork: boolean;
   observed: ObservedGroup;
 }
 
@@ -28,7 +28,7 @@ export async function judge(observed: ObservedGroup, sources: SourceMap): Promis
     }),
   );
   const below = observed.frames.slice(0, innermost < 0 ? undefined : innermost).filter(({ native }) => !native);
-  const wait = observed.is_still && !observed.fate ? waitOf(below, frames[innermost]?.source) : undefined;
+  const wait = observed.is_still && !observed.knownState ? waitOf(below, frames[innermost]?.source) : undefined;
   const state = stateOf(observed, own, wait);
   const waits_for = [...new Set(observed.waits.map(waitText))].join("; ") || (state === "idle" ? "" : wait?.text);
   const { names, count, requests } = observed;
@@ -40,25 +40,25 @@ export async function judge(observed: ObservedGroup, sources: SourceMap): Promis
     ...(waits_for && { waits_for }),
     frames,
     own,
-    rests: wait?.kind === "rest",
+    waitsForWork: wait?.kind === "work",
     observed,
   };
 }
 
 function stateOf(group: ObservedGroup, own: boolean[], wait: Wait | undefined): State {
   const [isInApplication, hasRequest] = [own.includes(true), group.requests.length > 0];
-  const stays = own.slice(group.moved).includes(true);
-  if (group.fate) return group.fate;
+  const staysInApplication = own.slice(group.moved).includes(true);
+  if (group.knownState) return group.knownState;
   if (group.waits.some(({ in_cycle }) => in_cycle)) return "deadlocked";
   const waitsForLock = group.waits.some(({ kind }) => kind === "lock" || kind === "semaphore");
   if (group.blocks > 0 && !waitsForLock) return "blocking";
   if (group.is_on_loop && group.is_still && isInApplication) return "blocking";
-  if (stays && group.cpu >= BUSY_CPU) return "busy";
+  if (staysInApplication && group.cpu >= BUSY_CPU) return "busy";
   if (!isInApplication && !hasRequest) return waitsForLock && group.waits[0]?.holders.length ? "blocked" : "idle";
-  if (waitsForLock || wait?.kind === "scarce") return "blocked";
-  // One that waits for a thread or a task is only as stuck as that, which has an entry of its own.
+  if (waitsForLock || wait?.kind === "resource") return "blocked";
+  // A group that waits for a thread or a task counts as idle. If that one is stuck, its own entry says so.
   if (group.waits.length > 0) return "idle";
-  if (hasRequest) return group.is_still || stays ? "waiting" : "working";
+  if (hasRequest) return group.is_still || staysInApplication ? "waiting" : "working";
   if (!group.is_still) return "working";
-  return wait?.kind === "rest" ? "idle" : "waiting";
+  return wait?.kind === "work" ? "idle" : "waiting";
 }

@@ -30,7 +30,7 @@ export interface StacksOptions extends TargetWorkersOptions {
   note(text: string): void;
 }
 
-/** It loads no debugger, and works beside one. */
+/** Loads no debugger, and works while one is attached. */
 export async function readStacks(options: StacksOptions, signal: AbortSignal): Promise<Stacks> {
   const source = new TargetWorkers({ ...options, needs: "stacks" });
   try {
@@ -49,7 +49,8 @@ async function observe(worker: FoundWorker, options: StacksOptions, signal: Abor
   let inside = await fromInside(worker, options, signal, FIRST_WAIT_S).catch(refused);
   if (!(inside instanceof PodbreakError)) return inside;
   const outside = await fromPySpy(worker, options, inside.code !== "UNSUPPORTED_PYTHON", signal).catch(toPodbreakError);
-  const isHeld = !(outside instanceof PodbreakError) && outside.threads.some(({ fate }) => fate === "holds_gil");
+  const isHeld =
+    !(outside instanceof PodbreakError) && outside.threads.some(({ knownState }) => knownState === "holds_gil");
   if (!isHeld && inside.details.blocker === "gil") inside = await fromInside(worker, options, signal).catch(refused);
   if (!(inside instanceof PodbreakError)) return inside;
   if (outside instanceof PodbreakError) {
@@ -91,7 +92,7 @@ async function fromInside(
   return { instance, pid, sources: debuggee.sources, threads, tasks: raw.tasks.groups.map(fromAgent) };
 }
 
-/** One that holds the GIL at both looks only keeps others out if the agent `wasKeptOut`. */
+/** A thread that holds the GIL in both dumps is blamed for that only if the agent `wasKeptOut`. */
 async function fromPySpy(
   worker: FoundWorker,
   options: StacksOptions,

@@ -7,8 +7,8 @@ import type { StackFrame } from "./shapes.js";
 /** What the agent, py-spy or a core file has shown of some threads or tasks. Files and lines are the container's. */
 export interface ObservedGroup extends Omit<RawGroup, "frames"> {
   frames: StackFrame[];
-  /** Set where only a reader from outside can tell. */
-  fate?: "crashed" | "holds_gil";
+  /** A state that py-spy or a core file has shown directly, and that the agent cannot see. */
+  knownState?: "crashed" | "holds_gil";
 }
 
 export interface ObservedWorker {
@@ -30,17 +30,17 @@ export function fromAgent({ frames, ...group }: RawGroup): ObservedGroup {
 export function fromOutside(
   earlier: readonly OutsideThread[],
   later: readonly OutsideThread[],
-  fateOf: (thread: OutsideThread, before: OutsideThread | undefined) => ObservedGroup["fate"],
+  knownStateOf: (thread: OutsideThread, before: OutsideThread | undefined) => ObservedGroup["knownState"],
 ): ObservedGroup[] {
   const groups = new Map<string, ObservedGroup>();
   for (const thread of later.filter(({ frames }) => !isAgentThread(frames))) {
     const before = earlier.find(({ ident, name }) => ident === thread.ident && name === thread.name);
     const isSame = before !== undefined && placesOf(before) === placesOf(thread);
-    const fate = fateOf(thread, isSame ? before : undefined);
-    // One that waits for the GIL wakes up every few milliseconds.
+    const knownState = knownStateOf(thread, isSame ? before : undefined);
+    // A thread that waits for the GIL wakes up every few milliseconds, so it is not busy while another holds the GIL.
     const isBusy =
       thread.isOnCpu && before?.isOnCpu === true && !later.some((each) => each !== thread && each.holdsGil);
-    const key = JSON.stringify([placesOf(thread), isSame, fate, isBusy]);
+    const key = JSON.stringify([placesOf(thread), isSame, knownState, isBusy]);
     const frames = thread.frames.filter((frame) => !isAgentFrame(frame));
     const group = groups.get(key) ?? {
       names: [],
@@ -50,7 +50,7 @@ export function fromOutside(
       waits: [],
       blocks: 0,
       cpu: 0,
-      fate,
+      knownState,
       is_still: isSame && !isBusy,
       is_on_loop: false,
       moved: isSame ? 0 : frames.length,

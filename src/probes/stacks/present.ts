@@ -6,7 +6,7 @@ import { byInstanceAndPid } from "../../workers/debuggee.js";
 import type { AttachFailure } from "../../workers/replica.js";
 import { type JudgedGroup, judge } from "./judge.js";
 import type { ObservedWorker } from "./observed.js";
-import { type Group, STATES, type StackFrame, type Stacks, type State, type WorkerStacks } from "./shapes.js";
+import { type Group, STATES, type StackFrame, type Stacks, type WorkerStacks } from "./shapes.js";
 import { waitText } from "./waits.js";
 
 const ALL_HINT = `Pass ${mention.argument("all")} to see them.`;
@@ -16,7 +16,7 @@ const SHOWN_NATIVE_FRAMES = 8;
 const SHOWN_WAITS = 5;
 /** How many groups each worker shows: of those that are not idle, and of the idle ones in the application's code. */
 export const MOST_SHOWN = { active: 5, idle: 4 };
-/** Fewer are shown until the workers take no more than this, besides their locals. */
+/** These smaller counts are tried in turn, until the workers' JSON without its locals fits in `WORKERS_BYTES`. */
 const FEWER = [
   { active: 3, idle: 1 },
   { active: 1, idle: 0 },
@@ -44,7 +44,9 @@ export async function present(
   judged.sort((a, b) => firstRank(a) - firstRank(b) || byInstanceAndPid(a, b));
   const workersWith = (most: typeof MOST_SHOWN) =>
     judged.map(({ instance, pid, entries }) => {
-      const shown = all ? entries.map(({ kind, group }) => ({ kind, group: whole(group) })) : folded(entries, most);
+      const shown = all
+        ? entries.map(({ kind, group }) => ({ kind, group: publicFields(group) }))
+        : folded(entries, most);
       const groupsOf = (kind: Entry["kind"]) => shown.filter((each) => each.kind === kind).map(({ group }) => group);
       return { instance, pid, threads: groupsOf("thread"), tasks: groupsOf("task") };
     });
@@ -67,7 +69,7 @@ export async function present(
 
 /**
  * Among equals, requests come before background work, the application before libraries, one that waits for an answer
- * before one that rests, and many before few.
+ * before one that waits for work, and many before few.
  */
 async function entriesOf({ threads, tasks, sources }: ObservedWorker): Promise<Entry[]> {
   const entries = await Promise.all([
@@ -75,13 +77,13 @@ async function entriesOf({ threads, tasks, sources }: ObservedWorker): Promise<E
     ...tasks.map(async (each) => ({ kind: "task" as const, group: await judge(each, sources) })),
   ]);
   const weight = ({ group }: Entry) =>
-    4 * Number(group.requests !== undefined) + 2 * Number(group.own.includes(true)) + Number(!group.rests);
+    4 * Number(group.requests !== undefined) + 2 * Number(group.own.includes(true)) + Number(!group.waitsForWork);
   return entries.sort(
     (a, b) => rankOf(a.group) - rankOf(b.group) || weight(b) - weight(a) || b.group.count - a.group.count,
   );
 }
 
-function whole({ own, rests, observed, ...group }: JudgedGroup): Group {
+function publicFields({ own, waitsForWork, observed, ...group }: JudgedGroup): Group {
   return group;
 }
 
@@ -95,13 +97,13 @@ function folded(entries: Entry[], most: typeof MOST_SHOWN): { kind: Entry["kind"
   const rest = (["thread", "task"] as const).flatMap((kind) => {
     const groups = idle.filter((each) => each.kind === kind && !named.includes(each)).map(({ group }) => group);
     const [names, count] = [groups.flatMap(({ names }) => names), groups.reduce((sum, { count }) => sum + count, 0)];
-    return count > 0 ? [{ kind, group: { names, count, state: "idle" as State, frames: [] } }] : [];
+    return count > 0 ? [{ kind, group: { names, count, state: "idle" as const, frames: [] } }] : [];
   });
   return [
     ...active
       .slice(0, most.active)
-      .map(({ kind, group }) => ({ kind, group: { ...whole(group), frames: foldedFrames(group) } })),
-    ...named.map(({ kind, group }) => ({ kind, group: { ...whole(group), frames: placeOnly(group) } })),
+      .map(({ kind, group }) => ({ kind, group: { ...publicFields(group), frames: foldedFrames(group) } })),
+    ...named.map(({ kind, group }) => ({ kind, group: { ...publicFields(group), frames: placeOnly(group) } })),
     ...rest,
   ].map(({ kind, group }) => ({ kind, group: { ...group, names: [...new Set(group.names)].slice(0, SHOWN_NAMES) } }));
 }

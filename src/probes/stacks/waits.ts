@@ -4,8 +4,8 @@ import type { Place } from "../shapes.js";
 
 export interface Wait {
   text: string;
-  /** `rest` is how something waits for its next piece of work, and `scarce` is for what another has to give back. */
-  kind: "rest" | "scarce" | "answer";
+  /** It waits for its next piece of `work`, for a `resource` that another must give back, or for an `answer`. */
+  kind: "work" | "resource" | "answer";
 }
 
 type Sign = readonly [pattern: RegExp, kind: Wait["kind"], text: string];
@@ -14,12 +14,12 @@ type Sign = readonly [pattern: RegExp, kind: Wait["kind"], text: string];
 const IN_LIBRARIES: readonly Sign[] = [
   [
     /sqlalchemy\/pool\/.*:_do_get$|psycopg_pool\/.*:getconn$|asyncpg\/pool\.py:_acquire$/,
-    "scarce",
+    "resource",
     "a connection from the database pool",
   ],
   [
     /urllib3\/connectionpool\.py:_get_conn$|httpcore\/.*:wait_for_connection$|aiohttp\/connector\.py:_wait_for_available/,
-    "scarce",
+    "resource",
     "a connection from the HTTP pool",
   ],
   [
@@ -29,32 +29,32 @@ const IN_LIBRARIES: readonly Sign[] = [
   ],
   [
     /redis\/.*:(listen|get_message|blpop|brpop|xread|xreadgroup)$|kombu\/.*:drain_events$|\/(kafka|aiokafka|pika)\/.*:(poll|getone|getmany|start_consuming)$/,
-    "rest",
+    "work",
     "a message",
   ],
   [/\/redis\/.*:read_response$/, "answer", "Redis"],
   [/\/(http\/client|httpcore\/.*\/http(11|2)|aiohttp\/client_reqrep)\.py:/, "answer", "an HTTP call"],
-  [/\/(websockets?(\.py|\/.*)):(receive|recv|iter_)/, "rest", "a WebSocket message"],
+  [/\/(websockets?(\.py|\/.*)):(receive|recv|iter_)/, "work", "a WebSocket message"],
   [/\/socket\.py:(create_connection|getaddrinfo)$/, "answer", "a connection to another host"],
-  [/\/starlette\/middleware\/base\.py:call_next$/, "rest", "the rest of the request, which another task runs"],
-  [/\/(asyncio\/taskgroups|anyio\/_backends\/_asyncio)\.py:__aexit__$/, "rest", "the tasks of its group"],
-  [/\/asyncio\/tasks\.py:wait$/, "rest", "other tasks"],
+  [/\/starlette\/middleware\/base\.py:call_next$/, "work", "the rest of the request, which another task runs"],
+  [/\/(asyncio\/taskgroups|anyio\/_backends\/_asyncio)\.py:__aexit__$/, "work", "the tasks of its group"],
+  [/\/asyncio\/tasks\.py:wait$/, "work", "other tasks"],
   [/\/subprocess\.py:/, "answer", "another program"],
-  [/\/(queue|asyncio\/queues)\.py:put$/, "scarce", "room in a queue"],
-  [/\/(queue|queues)\.py:get$/, "rest", "an item from a queue"],
+  [/\/(queue|asyncio\/queues)\.py:put$/, "resource", "room in a queue"],
+  [/\/(queue|queues)\.py:get$/, "work", "an item from a queue"],
   [/concurrent\/futures\/_base\.py:(result|wait|as_completed)$/, "answer", "a future"],
-  [/\/(threading|asyncio\/locks|(gevent|eventlet)\/event)\.py:wait(_for)?$/, "rest", "an event or a condition"],
-  [/\/threading\.py:join$/, "rest", "a thread"],
-  [/\/(asyncio\/tasks|gevent\/hub|eventlet\/greenthread)\.py:sleep$/, "rest", "the end of a sleep"],
-  [/\/(socket|greenio\/base)\.py:accept$|\/selectors\.py:select$|:serve_forever$/, "rest", "a socket"],
+  [/\/(threading|asyncio\/locks|(gevent|eventlet)\/event)\.py:wait(_for)?$/, "work", "an event or a condition"],
+  [/\/threading\.py:join$/, "work", "a thread"],
+  [/\/(asyncio\/tasks|gevent\/hub|eventlet\/greenthread)\.py:sleep$/, "work", "the end of a sleep"],
+  [/\/(socket|greenio\/base)\.py:accept$|\/selectors\.py:select$|:serve_forever$/, "work", "a socket"],
   [/\/(socket|ssl|asyncio\/streams|greenio\/base)\.py:(read|recv|_wait_for_data)/, "answer", "data from a socket"],
 ];
 
 /** A function that is written in C has no frame, so the line that calls it has to tell. */
 const IN_SOURCE: readonly Sign[] = [
-  [/\bsleep\(/, "rest", "the end of a sleep"],
-  [/\b(accept|select|poll|pause|input)\(|\.get\(\)|\b(gather|TaskGroup|Future)\(/, "rest", ""],
-  [/\.acquire\(/, "scarce", "a lock"],
+  [/\bsleep\(/, "work", "the end of a sleep"],
+  [/\b(accept|select|poll|pause|input)\(|\.get\(\)|\b(gather|TaskGroup|Future)\(/, "work", ""],
+  [/\.acquire\(/, "resource", "a lock"],
   [/\.execute(many)?\(/, "answer", "the database"],
   [/\.recv\w*\(/, "answer", "data from a socket"],
 ];
