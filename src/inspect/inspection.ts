@@ -22,7 +22,7 @@ export interface Inspection {
   workers: Process[];
   listeners: ListeningSocket[];
   workingDir: string;
-  /** The first worker's, such as `3.12.8`, or just `3.12`. */
+  /** The first worker's version, such as `3.12.8`, or just `3.12`. */
   pythonVersion?: string;
   /** Takes one more round trip, which entering a worker does not wait for. */
   installation: Promise<Installation>;
@@ -31,7 +31,7 @@ export interface Inspection {
 export interface Installation {
   /** The workers' `sys.path`, as far as it can be told from outside. */
   importPath: string[];
-  /** Of a debugpy in the image. podbreak does not use it. */
+  /** The version of a debugpy that the image has. podbreak does not use that copy. */
   debugpyVersion?: string;
   /** What the user must be told, such as a limit that could not be checked. */
   notes: string[];
@@ -117,7 +117,7 @@ export async function inspect(instance: Instance, relay: Relay, signal: AbortSig
   };
 }
 
-/** debugpy's port is held by its adapter, which leaves the process tree, so that one is known by its number. */
+/** The sockets of a local process tree. debugpy's adapter leaves the tree, so its socket is recognised by the port. */
 function socketsOf(processes: Process[], all: ListeningSocket[]): ListeningSocket[] {
   const ports = debugpyPorts(processes);
   return all.filter(

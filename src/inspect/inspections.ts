@@ -4,7 +4,10 @@ import { type Inspection, startInspection } from "./inspection.js";
 
 const BEGUN_AT_ONCE = 8;
 
-/** What a plan has found and entered, for the attach that follows it. Relays that nobody has taken end with it. */
+/**
+ * Keeps the instances and relays of a plan for the attach that follows it. Disposing closes the relays that were not
+ * taken.
+ */
 export class Inspections implements AsyncDisposable {
   /** Unset until the target has been resolved. */
   instances: readonly Instance[] | undefined;
@@ -15,7 +18,7 @@ export class Inspections implements AsyncDisposable {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Begins with the first of those that run, and does not wait. */
+  /** Starts to inspect the first few running instances, without waiting for them. */
   begin(instances: readonly Instance[]): void {
     for (const each of instances.filter(({ state }) => state === "running").slice(0, BEGUN_AT_ONCE)) void this.of(each);
   }
@@ -30,7 +33,7 @@ export class Inspections implements AsyncDisposable {
     return inspection;
   }
 
-  /** The caller closes its relay. Undefined if none was begun. */
+  /** Hands over an inspection, whose relay the caller must close. Undefined if none was begun for the instance. */
   take(instance: Instance): Promise<Inspection> | undefined {
     const begun = this.begun.get(instance);
     this.begun.delete(instance);

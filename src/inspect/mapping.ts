@@ -1,7 +1,8 @@
 import type { Instance } from "../runtime/instance.js";
 import { importPathOf } from "./import-path.js";
 import type { Inspection } from "./inspection.js";
-import { type Mapping, SourceMap } from "./source/source-map.js";
+import type { Mapping } from "./source/paths.js";
+import { SourceMap } from "./source/source-map.js";
 
 /** The user's side of a mapping. */
 export interface CheckoutOptions {

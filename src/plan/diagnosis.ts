@@ -1,10 +1,13 @@
 import { below } from "../inspect/source/paths.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { functionAt } from "../syntax/functions.js";
+import { lastPart } from "../syntax/names.js";
+import { dependenciesOf } from "./code/dependencies.js";
 import type { CodePlace } from "./code/handlers.js";
 import type { Project } from "./code/project.js";
-import { dependenciesOf, findTask, roleOf } from "./code/roles.js";
+import { roleOf } from "./code/roles.js";
 import { ROUTE_DOUBTS, type RouteIndex, type RouteMatch } from "./code/routes.js";
+import { findTask } from "./code/tasks.js";
 import { type LoggedFailure, serviceOf } from "./failures.js";
 import { confidenceAfter, type Doubt, doubtsOfPlace, doubtsOfTraceback } from "./frames/doubts.js";
 import { type FrameLocation, locateFrames, locateInContainer, ownFrameBelow } from "./frames/locator.js";
@@ -46,6 +49,8 @@ export interface Diagnosis {
   /** The best first. */
   suggestions: Suggestion[];
 }
+
+const MAX_CANDIDATE_REQUESTS = 8;
 
 /** Ranks the deepest application frame of the root cause, then its callers, then the handler or task. */
 export async function diagnose(failure: LoggedFailure, code: Codebase): Promise<Diagnosis> {
@@ -179,21 +184,11 @@ function chooseRequest(
   { routes }: Codebase,
   isInService: (file: string) => boolean,
 ): Pick<Diagnosis, "request" | "handler"> {
-  const distinct = new Map(failure.requests.toReversed().map((request) => [endpointOf(request), request]));
-  const options = [...new Set(failure.requests.map(endpointOf))].slice(0, 8).flatMap((endpoint) => {
-    const request = distinct.get(endpoint);
-    return request
-      ? [
-          {
-            request,
-            handler: routes.find(
-              request,
-              (file) => isInService(file) || suggestions.some((suggestion) => suggestion.file === file),
-            ),
-          },
-        ]
-      : [];
-  });
+  const isPreferred = (file: string) => isInService(file) || suggestions.some((each) => each.file === file);
+  const options = failure.requests
+    .filter((request, index, all) => all.findIndex((other) => endpointOf(other) === endpointOf(request)) === index)
+    .slice(0, MAX_CANDIDATE_REQUESTS)
+    .map((request) => ({ request, handler: routes.find(request, isPreferred) }));
   const proven = options.find(({ handler }) =>
     suggestions.some(({ file, name }) => file === handler?.file && name === handler.name),
   );
@@ -257,7 +252,7 @@ export function endpointOf({ method, path }: LoggedRequest): string {
 }
 
 function shortName({ type }: LoggedException): string {
-  return /\.[A-Z]\w*$/.test(type) ? type.slice(type.lastIndexOf(".") + 1) : type;
+  return /\.[A-Z]\w*$/.test(type) ? lastPart(type) : type;
 }
 
 export function headline({ type, message }: LoggedException): string {

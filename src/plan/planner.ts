@@ -48,20 +48,20 @@ export async function makePlan({ log, source, commands = [], buildContext, only 
     ownPackage: entry?.module.split(".")[0],
   };
   const all: Diagnosis[] = [];
+  // More are diagnosed than are shown, since some turn out to be one failure, or another endpoint's.
   for (const failure of log.failures.slice(0, 3 * MAX_FAILURES)) all.push(await diagnose(failure, code));
   const handlers = only ? handlersOf(only, log, code) : [];
-  const diagnoses = distinctFailures(all.filter((each) => !only || isOfEndpoint(each, only, handlers))).slice(
-    0,
-    MAX_FAILURES,
-  );
+  const wanted = all.filter((each) => !only || isOfEndpoint(each, only, handlers));
+  const diagnoses = distinctFailures(wanted).slice(0, MAX_FAILURES);
   const failures = diagnoses.map((diagnosis) => describe(diagnosis, log));
   const notes = new Set([...log.notes, ...source.notes]);
 
   const [latest] = diagnoses;
   const isBoot = latest?.failure.kind === "boot";
   const first = isBoot ? latest : diagnoses.find(({ suggestions }) => suggestions.length > 0);
+  const best = shortlist(first?.suggestions ?? []);
   const suggestions = [
-    ...(first === latest ? shortlist(first?.suggestions ?? []) : shortlist(first?.suggestions ?? []).map(asEarlier)),
+    ...(first === latest ? best : best.map(asEarlier)),
     ...diagnoses.flatMap((other) => (other === first ? [] : other.suggestions.slice(0, 1).map(asEarlier))),
   ];
   if (log.isEmpty) notes.add("The log is empty.");
@@ -73,8 +73,7 @@ export async function makePlan({ log, source, commands = [], buildContext, only 
     suggestions.unshift(...handlers);
     if (handlers.length === 0) notes.add(`No route in the source fits ${only.text}.`);
   } else if (!first?.suggestions.length) {
-    const start =
-      (entry && locateEntryPoint(project, entry, join(buildContext ?? source.root, "-"))) ?? guessEntryPoint(project);
+    const start = (entry && locateEntryPoint(project, entry, buildContext ?? source.root)) ?? guessEntryPoint(project);
     const rationale = "The service's entry point. It runs only at start-up.";
     const entrySuggestions: Suggestion[] = start
       ? [{ ...start, kind: "startup", rationale, evidence: isBoot ? latest.failure.lines : [], confidence: "low" }]

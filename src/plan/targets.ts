@@ -7,9 +7,7 @@ import type { PlanTarget } from "./plan.js";
 /** How far into a function to look for a line that the container has too. */
 const MAX_SKIP = 30;
 
-/**
- * Turns a suggestion into a breakpoint that can be set. Adds the doubts about it to `notes`.
- */
+/** Turns a suggestion into a breakpoint that can be set. Adds the doubts about it to `notes`. */
 export async function targetOf(suggestion: Suggestion, source: SourceMap, notes: Set<string>): Promise<PlanTarget> {
   const { frame } = suggestion;
   const hint = below(source.root, suggestion.file) ?? suggestion.file;

@@ -25,6 +25,8 @@ export type Expression =
 
 const OTHER: Expression = { kind: "other" };
 const MAX_DEPTH = 40;
+/** In an f-string: an escaped brace, or a replacement field. */
+const BRACES = /\{\{|\}\}|\{[^{}]*\}/g;
 
 export function expressionOf(file: PythonFile, node: SyntaxNode | null | undefined, depth = 0): Expression {
   if (!node || depth > MAX_DEPTH) return OTHER;
@@ -38,8 +40,9 @@ export function expressionOf(file: PythonFile, node: SyntaxNode | null | undefin
     case "String":
       return { kind: "text", text: unquoted(file.textOf(node)) };
     case "FormatString": {
-      const parts = unquoted(file.textOf(node)).split(/\{\{|\}\}|\{[^{}]*\}/);
-      const marks = unquoted(file.textOf(node)).match(/\{\{|\}\}|\{[^{}]*\}/g) ?? [];
+      const template = unquoted(file.textOf(node));
+      const parts = template.split(BRACES);
+      const marks = template.match(BRACES) ?? [];
       const values = node.getChildren("FormatReplacement").map((field) => inner(field.getChild("Expression")));
       const items = parts.flatMap((text, index): Expression[] => {
         const mark = marks[index] ?? "";
@@ -85,7 +88,7 @@ export function expressionOf(file: PythonFile, node: SyntaxNode | null | undefin
   }
 }
 
-/** `"/%s/items" % prefix` */
+/** Reads `"/%s/items" % prefix` as a sum of its parts. */
 function interpolated(template: Expression | undefined, given: Expression = OTHER): Expression {
   if (template?.kind !== "text") return OTHER;
   const values = given.kind === "list" ? given.items : [given];
@@ -116,7 +119,7 @@ export function lastName(expression: Expression): string {
   return expression.kind === "name" || expression.kind === "attribute" ? expression.name : "";
 }
 
-/** An argument by its position or by any of its names. */
+/** An argument by its position or by any of its names. A position of -1 is for one that can only be passed by name. */
 export function argument(call: CallExpression, position: number, ...names: string[]): Expression | undefined {
   return names.map((name) => call.keywords.get(name)).find(Boolean) ?? call.args[position];
 }

@@ -15,12 +15,15 @@ export function nearestCodeLine(lines: readonly string[], line: number): number 
   return (next >= 0 ? next : lines.findLastIndex(holdsCode)) + 1 || line;
 }
 
+export function withoutSpaces(text: string): string {
+  return text.replace(/\s+/g, "");
+}
+
 /** The lines where a statement starts, whatever its spacing. Whole lines are preferred to parts of lines. */
 export function linesOfStatement(lines: readonly string[], statement: string): number[] {
-  const squeeze = (text: string) => text.replace(/\s+/g, "");
-  const wanted = squeeze(statement);
+  const wanted = withoutSpaces(statement);
   if (wanted === "") return [];
-  const code = lines.map((line) => (holdsCode(line) ? squeeze(line) : ""));
+  const code = lines.map((line) => (holdsCode(line) ? withoutSpaces(line) : ""));
   const where = (test: (line: string, index: number) => boolean) =>
     code.flatMap((line, index) => (line !== "" && test(line, index) ? [index + 1] : []));
   const whole = where((line) => line === wanted || line.startsWith(`${wanted}#`));

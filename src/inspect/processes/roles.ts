@@ -36,6 +36,7 @@ export function assignRoles(table: readonly RawProcess[], listening: ReadonlySet
     if (isInternalHelper(process)) return;
     if (server) {
       for (const member of [process, ...childrenOf(process)].filter(isPython)) servers.set(member, server.name);
+      // Under `debugpy --wait-for-client` the server has not started yet, so the top process is all there is to debug.
       const waits = family.words.includes("--wait-for-client") && family.children.length === 0;
       const found = waits ? [process] : server.workers(family);
       for (const worker of found) workers.add(worker);

@@ -104,7 +104,7 @@ function implies(broad: Mapping, narrow: Mapping): boolean {
   return localPathsOf([broad], narrow.remote_root)[0] === narrow.local_root;
 }
 
-/** 2 if a mount implies the mapping, 1 if its local side is in the build context, and otherwise 0. */
+/** Scores 2 if a mount implies the mapping, 1 if its local side is in the build context, and otherwise 0. */
 function configurationScore(mapping: Mapping, { mounts, buildContext }: MappingHints): number {
   if (mounts.some(({ local, remote }) => implies({ local_root: local, remote_root: remote }, mapping))) return 2;
   return buildContext !== undefined && below(buildContext, mapping.local_root) !== undefined ? 1 : 0;

@@ -8,7 +8,7 @@ export const PARTLY_VERIFIED =
   "so other edits, such as to a number or an operator, go unseen.";
 export const NOT_VERIFIED = `${NO_SOURCE} It could not be read, so the checkout's lines are taken on trust.`;
 
-/** Of a file's names, the share that an edited copy still has. */
+/** A text counts as an edited copy if it still has this share of the compiled file's names. */
 const KEPT_NAMES = 0.75;
 
 /** `same` if each line names the variables that the compiled line reads; `empty` if no line reads any. */

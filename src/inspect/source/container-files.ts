@@ -20,7 +20,7 @@ export class ContainerFiles {
     private patched: Readonly<Record<string, string>> = {},
   ) {}
 
-  /** The files among `paths` that exist. A missing file is asked about again, as it may appear. */
+  /** Every file known to exist, those among `paths` included. A missing file is asked about again, as it may appear. */
   async hash(paths: readonly string[]): Promise<ReadonlyMap<string, RemoteFile>> {
     const unknown = [...new Set(paths)].filter((path) => !this.found.has(path));
     const answers = unknown.length > 0 ? await this.remote.hash(unknown) : [];
@@ -34,12 +34,17 @@ export class ContainerFiles {
     return this.found;
   }
 
+  /** What `hash` has already learnt of a file. It asks the container nothing. */
+  known(path: string): RemoteFile | undefined {
+    return this.found.get(path);
+  }
+
   /** Whether any file that was asked about has turned out to be compiled. */
   get hasCompiled(): boolean {
     return this.outlined.size > 0;
   }
 
-  /** For files that are `compiled`. */
+  /** The outlines of files that are `compiled`, or null for one that cannot be read. */
   async outlines(paths: readonly string[]): Promise<ReadonlyMap<string, Outline | null>> {
     const unknown = [...new Set(paths)].filter((path) => !this.outlined.has(path));
     const answers = unknown.length > 0 ? await this.remote.outlines?.(unknown) : [];

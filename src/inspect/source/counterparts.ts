@@ -48,7 +48,7 @@ export class Counterparts {
     const remembered = await remoteDigest();
     if (remembered === undefined) return undefined;
     if (remembered === digest) return { local, remote };
-    if (isPython && (await container.hash([])).get(remote)?.compiled) {
+    if (isPython && container.known(remote)?.compiled) {
       return withCompiled({ local, remote }, decodeSource(bytes), container);
     }
     // Through a bind mount, a local edit changes the container's file too.

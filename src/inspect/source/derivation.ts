@@ -2,13 +2,13 @@ import { statSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
-import { filesBelow, importCandidates, type MappingHints, merge, observedCandidates } from "./candidates.js";
+import { importCandidates, type MappingHints, merge, observedCandidates } from "./candidates.js";
 import type { Checkout } from "./checkout.js";
 import { chooseProved, chooseUnproved } from "./choice.js";
 import { NOT_VERIFIED, PARTLY_VERIFIED } from "./compiled.js";
 import type { ContainerFiles } from "./container-files.js";
 import { below, type Mapping, narrowestFirst, remotePathsOf } from "./paths.js";
-import { createComparer, type Proof, prove } from "./proof.js";
+import { createComparer, filesToCompare, type Proof, prove } from "./proof.js";
 
 export interface Derivation {
   mappings: Mapping[];
@@ -67,12 +67,10 @@ export async function deriveMappings({ root, checkout, container, hints, explici
   }
 
   const candidates = merge([...observed, ...importCandidates(checkout, root, hints)]).filter(isOutsideExplicit);
+  const compare = createComparer(checkout, container);
   const [proofs, given] = await Promise.all([
     prove(candidates, observed.filter(isOutsideExplicit), checkout, container),
-    createComparer(
-      checkout,
-      container,
-    )(explicit.map((mapping) => ({ ...mapping, samples: filesBelow(checkout, mapping.local_root).slice(0, 200) }))),
+    compare(explicit.map((mapping) => ({ ...mapping, samples: filesToCompare(checkout, mapping) }))),
   ]);
   const running = new Set(hints.runningFiles);
   const chosen = [...given, ...chooseProved(proofs, hints, (file) => running.has(file))];
@@ -95,8 +93,8 @@ export async function deriveMappings({ root, checkout, container, hints, explici
   const outlines = chosen.flatMap(({ pairs }) => pairs.map(({ outline }) => outline));
   if (outlines.some(Boolean)) notes.push(PARTLY_VERIFIED);
   if (outlines.includes(null)) notes.push(NOT_VERIFIED);
-  const [aliases, compiledRoots] = [await aliasesOf(chosen, container), [...new Set(chosen.flatMap(compiledRootsOf))]];
-  return { mappings, aliases, compiledRoots, drifted: [...new Set(drifted)], notes };
+  const compiledRoots = [...new Set(chosen.flatMap(compiledRootsOf))];
+  return { mappings, aliases: aliasesOf(chosen, container), compiledRoots, drifted: [...new Set(drifted)], notes };
 }
 
 function compiledRootsOf({ remote_root, pairs }: Proof): string[] {
@@ -117,11 +115,10 @@ function driftNote(root: string, files: readonly string[]): string {
   return `The checkout differs from the container in ${names.join(", ")}${more}. Line numbers are translated.`;
 }
 
-async function aliasesOf(proofs: readonly Proof[], container: ContainerFiles): Promise<Mapping[]> {
-  const found = await container.hash([]);
+function aliasesOf(proofs: readonly Proof[], container: ContainerFiles): Mapping[] {
   return proofs.flatMap(({ local_root, remote_root, pairs }) => {
     const roots = pairs.flatMap(({ remote }) => {
-      const [real, rest] = [found.get(remote)?.real ?? remote, remote.slice(remote_root.length)];
+      const [real, rest] = [container.known(remote)?.real ?? remote, remote.slice(remote_root.length)];
       return real !== remote && real.endsWith(rest) ? [real.slice(0, real.length - rest.length)] : [];
     });
     return [...new Set(roots)].filter(posix.isAbsolute).map((real) => ({ local_root, remote_root: real }));

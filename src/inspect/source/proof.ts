@@ -23,11 +23,15 @@ export interface Proof extends Mapping {
 const MAX_CANDIDATES = 48;
 const MAX_FILES = 200;
 const MAX_READS = 12;
-/** For each candidate. Reading compiled code takes far longer than hashing a file. */
+/** The most outlines that are read for one candidate. Reading compiled code takes far longer than hashing a file. */
 const MAX_OUTLINES = 16;
 
 export function count(pairs: readonly FilePair[], verdict: FilePair["verdict"]): number {
   return pairs.filter((pair) => pair.verdict === verdict).length;
+}
+
+export function filesToCompare(checkout: Checkout, { local_root }: Mapping): string[] {
+  return filesBelow(checkout, local_root).slice(0, MAX_FILES);
 }
 
 /**
@@ -42,12 +46,11 @@ export async function prove(
   container: ContainerFiles,
 ): Promise<Proof[]> {
   const compare = createComparer(checkout, container);
-  const filesOf = ({ local_root }: Mapping) => filesBelow(checkout, local_root).slice(0, MAX_FILES);
   // These nearly always reach the second comparison. Asking for their files now often saves it a round trip.
   const ahead = observed
     .toSorted((a, b) => b.samples.length - a.samples.length)
     .slice(0, MAX_CANDIDATES)
-    .map((each) => ({ ...each, samples: filesOf(each) }));
+    .map((each) => ({ ...each, samples: filesToCompare(checkout, each) }));
   const sampled = (await compare([...candidates, ...ahead]))
     .slice(0, candidates.length)
     .filter(({ pairs }) => pairs.length > 0)
@@ -56,7 +59,7 @@ export async function prove(
   const proofs = await compare(
     sampled.map((proof) => ({
       ...proof,
-      samples: [...new Set([...proof.pairs.map((pair) => pair.local), ...filesOf(proof)])],
+      samples: [...new Set([...proof.pairs.map((pair) => pair.local), ...filesToCompare(checkout, proof)])],
     })),
   );
   const mostlyMatches = ({ pairs }: Proof) => count(pairs, "same") >= Math.max(1, count(pairs, "different"));

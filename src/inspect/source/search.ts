@@ -1,5 +1,6 @@
 import { PodbreakError } from "../../errors.js";
 import { linesOfStatement, splitLines } from "../../syntax/lines.js";
+import { lastPart } from "../../syntax/names.js";
 
 export interface SourceLine {
   file: string;
@@ -19,7 +20,7 @@ export async function functionsNamed(
   text: string,
 ): Promise<(NamedPlace & { fits: boolean })[]> {
   const wanted = name.replaceAll(":", ".").replaceAll(".<locals>", "");
-  const last = wanted.slice(wanted.lastIndexOf(".") + 1);
+  const last = lastPart(wanted);
   if (!text.includes(last) || !splitLines(text).some((line) => line.includes("def") && line.includes(last))) return [];
   const [{ PythonFile }, { functionsOf }] = await Promise.all([
     import("../../syntax/python-file.js"),

@@ -12,7 +12,7 @@ import { isSharedFolder, localPathsOf, type Mapping, remotePathsOf } from "./pat
 import type { RemoteFiles } from "./remote-files.js";
 import { functionsNamed, requireOneFunction, requireOneStatement, type SourceLine } from "./search.js";
 
-export type { Mapping, MappingHints };
+export type { Mapping };
 
 /** Translates files and lines between the checkout and the container. */
 export class SourceMap {

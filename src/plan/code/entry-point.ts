@@ -1,4 +1,5 @@
-import { basename, posix } from "node:path";
+import { basename, join, posix } from "node:path";
+import { below } from "../../inspect/source/paths.js";
 import { lastName } from "../../syntax/expressions.js";
 import { functionAt } from "../../syntax/functions.js";
 import { nearestCodeLine, splitLines } from "../../syntax/lines.js";
@@ -13,6 +14,8 @@ export interface EntryPoint {
 }
 
 const SERVERS = /^(?:uvicorn|gunicorn|hypercorn|granian|daphne|waitress|celery|flask|fastapi|django|debugpy)\b/;
+/** Options of servers whose value can look like a script or like `module:app`, but is not the application. */
+const NAMES_NO_APP = /^(?:-c|--config|-k|--worker-class|-b|--bind|--logger-class|--user|-u)$/;
 
 /** What a command line starts: `gunicorn shop.main:app`, `celery -A shop`, `python -m shop`, `python run.py`. */
 export function entryPointOf(command: readonly string[]): EntryPoint | undefined {
@@ -20,25 +23,11 @@ export function entryPointOf(command: readonly string[]): EntryPoint | undefined
   const words = command.flatMap((word) => word.split(/[\s=]+/)).map((word) => word.replace(/^["']|["']$/g, ""));
   const found = words.flatMap((word, index): { rank: number; entry: EntryPoint }[] => {
     const option = words[index - 1] ?? "";
-    if (
-      /^(?:-c|--config|-k|--worker-class|-b|--bind|--logger-class|--user|-u)$/.test(option) &&
-      !/sh$|python/.test(words[index - 2] ?? "")
-    )
-      return [];
+    // After a shell or Python itself, `-c` and `-u` mean something else.
+    if (NAMES_NO_APP.test(option) && !/sh$|python/.test(words[index - 2] ?? "")) return [];
     const [, module, attribute] = /^([A-Za-z_][\w./]*?)(?:\.py)?:([A-Za-z_]\w*)(?:\(.*)?$/.exec(word) ?? [];
     if (module) return [{ rank: 0, entry: { module: module.replaceAll("/", "."), attribute } }];
-    if (word.endsWith(".py"))
-      return [
-        {
-          rank: 2,
-          entry: {
-            module: posix
-              .normalize(word)
-              .replace(/^\/|\.py$/g, "")
-              .replaceAll("/", "."),
-          },
-        },
-      ];
+    if (word.endsWith(".py")) return [{ rank: 2, entry: { module: moduleOfScript(word) } }];
     const isModule = /^[A-Za-z_][\w.]*$/.test(word) && !SERVERS.test(word);
     const isNamed = /^(?:-A|--app|-m|--module|--wsgi)$/.test(option) || /\.[aw]sgi$/.test(word);
     return isModule && isNamed ? [{ rank: 1, entry: { module: word } }] : [];
@@ -46,12 +35,24 @@ export function entryPointOf(command: readonly string[]): EntryPoint | undefined
   return found.sort((a, b) => a.rank - b.rank)[0]?.entry;
 }
 
-/** Where the entry point makes its app, else its module's first statement after the imports. */
+function moduleOfScript(path: string): string {
+  return posix
+    .normalize(path)
+    .replace(/^\/|\.py$/g, "")
+    .replaceAll("/", ".");
+}
+
+/**
+ * Where the entry point makes its app, else its module's first call or line of code. Among modules of one name, it
+ * takes the nearest to `serviceFolder`.
+ */
 export function locateEntryPoint(
   project: Project,
   { module, attribute }: EntryPoint,
-  near: string,
+  serviceFolder: string,
 ): CodePlace | undefined {
+  // `fileOf` measures nearness to a file, so this stands for one in the folder.
+  const near = join(serviceFolder, "-");
   // A script's absolute path starts with folders that the checkout does not have.
   const tails = module.split(".").map((_, index, parts) => parts.slice(index).join("."));
   const file = [`${module}.__main__`, ...tails]
@@ -59,7 +60,7 @@ export function locateEntryPoint(
     // A command's `main:app` is not `examples/main.py`, unless it names that folder or runs in it.
     .find((each) => {
       const folder = sideFolderOf(project.root, each);
-      return folder === undefined || near.startsWith(folder) || module.split(".").includes(basename(folder));
+      return folder === undefined || below(folder, near) !== undefined || module.split(".").includes(basename(folder));
     });
   if (file === undefined) return undefined;
   const app =

@@ -3,12 +3,12 @@ import { type CallExpression, type Expression, lastName } from "../../syntax/exp
 import type { CodeSite, Project } from "./project.js";
 import type { Router, RouteTable } from "./route-table.js";
 import { UNKNOWN } from "./strings.js";
-import { spread, substituted, tiedCall, tiedTo, type Values, valuesOf } from "./substitution.js";
+import { spread, substituted, tiedTo, type Values, valuesOf } from "./substitution.js";
 
 /** How many of the application's functions may lie between a route's declaration and the framework. */
 const MAX_DEPTH = 4;
 const MAX_CALLS = 5000;
-const MAX_TURNS = 500;
+const MAX_ITERATIONS = 500;
 
 interface Callee {
   file: string;
@@ -50,8 +50,8 @@ export class Inliner {
     const { target } = statement;
     const router: Router | undefined =
       into ?? (target === undefined ? undefined : { kind: "variable", file, name: target });
-    for (const turn of this.turnsOf(statement, site, values)) {
-      const value = turn.size === 0 ? statement.value : substituted(statement.value, turn);
+    for (const iteration of this.iterationsOf(statement, site, values)) {
+      const value = iteration.size === 0 ? statement.value : substituted(statement.value, iteration);
       if (isNew) this.table.readStatement(value, site, router, into !== undefined);
       if (value.kind === "call" && value.callee.kind === "call" && value.args[0])
         this.decorate(value.callee, value.args[0], site);
@@ -90,8 +90,9 @@ export class Inliner {
     const callee = this.calleeOf(decorator, site);
     if (callee === undefined) {
       const found = this.project.definitionBehind(handler, site);
-      if (found && this.active.length + Number(handler.kind !== "name" || !handler.site) > 0)
-        this.table.readDecorator(decorator, found, site);
+      // The table has already read a decorator that is written directly above its definition.
+      const isAlreadyRead = this.active.length === 0 && handler.kind === "name" && handler.site !== undefined;
+      if (found && !isAlreadyRead) this.table.readDecorator(decorator, found, site);
       return;
     }
     const { file, definition, values } = callee;
@@ -118,14 +119,14 @@ export class Inliner {
   private calleeOf(written: CallExpression, site: CodeSite): Callee | undefined {
     const found = this.project.resolve(written.callee, site);
     if (found?.kind !== "definition" || found.definition.kind !== "function") return undefined;
-    const call = tiedCall(written, site);
-    const isMethod = /^(?:self|cls)$/.test(found.definition.parameters[0]?.name ?? "");
-    const receiver = isMethod && call.callee.kind === "attribute" ? call.callee.of : undefined;
-    return { ...found, values: valuesOf(found.definition, call, receiver) };
+    return { ...found, values: valuesOf(found.definition, written, site) };
   }
 
-  /** The values for each turn of the statement's loop, if that is over a list or a dictionary that the source spells out. */
-  private turnsOf({ loop }: Statement, site: CodeSite, values: Values): Values[] {
+  /**
+   * The values for each iteration of the statement's loop, if that is over a list or a dictionary that the source
+   * spells out.
+   */
+  private iterationsOf({ loop }: Statement, site: CodeSite, values: Values): Values[] {
     if (loop === undefined) return [values];
     const given = substituted(loop.over, values);
     const over =
@@ -139,7 +140,7 @@ export class Inliner {
         : value.kind === "list"
           ? value.items
           : spread(value);
-    return items.slice(0, MAX_TURNS).map((written) => {
+    return items.slice(0, MAX_ITERATIONS).map((written) => {
       const item = tiedTo(written, where);
       const parts = loop.names.length > 1 && item.kind === "list" ? item.items : [item];
       return new Map([

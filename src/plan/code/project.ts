@@ -8,7 +8,7 @@ import { ModuleIndex } from "./modules.js";
 import { TextSearch } from "./search.js";
 import type { SourceTexts } from "./source-texts.js";
 import { builtString, UNKNOWN } from "./strings.js";
-import { substituted, tiedCall, valuesOf } from "./substitution.js";
+import { substituted, valuesOf } from "./substitution.js";
 
 /** The file and scope of an expression, in which its names are looked up. */
 export interface CodeSite {
@@ -46,7 +46,7 @@ export class Project {
     this.search = new TextSearch(texts, () => this.parsed.keys());
   }
 
-  isParsed(text: string): boolean {
+  canParse(text: string): boolean {
     return text.length <= MAX_PARSED;
   }
 
@@ -62,7 +62,7 @@ export class Project {
     const known = this.parsed.get(file);
     if (known) return known;
     text ??= this.texts.get(file);
-    const source = new PythonFile(text !== undefined && this.isParsed(text) ? text : "");
+    const source = new PythonFile(text !== undefined && this.canParse(text) ? text : "");
     const module = { ...declarationsOf(source), functions: functionsOf(source) };
     this.parsed.set(file, module);
     return module;
@@ -193,11 +193,8 @@ export class Project {
     const callee = built === undefined ? this.resolve(call.callee, site) : undefined;
     if (callee?.kind !== "definition" || !callee.definition.returns) return built ?? UNKNOWN;
     const { file, definition } = callee;
-    const tied = tiedCall(call, site);
-    const receiver =
-      definition.parameters[0]?.name === "self" && tied.callee.kind === "attribute" ? tied.callee.of : undefined;
     return this.text(
-      substituted(callee.definition.returns, valuesOf(definition, tied, receiver)),
+      substituted(callee.definition.returns, valuesOf(definition, call, site)),
       { file, scope: definition.name },
       hops,
     );

@@ -60,8 +60,8 @@ export class RouteFiles {
     for (const file of this.project.search.files()) {
       const text = isTest(file) ? "" : (this.project.texts.get(file) ?? "");
       if (!text.includes("@") && !mayMatter.test(text)) continue;
-      const isSigned = signs.some(({ word, pattern }) => text.includes(word) && pattern.test(text));
-      pending.set(file, isSigned ? [[]] : neededWords(text));
+      const hasSign = signs.some(({ word, pattern }) => text.includes(word) && pattern.test(text));
+      pending.set(file, hasSign ? [[]] : neededWords(text));
     }
     return pending;
   }

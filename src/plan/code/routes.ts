@@ -37,6 +37,7 @@ interface Fit {
   doubt: RouteDoubt | undefined;
   /** How many characters of the path the pattern spells out. */
   literal: number;
+  /** Grows with the pattern's wildcards. One that crosses slashes counts twice. */
   looseness: number;
   isInService: boolean;
 }

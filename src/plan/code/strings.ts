@@ -1,5 +1,4 @@
-import type { CallExpression, Expression } from "../../syntax/expressions.js";
-import { lastName } from "../../syntax/expressions.js";
+import { type CallExpression, type Expression, lastName } from "../../syntax/expressions.js";
 
 /** The placeholder for a part of a string that is known only at run time. */
 export const UNKNOWN = "\u{fffc}";

@@ -1,7 +1,7 @@
 import type { Definition } from "../../syntax/declarations.js";
 import type { CallExpression, Expression } from "../../syntax/expressions.js";
 
-/** What names stand for, in one call of a function or one turn of a loop. */
+/** What names stand for, in one call of a function or one iteration of a loop. */
 export type Values = Map<string, Expression>;
 
 type Name = Extract<Expression, { kind: "name" }>;
@@ -40,6 +40,7 @@ function isCollected(expression: Expression): expression is CallExpression {
   return expression.kind === "call" && expression.callee === COLLECTED;
 }
 
+/** The arguments that `*args` stands for, or else the expression alone. */
 export function spread(expression: Expression): Expression[] {
   return isCollected(expression) ? expression.args : [expression];
 }
@@ -49,17 +50,16 @@ export function tiedTo(expression: Expression, site: NonNullable<Name["site"]>):
   return mapNames(expression, (name) => (name.site ? name : { ...name, site }));
 }
 
-export function tiedCall(call: CallExpression, site: NonNullable<Name["site"]>): CallExpression {
-  return mapCall(call, (each) => tiedTo(each, site));
-}
-
 export function substituted(expression: Expression, values: Values): Expression {
   return mapNames(expression, (name) => (name.site ? undefined : values.get(name.name)) ?? name);
 }
 
-/** Binds a function's parameters as Python would. `receiver` is the object that a method is called on. */
-export function valuesOf({ parameters }: Definition, call: CallExpression, receiver?: Expression): Values {
-  const [args, keywords] = [receiver ? [receiver, ...call.args] : [...call.args], new Map(call.keywords)];
+/** Binds a function's parameters as Python would, to the arguments of a call that is written at `site`. */
+export function valuesOf({ parameters }: Definition, written: CallExpression, site: NonNullable<Name["site"]>): Values {
+  const call = mapCall(written, (each) => tiedTo(each, site));
+  const isMethod = /^(?:self|cls)$/.test(parameters[0]?.name ?? "");
+  const args = isMethod && call.callee.kind === "attribute" ? [call.callee.of, ...call.args] : [...call.args];
+  const keywords = new Map(call.keywords);
   const values: Values = new Map();
   for (const { name, stars, fallback } of parameters) {
     const collected = {

@@ -7,8 +7,10 @@ const CONVERTERS: Readonly<Record<string, string>> = {
   slug: "[\\w-]+",
   path: ".*",
 };
+/** The pattern for a part of a path that is known only at run time. */
 export const ANYTHING = ".*?";
 export const SEGMENT = "[^/]+";
+const UNLIKELY_PATH = "/zq/xj/wv/";
 
 /** A regular expression for `/a/{id:int}` (Starlette, aiohttp) or `/a/<int:id>` (Flask, Django). */
 export function templatePattern(template: string): string {
@@ -42,7 +44,7 @@ export function literalLength(pattern: string): number {
 
 /** Whether a route's own pattern takes paths of any depth, whatever their words. */
 export function isCatchAll(pattern: string): boolean {
-  return !pattern.includes(ANYTHING) && matchesPath([pattern], "/zq/xj/wv/", false);
+  return !pattern.includes(ANYTHING) && matchesPath([pattern], UNLIKELY_PATH, false);
 }
 
 /** Frameworks differ in who supplies the slash between two parts, and at the end, so those are optional. */

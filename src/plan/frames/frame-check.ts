@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { FunctionSpan } from "../../syntax/functions.js";
-import { holdsCode, nearestCodeLine } from "../../syntax/lines.js";
+import { holdsCode, nearestCodeLine, withoutSpaces } from "../../syntax/lines.js";
+import { lastPart } from "../../syntax/names.js";
 import type { TracebackFrame } from "../log/tracebacks/logged-exception.js";
 
 /**
@@ -22,10 +23,8 @@ export interface CheckedFile {
 
 /** The share of its characters that an edited line may have changed. */
 const MAX_EDIT = 0.5;
+/** A shorter line could be the start of the quoted text by chance. */
 const MIN_TELLING_CHARS = 12;
-
-const squeezed = (text: string) => text.replace(/\s+/g, "");
-const lastPart = (name: string) => name.slice(name.lastIndexOf(".") + 1);
 
 /** Finds the frame's line in a file that may have been edited since, by the log's function name and source line. */
 export function checkFrame(
@@ -65,18 +64,21 @@ export function checkFrame(
 
 /** A log may quote only the start of a line, or, once it is flattened, a statement's further lines with it. */
 function quotes(lines: readonly string[], line: number, source: string): boolean {
-  const [text, quoted] = [squeezed(lines[line - 1] ?? ""), squeezed(source.replace(/\.{3}<\d+ lines>.*/, ""))];
+  const [text, quoted] = [
+    withoutSpaces(lines[line - 1] ?? ""),
+    withoutSpaces(source.replace(/\.{3}<\d+ lines>.*/, "")),
+  ];
   if (text === "" || quoted === "") return false;
   return (
     text.startsWith(quoted) ||
-    (quoted.startsWith(text) && squeezed(lines.slice(line - 1, line + 20).join("")).startsWith(quoted))
+    (quoted.startsWith(text) && withoutSpaces(lines.slice(line - 1, line + 20).join("")).startsWith(quoted))
   );
 }
 
 function mostSimilar(lines: readonly string[], among: readonly number[], source: string): number | undefined {
-  const quoted = squeezed(source).slice(0, 200);
+  const quoted = withoutSpaces(source).slice(0, 200);
   const edits = among.slice(0, 2000).map((line) => {
-    const text = squeezed(lines[line - 1] ?? "").slice(0, 200);
+    const text = withoutSpaces(lines[line - 1] ?? "").slice(0, 200);
     // A flattened log may have run on from the line into other text.
     if (text.length >= MIN_TELLING_CHARS && quoted.startsWith(text)) return { line, share: 0 };
     return { line, share: distance(text, quoted) / Math.max(text.length, quoted.length) };

@@ -25,8 +25,8 @@ const VENDORED = /^(?:_vendor|vendored|third_?party|__pypackages__)$/;
 
 /**
  * Tells which frames are a library's by their paths alone, also outside `site-packages`. A well-known package, or a
- * dependency, shows the folder that libraries were installed in. The other packages there are libraries too, unless the application may be
- * among them: it is not if `hasCheckout`, as its frames would have been found there.
+ * dependency, shows the folder that libraries were installed in. The other packages there count as libraries too. With
+ * no checkout, a folder such as `/app` is exempt from that, since the application may be in it.
  */
 export function libraryTest(
   frames: readonly TracebackFrame[],

@@ -1,4 +1,5 @@
 import { basename, dirname, posix } from "node:path";
+import type { SuffixMatch } from "../../inspect/source/checkout.js";
 import { installedPackage } from "../../inspect/source/libraries.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
 import { splitLines } from "../../syntax/lines.js";
@@ -103,7 +104,7 @@ async function checked(file: string, frame: TracebackFrame, line: number, { sour
   const text = project.texts.get(file) ?? (await source.text(file)) ?? "";
   const { functions } = project.module(file, text);
   // A template's frame names no `def`, and neither does one in a file that was too large to parse.
-  const named = file.endsWith(".py") && project.isParsed(text) ? frame : { ...frame, name: undefined };
+  const named = file.endsWith(".py") && project.canParse(text) ? frame : { ...frame, name: undefined };
   return { file, ...checkFrame({ lines: splitLines(text), functions }, named, line) };
 }
 
@@ -157,7 +158,8 @@ async function candidatesFor(
   // Parsing is the cost. Among many files of one name, only those that hold the function or the line are worth it.
   const isLikely = (text = "") => !frame.source || text.includes(`def ${frame.name}`) || text.includes(frame.source);
   const candidates: Candidate[] = [];
-  let [parsed, provedDepth] = [0, 0];
+  let parsed = 0;
+  let provedDepth = 0;
   for (const [index, { file, depth }] of source.checkout.matchSuffix(frame.file).entries()) {
     if (parsed >= MAX_NAMESAKES || depth < provedDepth) break;
     if (!(index < 3 && depth > 1) && !isLikely(project.texts.get(file))) continue;
@@ -166,12 +168,8 @@ async function candidatesFor(
     // No file that shares less of the path can do better than one that has the quoted line in its place.
     if (place.verdict === "same" && frame.source) provedDepth = depth;
     const evidence = frame.source === undefined ? Math.min(1, EVIDENCE[place.verdict]) : EVIDENCE[place.verdict];
-    // A library's `app.py` or `__init__.py` is not the checkout's because both have a function of some common name.
-    const isOwnInstalled = installedPackage(frame.file) !== undefined && depth > 1;
-    const needed =
-      depth > 1 && (isOwnInstalled || !mayBeLibrary) ? 0 : mayBeLibrary || basename(file) === "__init__.py" ? 3 : 1;
     const isWholePath = depth === frame.file.split("/").length && place.verdict !== "missing";
-    if (evidence < needed && !(isWholePath && depth > 1)) continue;
+    if (evidence < neededEvidence(frame, { file, depth }, mayBeLibrary) && !(isWholePath && depth > 1)) continue;
     const root = Array.from({ length: depth }).reduce<string>((folder) => dirname(folder), file);
     candidates.push({
       ...place,
@@ -182,4 +180,11 @@ async function candidatesFor(
     });
   }
   return candidates;
+}
+
+/** How well a file must fit the frame to count as a candidate. The less of its path agrees, the more its text must. */
+function neededEvidence(frame: TracebackFrame, { file, depth }: SuffixMatch, mayBeLibrary: boolean): number {
+  if (depth > 1 && (installedPackage(frame.file) !== undefined || !mayBeLibrary)) return EVIDENCE.missing;
+  // A function of some common name does not make a library's `app.py` or `__init__.py` the checkout's.
+  return mayBeLibrary || basename(file) === "__init__.py" ? EVIDENCE.moved : EVIDENCE.rewritten;
 }

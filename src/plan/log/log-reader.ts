@@ -63,7 +63,7 @@ export class LogReader {
     const celery = celeryRecord(text);
     if (celery && this.processes.size < MAX_PROCESSES) this.processes.set(origin, celery.process);
     const reader = this.readerOf(origin, this.processes.get(origin));
-    reader.read(celery?.message ?? text, ++this.lines, time ?? (celery && text.slice(1, 24)));
+    reader.read(celery?.message ?? text, ++this.lines, time ?? celery?.time);
   }
 
   private readerOf(origin: string, process: string | undefined): ProcessLogReader {

@@ -1,6 +1,7 @@
 import { correlate, type Incident, type LogEvent } from "./incidents.js";
 import { parseNotice } from "./notices.js";
-import { IndentedJson, jsonFields } from "./records/json.js";
+import { IndentedJson } from "./records/indented-json.js";
+import { jsonFields } from "./records/json.js";
 import { logfmtFields } from "./records/logfmt.js";
 import { RichRecords } from "./records/rich.js";
 import { interpret, messageLineOf, type StructuredRecord, tracebacksIn } from "./records/structured.js";

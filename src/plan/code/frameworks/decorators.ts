@@ -1,7 +1,7 @@
 import { argument, lastName } from "../../../syntax/expressions.js";
 import type { Framework } from "../route-table.js";
 import { UNKNOWN } from "../strings.js";
-import { isLitestars } from "./litestar.js";
+import { isLitestarCall } from "./litestar.js";
 
 export const VERB = /^(?:get|post|put|patch|delete|head|options)$/;
 export const ROUTE_DECORATOR = /^(?:get|post|put|patch|delete|head|options|route|api_route|view|websocket)$/;
@@ -11,7 +11,7 @@ export const decorators: Framework = {
   decorator(call, handler, site, table) {
     const verb = lastName(call);
     const path = argument(call, 0, "path", "rule");
-    if (!ROUTE_DECORATOR.test(verb) || path === undefined || isLitestars(call, site, table.project)) return;
+    if (!ROUTE_DECORATOR.test(verb) || path === undefined || isLitestarCall(call, site, table.project)) return;
     // `@mock.patch("shop.cart")` is not a route.
     if (!/^(?:\/|$)/.test(table.project.text(path, site).replace(UNKNOWN, "/")) && verb === "patch") return;
     const router = table.receiverOf(call, site);

@@ -2,6 +2,7 @@ import { argument, type Expression, lastName } from "../../../syntax/expressions
 import type { Framework } from "../route-table.js";
 import { regexPattern } from "../url-patterns.js";
 
+/** The optional prefix that `i18n_patterns` adds, such as `en-gb/`. */
 const LANGUAGE = "(?:[a-z]{2}(?:-[A-Za-z]+)?/)?";
 
 /** Django, with Django Ninja's routers. */
@@ -54,7 +55,7 @@ export const django: Framework = {
   },
 };
 
-/** `ViewSet.as_view({"get": "list"})` */
+/** The action for each HTTP method in `ViewSet.as_view({"get": "list"})`. */
 function actionsOf(view: Expression): Record<string, string> | undefined {
   const actions = view.kind === "call" ? view.args[0] : undefined;
   if (actions?.kind !== "dict") return undefined;

@@ -5,7 +5,7 @@ import type { Framework, Router, RouteTable } from "../route-table.js";
 const HANDLER = /^(?:get|post|put|patch|delete|head|route|websocket)$/;
 
 /** Whether a call is of one of Litestar's own names, which other frameworks have too. */
-export function isLitestars({ callee }: CallExpression, site: CodeSite, project: Project): boolean {
+export function isLitestarCall({ callee }: CallExpression, site: CodeSite, project: Project): boolean {
   if (!/litestar|starlite/.test(project.texts.get(site.file) ?? "")) return false;
   const found = project.resolve(callee, site);
   return found?.kind === "module" && /^(?:litestar|starlite)\b/.test(found.name);
@@ -50,7 +50,7 @@ function routerOf({ file, definition }: Defined): Router {
 function addRoutes(handler: Defined, base: string, router: Router, table: RouteTable): void {
   const site = { file: handler.file, scope: handler.definition.scope };
   for (const call of handler.definition.decorators) {
-    if (call.kind !== "call" || !HANDLER.test(lastName(call)) || !isLitestars(call, site, table.project)) continue;
+    if (call.kind !== "call" || !HANDLER.test(lastName(call)) || !isLitestarCall(call, site, table.project)) continue;
     const [path, given] = [argument(call, 0, "path"), call.keywords.get("http_method")];
     const verbs = given
       ? itemsOf(given).map((each) => (each.kind === "text" ? each.text : lastName(each)))
@@ -64,7 +64,7 @@ function addRoutes(handler: Defined, base: string, router: Router, table: RouteT
 }
 
 function isGroup(call: CallExpression, site: CodeSite, { project }: RouteTable): boolean {
-  return /^(?:Litestar|Starlite|Router)$/.test(lastName(call)) && isLitestars(call, site, project);
+  return /^(?:Litestar|Starlite|Router)$/.test(lastName(call)) && isLitestarCall(call, site, project);
 }
 
 /** `Router(path, route_handlers=[…])` or `Litestar([…], path=…)`. */

@@ -1,11 +1,13 @@
 import type { Definition } from "../../../syntax/declarations.js";
 import { argument, type CallExpression, lastName } from "../../../syntax/expressions.js";
 import type { CodeSite, Defined } from "../project.js";
-import type { Framework, Router, RouteTable } from "../route-table.js";
+import type { Framework, Route, Router, RouteTable } from "../route-table.js";
 import { regexPattern, SEGMENT } from "../url-patterns.js";
 
 const LIST_ACTIONS = { GET: "list", POST: "create" };
 const DETAIL_ACTIONS = { GET: "retrieve", PUT: "update", PATCH: "partial_update", DELETE: "destroy" };
+/** The pattern of an empty prefix. */
+const EMPTY = regexPattern("", false);
 const FORMAT_SUFFIX = String.raw`(?:\.\w+)?`;
 
 /** Django REST framework's routers, and the nested ones of drf-nested-routers. */
@@ -37,13 +39,13 @@ function addViewSet(base: string, viewSet: Defined, site: CodeSite, table: Route
   const { project } = table;
   const lookup = project.assigned(project.member(viewSet, "lookup_value_regex"));
   const id = lookup ? patternOfPrefix(project.text(lookup.value, lookup.site)) : SEGMENT;
-  const add = (parts: string[], route: Pick<RouteTable["routes"][number], "handler" | "methods" | "actions">) =>
+  const add = (parts: string[], route: Pick<Route, "handler" | "methods" | "actions">) =>
     table.routes.push({
       router,
       site,
       order: 0,
       bySpecificity: true,
-      pattern: parts.filter((part) => part !== "(?:)").join("/"),
+      pattern: parts.filter((part) => part !== EMPTY).join("/"),
       ...route,
     });
 
@@ -72,7 +74,7 @@ function addViewSet(base: string, viewSet: Defined, site: CodeSite, table: Route
       if (isDetail !== false) add([base, id, path], handler);
     }
   }
-  add([base === "(?:)" ? base : base + FORMAT_SUFFIX], { handler: viewSet, actions: LIST_ACTIONS });
+  add([base === EMPTY ? base : base + FORMAT_SUFFIX], { handler: viewSet, actions: LIST_ACTIONS });
   add([base, id], { handler: viewSet, actions: DETAIL_ACTIONS });
 }
 

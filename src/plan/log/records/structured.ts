@@ -1,7 +1,12 @@
 import { type LoggedRequest, parseRequest } from "../requests.js";
 import { unflattened } from "../tracebacks/flattened.js";
 import { resemblesFrame } from "../tracebacks/frame-line.js";
-import { type LoggedException, type Position, UNREAD_FRAME } from "../tracebacks/logged-exception.js";
+import {
+  type LoggedException,
+  MAX_MESSAGE_CHARS,
+  type Position,
+  UNREAD_FRAME,
+} from "../tracebacks/logged-exception.js";
 import { parseDictTraceback } from "../tracebacks/structlog.js";
 import { TracebackReader } from "../tracebacks/traceback-reader.js";
 import { withoutAnsi } from "../wrappers/ansi.js";
@@ -63,7 +68,11 @@ export function interpret(fields: Fields, at: Position): StructuredRecord {
   // Elastic Common Schema has the frames in one field, and the exception's type and message in others.
   for (const each of raised)
     if (each.type === "")
-      Object.assign(each, { type: known.type ?? "", message: known.value?.slice(0, 500) ?? "", lacksStart: false });
+      Object.assign(each, {
+        type: known.type ?? "",
+        message: known.value?.slice(0, MAX_MESSAGE_CHARS) ?? "",
+        lacksStart: false,
+      });
   const message = `${known.level?.toUpperCase() ?? ""}${known.message ?? ""}`;
   return { message, time: known.time, request: requestOf(known, message), raised };
 }
@@ -101,11 +110,8 @@ export function tracebacksIn(text: string, { lineNumber }: Position): LoggedExce
   const reader = new TracebackReader((trace) => found.push(trace.raised));
   // A traceback may have been escaped twice, or flattened, before it was put in the field.
   const plain = withoutAnsi(/\\n\s*File \\?"/.test(text) ? unescaped(text) : text).replaceAll("\u00a0", " ");
-  for (const [index, line] of (plain.includes("\n")
-    ? plain.split(/\r?\n/)
-    : (unflattened(plain) ?? plain.split("\r"))
-  ).entries())
-    reader.read(line, { lineNumber: lineNumber + index, recordNumber: 0 });
+  const lines = plain.includes("\n") ? plain.split(/\r?\n/) : (unflattened(plain) ?? plain.split("\r"));
+  for (const [index, line] of lines.entries()) reader.read(line, { lineNumber: lineNumber + index, recordNumber: 0 });
   reader.flush();
   return found;
 }

@@ -13,8 +13,8 @@ const SEQUENCES: readonly [first: RegExp, second: RegExp][] = [
   [/\* Serving Flask app/, /\* Debug mode/],
 ];
 
-/** An entry as far as its order shows in it. */
-export interface Clue {
+/** The parts of an entry that tell in which order the log is listed. */
+export interface OrderClue {
   text: string;
   origin: string;
   instant: Instant | undefined;
@@ -22,7 +22,7 @@ export interface Clue {
   ownInstant: Instant | undefined;
 }
 
-export function clueOf({ text, origin = "", time }: Entry): Clue {
+export function clueOf({ text, origin = "", time }: Entry): OrderClue {
   const line = unwrapped({ text: text.trimEnd(), origin, time });
   return {
     text: line.text,
@@ -32,12 +32,12 @@ export function clueOf({ text, origin = "", time }: Entry): Clue {
   };
 }
 
-export function isFrame({ text }: Clue): boolean {
+export function isFrame({ text }: OrderClue): boolean {
   return FRAME.test(text);
 }
 
 /** Positive if the lines of tracebacks and banners are in the order of writing, negative if reversed, else 0. */
-export function directionOfText(clues: readonly Clue[]): number {
+export function directionOfText(clues: readonly OrderClue[]): number {
   const previous = new Map<string, string>();
   let votes = 0;
   for (const { text, origin } of clues) {
@@ -53,12 +53,12 @@ export function directionOfText(clues: readonly Clue[]): number {
 }
 
 /** Whether time mostly runs backwards. A viewer's own times decide, unless they are all the same. */
-export function timesDescend(clues: readonly Clue[]): boolean {
+export function timesDescend(clues: readonly OrderClue[]): boolean {
   return descend(clues) ?? descend(clues.map((clue) => ({ ...clue, instant: clue.ownInstant }))) ?? false;
 }
 
 /** Containers' logs may follow one another, so each is compared with itself. */
-function descend(clues: readonly Clue[]): boolean | undefined {
+function descend(clues: readonly OrderClue[]): boolean | undefined {
   const previous = new Map<string, number>();
   let [rises, falls] = [0, 0];
   for (const { origin, instant } of clues) {

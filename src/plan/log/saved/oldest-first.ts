@@ -4,7 +4,7 @@ import type { Entry, Stage, StageOutput } from "./entry.js";
 
 /** How much of the log's start decides its order. */
 const SAMPLE = { entries: 3000, chars: 2 << 20 };
-/** How much is held to be turned round or sorted. */
+/** How much is held to be reversed or sorted. */
 const HELD = { entries: 200_000, chars: 16 << 20 };
 
 /**
@@ -54,7 +54,7 @@ export class OldestFirst implements Stage {
   private release(): void {
     const { held, reversal = "none" } = this;
     [this.held, this.chars] = [[], 0];
-    for (const entry of sortedByTime(turned(held, reversal))) this.output.push(entry);
+    for (const entry of sortedByTime(unreversed(held, reversal))) this.output.push(entry);
   }
 }
 
@@ -66,7 +66,7 @@ function reversalOf(entries: readonly Entry[]): Reversal {
   return direction > 0 && clues.some((clue) => isFrame(clue) && clue.instant) ? "moments" : "records";
 }
 
-function turned(entries: Entry[], reversal: Reversal): Entry[] {
+function unreversed(entries: Entry[], reversal: Reversal): Entry[] {
   if (reversal === "none") return entries;
   if (reversal === "lines") return entries.reverse();
   const groups: Entry[][] = [];

@@ -4,7 +4,10 @@ import type { Entry, Stage, StageOutput } from "./entry.js";
 /** Line ends that no program writes a comma after. */
 const ADDED_COMMA = /(?:call (?:last|first)\):|, line \d+(?:,? in [\w<>.]+)?|[╮│^,]|\.py:\d+|^[{[]) *,$/;
 
-/** Some viewers copy a log with a comma after each line. A line with none ends that, as source lines have their own. */
+/**
+ * Some viewers copy a log with a comma after each line. The commas are removed only until a line has none, since source
+ * lines have commas of their own.
+ */
 export class TrailingCommas implements Stage {
   private isInRun = true;
 

@@ -2,8 +2,10 @@ import { startsRecord } from "../times.js";
 import { buildTracebacks } from "./build.js";
 import { deinterleave } from "./deinterleave.js";
 import {
+  type ExceptionLine,
   isErrorName,
   type LoggedTraceback,
+  MAX_MESSAGE_CHARS,
   type Piece,
   type Position,
   parseExceptionLine,
@@ -30,7 +32,7 @@ export class TracebackAssembler {
   private isInterleaved = false;
   private isChained = false;
   /** An exception with no traceback of its own, which the next line may name as a cause. */
-  private possibleCause: { type: string; message: string } | undefined;
+  private possibleCause: ExceptionLine | undefined;
   /** Whether a new log record has begun since the last exception line, which ends that exception's message. */
   private isPastMessage = false;
   /** The line before the current one, if it was no part of a traceback. */
@@ -79,7 +81,7 @@ export class TracebackAssembler {
     this.pieces.push({ kind: "frame", at, level, frame });
   }
 
-  end(at: Position, level: number, exception: { type: string; message: string }): void {
+  end(at: Position, level: number, exception: ExceptionLine): void {
     if (this.pieces.length >= MAX_PIECES) this.flush();
     if (!this.awaitsEnd(level)) this.start(at, level);
     this.pieces.push({ kind: "end", at, level, ...exception });
@@ -91,7 +93,8 @@ export class TracebackAssembler {
   /** Appends a wrapped line to the last exception's message. */
   extendMessage(text: string): void {
     const last = this.pieces.at(-1);
-    if (last?.kind === "end" && last.message.length < 500) last.message = `${last.message} ${text}`.trim();
+    if (last?.kind === "end" && last.message.length < MAX_MESSAGE_CHARS)
+      last.message = `${last.message} ${text}`.trim();
   }
 
   /** Records that the next exception was raised from the last one, or while handling it. */
@@ -108,7 +111,7 @@ export class TracebackAssembler {
     if (last === undefined) return;
     if (this.isPastMessage) this.possibleCause = parseExceptionLine(text);
     this.isPastMessage ||= at.recordNumber !== last.at.recordNumber || startsRecord(text);
-    // A message of many lines is a part of its traceback, and must not part it from the lines below.
+    // A message of many lines is a part of its traceback, and must not separate it from the lines below.
     if (!this.isPastMessage && last.kind === "end" && at.lineNumber - last.at.lineNumber < MAX_MESSAGE_LINES)
       last.at = { ...last.at, recordNumber: at.recordNumber + 1 };
     if (at.recordNumber - last.at.recordNumber > MAX_INTERRUPTING_LINES) this.flush();
@@ -134,20 +137,17 @@ export class TracebackAssembler {
 
   flush(): void {
     const { pieces, isInterleaved } = this;
-    [this.pieces, this.open, this.isInterleaved, this.isChained, this.possibleCause] = [
-      [],
-      [],
-      false,
-      false,
-      undefined,
-    ];
+    this.pieces = [];
+    this.open = [];
+    this.isInterleaved = this.isChained = false;
+    this.possibleCause = undefined;
     if (pieces.length > 0)
       for (const trace of buildTracebacks(pieces, isInterleaved ? deinterleave(pieces) : undefined))
         this.onTraceback(trace);
   }
 }
 
-function errorIn(text: string): { type: string; message: string } | undefined {
+function errorIn(text: string): ExceptionLine | undefined {
   const exception = parseExceptionLine(text);
   return exception && isErrorName(exception.type) ? exception : undefined;
 }

@@ -1,5 +1,5 @@
 import { isApplicationModule } from "../../../inspect/source/libraries.js";
-import { type LoggedException, type LoggedTraceback, type Piece, UNREAD_FRAME } from "./logged-exception.js";
+import { type LoggedException, type LoggedTraceback, MAX_LINKS, type Piece, UNREAD_FRAME } from "./logged-exception.js";
 
 /** One traceback from its header to its exception line, before it is linked into a chain or a group. */
 interface Section extends LoggedTraceback {
@@ -16,7 +16,6 @@ interface Section extends LoggedTraceback {
 
 /** How many lines of a message may introduce frames that were pasted alone. */
 const MAX_LINES_ABOVE = 2;
-const MAX_LINKS = 50;
 /** How many tracebacks back a cause or a group may be. */
 const LOOK_BACK = 40;
 

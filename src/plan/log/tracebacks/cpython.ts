@@ -3,7 +3,13 @@ import type { TracebackAssembler } from "./assembler.js";
 import { parseFrameLine, resemblesFrame } from "./frame-line.js";
 import { GroupMargin } from "./group-margin.js";
 import { LinePrefix } from "./line-prefix.js";
-import { isErrorName, type Position, parseExceptionLine, type TracebackFrame } from "./logged-exception.js";
+import {
+  type ExceptionLine,
+  isErrorName,
+  type Position,
+  parseExceptionLine,
+  type TracebackFrame,
+} from "./logged-exception.js";
 
 export const CHAIN = /^(?:The above exception was the|During handling of the above)/;
 /** Carets, loguru's values, and the marks for lines that were left out. */
@@ -94,7 +100,7 @@ export class CPythonReader {
   }
 
   /** Tells an exception from a line of source such as `self.total` or `Size: int = 0`, with no indentation to go by. */
-  private isException({ type, message }: { type: string; message: string }, depth: number): boolean {
+  private isException({ type, message }: ExceptionLine, depth: number): boolean {
     if (isErrorName(type)) return true;
     if (this.assembler.endsUnread || type === "File") return false;
     if (depth < 0 || this.last?.source?.startsWith("raise")) return true;

@@ -13,7 +13,7 @@ export function parseFrameLine(text: string): TracebackFrame | undefined {
 /** Frames in CPython's words but damaged, and those of rich, pytest, IPython and Sentry's pages. */
 const ANY_FRAME =
   /\.py\W{1,8}(?:quot;)?, line \d+,? in\b|\.py:\d+ in [\w<>]+ *│|^\S+\.py:\d+: in \w|File \S+\.py:\d+, in |\.py\s+in\s+[\w<>.]+\s+at line\s+\d|\.py \[Line \d|^\s*File "\/\S+\.py"(?:,(?: l\w*)?)?\s*$|^\S*\.py", line \d/;
-/** Inside a traceback, less is enough. */
+/** Inside a traceback, a fragment of a frame's line is enough to recognise it. */
 const PART_OF_FRAME = /\.py["”]|["”], line \d|^\s*File\s*$|^\s*File "/;
 
 /** Whether a line that no reader took holds a frame, or a part of one. */

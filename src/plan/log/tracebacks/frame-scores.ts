@@ -1,5 +1,6 @@
 import { installedPackage, isApplicationModule } from "../../../inspect/source/libraries.js";
-import type { TracebackFrame } from "./logged-exception.js";
+import { lastPart } from "../../../syntax/names.js";
+import type { ExceptionLine, TracebackFrame } from "./logged-exception.js";
 
 /**
  * The evidence that a piece belongs to a traceback. Scores are added up over all pieces, so only their order and rough
@@ -106,13 +107,10 @@ const TYPICAL_SOURCE: Readonly<Record<string, RegExp>> = {
 };
 
 /** Scores how likely it is that the frame raised the exception. */
-export function raiseScore(
-  last: TracebackFrame | undefined,
-  { type, message }: { type: string; message: string },
-): number {
+export function raiseScore(last: TracebackFrame | undefined, { type, message }: ExceptionLine): number {
   if (last === undefined) return SCORES.noFrames;
   const source = last.source ?? "";
-  const name = type.slice(type.lastIndexOf(".") + 1);
+  const name = lastPart(type);
   if (/^raise [\w.]*[A-Z]/.test(source)) return source.includes(name) ? SCORES.raisesIt : SCORES.raisesAnother;
   const operator = /operand type\(s\) for (\S+):/.exec(message)?.[1];
   const words = [...message.matchAll(/'(\w+)'|(\w+)\(\)/g)].map((match) => match[1] ?? match[2] ?? "");

@@ -10,10 +10,19 @@ export interface TracebackFrame {
 /** Stands in for a frame that the log has, but that could not be read. */
 export const UNREAD_FRAME: TracebackFrame = Object.freeze({ file: "<unread>", line: 0 });
 
-/** An exception as a log shows it. `type` is empty where the log was cut before it. */
-export interface LoggedException {
+/** The most that is kept of an exception's message. */
+export const MAX_MESSAGE_CHARS = 500;
+/** The most exceptions that are kept of one chain of causes. */
+export const MAX_LINKS = 50;
+
+/** What the last line of a traceback says. */
+export interface ExceptionLine {
   type: string;
   message: string;
+}
+
+/** An exception as a log shows it. `type` is empty where the log was cut before it. */
+export interface LoggedException extends ExceptionLine {
   /** The outermost first. */
   frames: TracebackFrame[];
   /** What it was raised from, or while handling. */
@@ -39,7 +48,7 @@ export interface Position {
  * above the header, which stands unless an exception line follows.
  */
 export type Piece = { at: Position; level: number } & (
-  | { kind: "start"; chained: boolean; headless?: boolean; title?: { type: string; message: string } | undefined }
+  | { kind: "start"; chained: boolean; headless?: boolean; title?: ExceptionLine | undefined }
   | { kind: "frame"; frame: TracebackFrame }
   | { kind: "end"; type: string; message: string }
 );
@@ -60,8 +69,8 @@ export function rootCauseFirst(raised: LoggedException): LoggedException[] {
 const EXCEPTION_LINE = /^((?:[A-Za-z_][\w<>]*\.|<locals>\.)*([A-Za-z_]\w*))(?::(?: (.*))?)?$/s;
 
 /** Reads `pkg.SomeError: message`, but not `INFO: message`. */
-export function parseExceptionLine(text: string): { type: string; message: string } | undefined {
-  const [, type, name = "", message = ""] = EXCEPTION_LINE.exec(text.slice(0, 500).trimEnd()) ?? [];
+export function parseExceptionLine(text: string): ExceptionLine | undefined {
+  const [, type, name = "", message = ""] = EXCEPTION_LINE.exec(text.slice(0, MAX_MESSAGE_CHARS).trimEnd()) ?? [];
   if (type === undefined) return undefined;
   const isClassName = /^_*[A-Z].*[a-z]/.test(name) || (type !== name && /[a-z]/.test(name)) || name === "error";
   return isClassName ? { type, message } : undefined;

@@ -71,6 +71,7 @@ export class RichReader {
     return true;
   }
 
+  /** loguru draws the values of variables with the same bars as rich's boxes. */
   private isLoguru(line: string): boolean {
     return this.state !== "frames" && (this.assembler.awaitsEnd(this.level) || line.includes("└"));
   }

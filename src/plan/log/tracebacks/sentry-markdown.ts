@@ -1,10 +1,15 @@
-import type { LoggedException, LoggedTraceback, Position } from "./logged-exception.js";
+import {
+  type LoggedException,
+  type LoggedTraceback,
+  MAX_LINKS,
+  MAX_MESSAGE_CHARS,
+  type Position,
+} from "./logged-exception.js";
 
 const TYPE = /^\*\*Type:\*\* ([\w.]+)$/;
 const VALUE = /^\*\*Value:\*\* (.*)$/;
 const FRAME = /^ ?(\S+) in (\S+) \[Line (\d+)\] \((?:In|Not in) app\)$/;
 const SUSPECT = /<-- SUSPECT LINE$/;
-const MAX_LINKS = 50;
 const MAX_FRAMES = 500;
 
 /** Reads an issue that was copied from Sentry as Markdown: the root cause first, and the innermost frame first. */
@@ -29,7 +34,7 @@ export class SentryMarkdownReader {
     if (file !== undefined && raised.frames.length < MAX_FRAMES)
       raised.frames.unshift({ file, line: Number(line), name });
     else if (raised.frames[0] && SUSPECT.test(text)) raised.frames[0].source = text.replace(SUSPECT, "").trim();
-    else if (VALUE.test(text)) raised.message = text.replace(VALUE, "$1").slice(0, 500);
+    else if (VALUE.test(text)) raised.message = text.replace(VALUE, "$1").slice(0, MAX_MESSAGE_CHARS);
     else if (/^##? [A-Z]\w+$/.test(text)) this.flush();
     // Other lines are source and variables, which must not be taken for log records.
     else return raised.frames.length > 0 && !text.includes("Traceback");

@@ -1,9 +1,11 @@
 import { startsRecord } from "../times.js";
 import { parseFrameLine } from "./frame-line.js";
 import {
+  type ExceptionLine,
   isErrorName,
   type LoggedException,
   type LoggedTraceback,
+  MAX_LINKS,
   type Position,
   parseExceptionLine,
 } from "./logged-exception.js";
@@ -13,14 +15,11 @@ const HEADER = /^Stacktrace \(most recent call (first|last)\):$/;
 const MAX_MESSAGE_LINES = 40;
 const MAX_STRAY_LINES = 5;
 const MAX_FRAMES = 500;
-const MAX_LINKS = 50;
 
 /** Reads the text that Sentry puts in issues and mails: each exception above its frames, and the root cause first. */
 export class SentryTextReader {
   /** The last line that could be an exception, while the lines after it could be its message. */
-  private title:
-    | { type: string; message: string; at: Position; isAnnounced: boolean; isAfterBlank: boolean }
-    | undefined;
+  private title: (ExceptionLine & { at: Position; isAnnounced: boolean; isAfterBlank: boolean }) | undefined;
   private trace: LoggedTraceback | undefined;
   /** The exception whose frames are being read. */
   private current: LoggedException | undefined;
@@ -99,7 +98,7 @@ export class SentryTextReader {
     this.title = { ...exception, at, isAnnounced: false, isAfterBlank: false };
   }
 
-  private begin({ type, message, at }: { type: string; message: string; at: Position }): void {
+  private begin({ type, message, at }: ExceptionLine & { at: Position }): void {
     const cause = this.links++ < MAX_LINKS ? this.trace?.raised : undefined;
     this.current = { type, message, frames: [], members: [], cause };
     this.trace = { raised: this.current, start: this.trace?.start ?? at, end: at };

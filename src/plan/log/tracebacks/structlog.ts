@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { LoggedException } from "./logged-exception.js";
+import { type LoggedException, MAX_LINKS, MAX_MESSAGE_CHARS } from "./logged-exception.js";
 
 const Place = z.object({
   filename: z.string(),
@@ -20,10 +20,10 @@ export type DictStack = z.input<typeof Stack>;
 /** Reads structlog's `dict_tracebacks`, which lists an exception before its causes. */
 export function parseDictTraceback(value: unknown, depth = 0): LoggedException | undefined {
   const stacks = depth < 10 ? (Stacks.safeParse(value).data ?? []) : [];
-  return stacks.slice(0, 50).reduceRight<LoggedException | undefined>(
+  return stacks.slice(0, MAX_LINKS).reduceRight<LoggedException | undefined>(
     (cause, stack) => ({
       type: stack.exc_type,
-      message: stack.exc_value.slice(0, 500),
+      message: stack.exc_value.slice(0, MAX_MESSAGE_CHARS),
       frames: [...stack.frames, ...(stack.syntax_error ? [stack.syntax_error] : [])].map((place) => ({
         file: place.filename,
         line: place.lineno,

@@ -35,7 +35,7 @@ export class TracebackReader {
     for (const format of this.formats) if (format.read(text, at)) return true;
     if (!this.cpython.isInPrintedStack && resemblesFrame(text.slice(0, 4000), assembler.isOpen))
       assembler.frame({ ...at }, 0, UNREAD_FRAME);
-    // The other rows of an unread box of rich's must not part it from the lines about its request.
+    // The other rows of a rich box that could not be read are no records, so the box stays next to its request's lines.
     else if (assembler.endsUnread && /[│╭╰]/.test(text)) return true;
     else assembler.skipLine(at, text);
     return false;

@@ -1,6 +1,6 @@
 import type { Wrapper } from "./wrapper.js";
 
-/** `[pod/api-5d9c/app] text` */
+/** The prefix of `kubectl logs --prefix`: `[pod/api-5d9c/app] text`. */
 export const kubectl: Wrapper = (line) => {
   const match = /^\[pod\/([^\]\s]+)\](?: |$)/.exec(line.text);
   if (!match?.[1]) return false;

@@ -1,3 +1,4 @@
+import { MAX_BYTES_PER_CHAR } from "../../../line-splitter.js";
 import type { Wrapper } from "./wrapper.js";
 
 const LEADING = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d))(?: |$)/;
@@ -10,7 +11,7 @@ export const timestamp: Wrapper = (line) => {
   if (!match) return false;
   line.time ??= match[1];
   line.text = line.text.slice(match[0].length);
-  if (line.text.length * 3 > DOCKER_PIECE_BYTES && Buffer.byteLength(line.text) > DOCKER_PIECE_BYTES) {
+  if (line.text.length * MAX_BYTES_PER_CHAR > DOCKER_PIECE_BYTES && Buffer.byteLength(line.text) > DOCKER_PIECE_BYTES) {
     line.text = line.text.replace(INNER, "");
   }
   return true;

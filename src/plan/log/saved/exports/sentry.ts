@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { readableTime } from "../../times.js";
+import { MAX_LINKS } from "../../tracebacks/logged-exception.js";
 import type { DictStack } from "../../tracebacks/structlog.js";
 import type { ExportFormat } from "./export-format.js";
 
@@ -40,8 +41,6 @@ const Event = z.object({
   dateCreated: z.string().optional(),
 });
 
-const MAX_EXCEPTIONS = 50;
-
 /** An error event. It becomes one structured record, without the breadcrumbs, whose requests are the service's own. */
 export const sentry: ExportFormat = {
   keys: ["event_id", "eventID", "stacktrace"],
@@ -49,7 +48,7 @@ export const sentry: ExportFormat = {
     const event = Event.safeParse(value).data;
     const part = (name: "exception" | "request") =>
       event?.[name] ?? event?.entries?.find(({ type }) => type === name)?.data;
-    const exceptions = Exceptions.safeParse(part("exception")).data?.slice(-MAX_EXCEPTIONS);
+    const exceptions = Exceptions.safeParse(part("exception")).data?.slice(-MAX_LINKS);
     if (!exceptions?.some(({ type }) => type)) return undefined;
     const request = Request.safeParse(part("request")).data;
     const record = { exception: stacksOf(exceptions), method: request?.method, url: request && urlOf(request) };
