@@ -72,7 +72,7 @@ const inlineDerived: Plugin = {
  * inside, so that starting reads few files and installing needs no network. `outdir` must be inside the package.
  *
  * That is why the libraries are `devDependencies`. Only zod is also shipped whole, since the library's types refer to
- * it. The chunks are not merged, because `get` would lose more by that than `mcp` gains.
+ * it. The chunks are not merged, because that would slow the start of `get` by more than it speeds up `mcp`.
  */
 export async function bundle(outdir: string): Promise<Metafile> {
   const { metafile } = await build({

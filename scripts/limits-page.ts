@@ -1,7 +1,5 @@
 /** The page of limits. Every figure is read from the constant or the schema that enforces it. */
 
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import * as z from "zod";
 import { MAX_UNSENT_BYTES } from "../src/dap/connection.js";
 import { MAX_BODY_BYTES, MAX_HEADER_BYTES } from "../src/dap/framing.js";
@@ -22,7 +20,6 @@ import { PAGE_ENTRIES } from "../src/operations/output.js";
 import { MAX_ANSWERS } from "../src/operations/recording.js";
 import { snapshot } from "../src/operations/snapshot.js";
 import { variables } from "../src/operations/variables.js";
-import { PACKAGE_ROOT } from "../src/package-files.js";
 import { MAX_DOCUMENT_CHARS } from "../src/plan/log/saved/entry.js";
 import { MAX_SHOWN_FRAMES } from "../src/probes/captures.js";
 import { FIRST_RATE, HIGHEST_RATE, SAMPLER_SHARE } from "../src/probes/profile/windows.js";
@@ -44,50 +41,9 @@ import { MAX_WORKERS } from "../src/workers/replica.js";
 import { MAX_REPLICAS } from "../src/workers/target-workers.js";
 import { CHILD_WAIT_S } from "../src/workers/ways/start-up.js";
 import { MAX_OUTPUT_CHARS } from "../src/workers/worker-source.js";
+import { constantIn, constantsOf } from "./source-constants.js";
 
 type Row = [what: string, limit: string, past: string];
-
-/**
- * Looks up `NAME = value` among all the files of a Python package, so that a file can be renamed. Where several
- * modules have the name, `beside` names another constant of the right one.
- */
-function constantsOf(pythonPackage: string): (name: string, beside?: string) => number {
-  const folder = join(PACKAGE_ROOT, "src/python", pythonPackage);
-  const modules = readdirSync(folder, { recursive: true, encoding: "utf8" })
-    .filter((file) => file.endsWith(".py"))
-    .map((file) => readFileSync(join(folder, file), "utf8"));
-  return (name, beside = name) => {
-    const [source, ...others] = modules.filter((each) => assigned(name, each) && assigned(beside, each));
-    if (source === undefined || others.length > 0) {
-      const problem = source === undefined ? "No module" : "More than one module";
-      const wanted = [...new Set([name, beside])].join(" and ");
-      throw new Error(`${problem} of ${pythonPackage} defines ${wanted}. Update scripts/limits-page.ts.`);
-    }
-    return evaluate(name, source);
-  };
-}
-
-/** A constant that a TypeScript file of `src/` keeps to itself. */
-function constantIn(file: string, name: string): number {
-  const source = readFileSync(join(PACKAGE_ROOT, "src", file), "utf8");
-  return evaluate(name, source.replace(/^const (\w+ = .*);$/gm, "$1"));
-}
-
-function assigned(name: string, source: string): string | undefined {
-  return new RegExp(`^${name}(?:: \\w+)? = ([^#\\n]+)`, "m").exec(source)?.[1];
-}
-
-/** Understands numbers, the module's other constants, `*` and `<<`. */
-function evaluate(expression: string, source: string): number {
-  const text = expression.trim();
-  const [base = "", shift] = text.split("<<");
-  if (shift !== undefined) return evaluate(base, source) * 2 ** evaluate(shift, source);
-  if (text.includes("*")) return text.split("*").reduce((product, factor) => product * evaluate(factor, source), 1);
-  if (/^\d[\d_.]*(e-?\d+)?$/.test(text)) return Number(text.replaceAll("_", ""));
-  const definition = /^\w+$/.test(text) ? assigned(text, source) : undefined;
-  if (definition === undefined) throw new Error(`scripts/limits-page.ts cannot evaluate \`${expression}\`.`);
-  return evaluate(definition, source);
-}
 
 function fromSchema(argument: z.ZodType, keyword: "default" | "maximum" | "maxItems"): number {
   return z.number().parse(z.toJSONSchema(argument, { io: "input" })[keyword]);

@@ -1,1 +1,1 @@
-"""A small shop with one planted bug: `GET /orders/7` fails."""
+"""A small shop with two planted bugs: `GET /orders/7` fails, and a lower-case country ships for free."""
