@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
 from . import native
@@ -87,8 +88,22 @@ class Awaited:
         return None
 
 
-def on_running_loop(asyncio: Any, loop: Any, awaited: Awaited) -> None:
-    future = asyncio.run_coroutine_threadsafe(awaited.run(), loop)
+def wait(
+    coroutine: Any, is_overdue: Callable[[], bool], run_on_loop: Callable[[Awaited], None]
+) -> tuple[object, BaseException | None]:
+    """Runs the coroutine, and returns its result or its error. Raises `Interrupted` if it ran out of time."""
+    awaited = Awaited(coroutine, is_overdue)
+    try:
+        run_on_loop(awaited)
+    finally:
+        if not awaited.has_begun:
+            awaited.abandon()
+    return awaited.take_outcome()
+
+
+def on_running_loop(loop: Any, awaited: Awaited) -> None:
+    """Runs it on a loop of another thread, and cancels it when it is overdue."""
+    future = sys.modules["asyncio"].run_coroutine_threadsafe(awaited.run(), loop)
     try:
         while not (future.done() or awaited.is_done_or_overdue()):
             native.sleep(IDLE_S)

@@ -6,6 +6,7 @@ from .guard.budget import Budget
 from .guard.expression import Expression
 from .guard.ownership import pass_on
 from .printed import Printed
+from .source import COMPILE_ERRORS
 from .values.messages import exception_message
 from .values.render import type_name
 from .values.variables import describe_result
@@ -23,7 +24,7 @@ class SnapshotExpression:
         self._text, self._masked, self._budget = text, masked, Budget()
         try:
             self._expression: Expression | str = Expression(text, "<eval>")
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        except COMPILE_ERRORS as error:
             self._expression = f"{type_name(error)}: {getattr(error, 'msg', error)}"
 
     def evaluate(self, frame: FrameType, names: dict[str, object], mask: Mask) -> RawEvaluation:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 import time
+from functools import partial
 
-from . import greenlets, lines, tasks
-from .awaited import Awaited, on_running_loop
+from . import awaited, greenlets, lines, source, tasks
 from .guard import interruption
 from .guard.expression import EXITS
 from .printed import Printed
@@ -46,21 +46,25 @@ class Execution:
     def _outcome(self) -> tuple[RawVariable | None, str | None]:
         try:
             code = TypedCode(self._text)
-            self._name_modules(code)
+            self._add_loaded_modules(code)
             loops = tasks.running_loops() if code.awaits and "asyncio.events" in sys.modules else []
-            if code.awaits and not loops:
+            if not code.awaits:
+                value, error = self._call(code)
+            elif loops:
+                on_loop = partial(awaited.on_running_loop, loops[-1])
+                value, error = awaited.wait(code.run_awaiting(self._namespace), self._is_overdue, on_loop)
+            else:
                 return None, NO_LOOP
-            value, error = self._await(code, loops[-1]) if code.awaits else self._call(code)
             if error is not None:
                 return None, self._describe(error)
             if not code.expression or (code.statements and value is None):
                 return None, None
             shown = self._text, value, None, self._mask(), self._masked
             return interruption.run(self._is_overdue, describe_result, *shown), None
-        except (SyntaxError, ValueError) as error:
+        except source.COMPILE_ERRORS as error:
             return None, self._describe(error)
 
-    def _name_modules(self, code: TypedCode) -> None:
+    def _add_loaded_modules(self, code: TypedCode) -> None:
         """A package that the worker has loaded needs no import."""
         parts = (each for part in (code.statements, code.expression) if part for each in lines.nested(part))
         names = {name for each in parts for name in each.co_names} - self._namespace["__builtins__"].keys()
@@ -76,15 +80,6 @@ class Execution:
                 return None, error
 
         return interruption.run(self._is_overdue, attempt)
-
-    def _await(self, code: TypedCode, loop: Any) -> tuple[object, BaseException | None]:
-        awaited = Awaited(code.run_awaiting(self._namespace), self._is_overdue)
-        try:
-            on_running_loop(sys.modules["asyncio"], loop, awaited)
-        finally:
-            if not awaited.has_begun:
-                awaited.abandon()
-        return awaited.take_outcome()
 
     def _describe(self, error: BaseException) -> str:
         return describe_exception(error, self._masked, [self._namespace])

@@ -97,9 +97,8 @@ class FailureCaptures(RequestCaptures):
             self._open[request] = None
 
     def may_keep(self, request: Request) -> bool:
-        return (request in self._open and self.qualifies(request.status, request.seconds())) or super().may_keep(
-            request
-        )
+        is_candidate = request in self._open and self.qualifies(request.status, request.seconds())
+        return is_candidate or super().may_keep(request)
 
     def on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         request = self.request()
@@ -163,9 +162,10 @@ class FailureCaptures(RequestCaptures):
             return
         if earlier and identity and earlier.error == identity:  # the first capture has the variables as they were
             earlier.seen = seen
-        elif (
-            (found := scene()) and (taken := self._take(found, seen in ("raised", "logged"))) and request in self._open
-        ):
+            return
+        found = scene()
+        taken = self._take(found, seen in ("raised", "logged")) if found else None
+        if taken and request in self._open:
             # Before Python 3.12 no raise is seen, so a logged exception cannot be told from a later one at its address.
             self._open[request] = _Evidence(taken, seen, None if seen == "logged" else identity)
 

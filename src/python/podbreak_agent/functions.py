@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import os
 import sys
-from types import FunctionType, MethodType
+from types import FunctionType
 
+from . import decorators
 from .values import contents
 from .values.completion import MISSING, attribute
-from .values.view import stored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from .protocol import RemoteLine
-
-MAX_WRAPPERS = 20
 
 
 def find_function(name: str) -> RemoteLine | None:
@@ -35,18 +33,4 @@ def find_function(name: str) -> RemoteLine | None:
 
 
 def _unwrapped(value: Any) -> FunctionType | None:
-    found = None
-    for _ in range(MAX_WRAPPERS):
-        found = value if type(value) is FunctionType else found
-        if type(value) in (classmethod, staticmethod, MethodType):
-            value = value.__func__
-        elif type(value) is property:
-            value = value.fget
-        elif type(value) is FunctionType:
-            value = vars(value).get("__wrapped__")
-        else:
-            held = stored(value)  # as a cached property holds its function
-            value = held.get("real_func", held.get("func", held.get("fget")))
-        if value is None:
-            break
-    return found
+    return next((each for each in reversed(decorators.layers(value)) if type(each) is FunctionType), None)

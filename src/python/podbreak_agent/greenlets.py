@@ -44,7 +44,7 @@ def leave_thread() -> None:
     Asking for the current thread, as logging does, lists it among the service's. Waiting under gevent or eventlet gives
     it a hub, whose descriptors would stay open for good.
     """
-    listed = getattr(sys.modules.get("threading"), "_active", {})
+    listed = native.listed_threads()
     listed.pop(native.get_ident(), None)
     if not serve_requests():
         return
@@ -87,8 +87,7 @@ def _reachable(base: type) -> Iterable[Any]:
         return [each.gr_frame, each.parent] if issubclass(type(each), base) else []
 
     def roots() -> list[object]:
-        tops = native.uninterrupted(native.call(sys._current_frames))[0]
-        return [top for ident, top in tops.items() if ident not in native.own_threads]
+        return list(native.top_frames().values())
 
     searches = (heap.reachable(start(), heap.FAR_OBJECTS, hidden) for start in (roots, heap.module_namespaces))
     return {id(each): each for each in chain.from_iterable(searches) if issubclass(type(each), base)}.values()

@@ -120,6 +120,16 @@ def on_every_frame(action: Callable[[FrameType], T]) -> dict[int, list[T]]:
     return {ident: each for each, ident in reversed(uninterrupted(zip(results, idents), idents))}
 
 
+def top_frames() -> dict[int, FrameType]:
+    """The innermost frame of each thread that is not the agent's. Call it on one of the agent's.
+
+    The caller's own frame would make a cycle with the result, and so keep all the others alive until a collection.
+    """
+    return {
+        ident: top for ident, top in uninterrupted(call(sys._current_frames))[0].items() if ident not in own_threads
+    }
+
+
 def service_stacks() -> dict[int, Stack]:
     """The stack of each of the service's threads, oldest thread first. The agent's frames are left out."""
     return {
@@ -135,5 +145,9 @@ def _is_injected(calls: Stack) -> bool:
 
 
 def thread_names() -> dict[int, str]:
-    threads = getattr(sys.modules.get("threading"), "_active", {})
-    return {ident: str(thread.name) for ident, thread in list(threads.items())}
+    return {ident: str(thread.name) for ident, thread in list(listed_threads().items())}
+
+
+def listed_threads() -> dict[int, Any]:
+    """The service's `Thread` objects by ident. It is the dictionary of `threading` itself, and not a copy."""
+    return getattr(sys.modules.get("threading"), "_active", {})

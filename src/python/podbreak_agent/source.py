@@ -9,6 +9,7 @@ import sys
 
 from . import native, shipped
 from .errors import AgentError
+from .guard.ownership import pass_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 # The category includes the agent's own class, so removing this filter never removes an equal one of the service's.
 _SILENCE = ("ignore", None, (Warning, AgentError), None, 0)
+
+# What compiling bad text raises. The last two are for text that is nested too deeply.
+COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 # On `sys` while a patch is live: {"texts": {real path: text}, "is_asked_to_end": bool}. Every release must keep that.
 PATCH = "_podbreak_patch"
@@ -43,6 +47,7 @@ def read_from_disk(file: str) -> bytes:
     try:
         return shipped.content(file)
     except OSError as error:
+        pass_on()
         raise AgentError(
             "SOURCE_NOT_MAPPED", f"The process cannot read {file}: {error.strerror}.", "Check the path."
         ) from None
@@ -82,7 +87,11 @@ def walk(tree: Any) -> Iterator[Any]:
     """Every node of a syntax tree, outer ones first."""
     nodes = [tree]
     for node in nodes:
-        for field in node._fields:
-            value = getattr(node, field, None)
-            nodes += (each for each in (value if type(value) is list else [value]) if isinstance(each, _ast.AST))
+        nodes += children(node)
         yield node
+
+
+def children(node: Any) -> Iterator[Any]:
+    for field in node._fields:
+        value = getattr(node, field, None)
+        yield from (each for each in (value if type(value) is list else [value]) if isinstance(each, _ast.AST))

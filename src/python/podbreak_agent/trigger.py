@@ -122,7 +122,7 @@ def _same_text(one: str, other: str) -> bool:
 def _compile(condition: str) -> Expression:
     try:
         return Expression(condition, "<condition>")
-    except (SyntaxError, ValueError) as error:
+    except source.COMPILE_ERRORS as error:
         raise AgentError(
             "INVALID_ARGUMENT", f"The condition is not a Python expression: {error}.", "Correct it."
         ) from None

@@ -16,7 +16,7 @@ LISTS_LOCALS = {"dir", "locals", "vars"}
 
 
 class TypedCode:
-    """Bad text raises SyntaxError or ValueError."""
+    """Bad text raises one of `COMPILE_ERRORS`."""
 
     def __init__(self, text: str) -> None:
         tree = source.parse(_dedented(text), FILE, "exec")

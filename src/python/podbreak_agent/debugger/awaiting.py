@@ -11,23 +11,16 @@ from .event_loop import StoppedLoop, refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 
-def wait(coroutine: Any, is_overdue: Callable[[], bool]) -> tuple[object, BaseException | None]:
-    """Its result or its error. Raises `Interrupted` if it was cancelled, and an AgentError if it cannot be run."""
+def on_loop_of_this_thread(awaited: Awaited) -> None:
+    """Runs it on the loop that the stopped thread runs or works for. Raises an AgentError if that cannot be done."""
     asyncio: Any = sys.modules.get("asyncio")
-    awaited = Awaited(coroutine, is_overdue)
-    try:
-        if loop := asyncio and asyncio._get_running_loop():
-            _on_stopped_loop(StoppedLoop(asyncio, loop), awaited)
-        else:
-            on_running_loop(asyncio, _loop_of_this_worker(asyncio), awaited)
-    finally:
-        if not awaited.has_begun:
-            awaited.abandon()
-    return awaited.take_outcome()
+    if loop := asyncio and asyncio._get_running_loop():
+        _on_stopped_loop(StoppedLoop(asyncio, loop), awaited)
+    else:
+        on_running_loop(_loop_of_this_worker(asyncio), awaited)
 
 
 def _on_stopped_loop(loop: StoppedLoop, awaited: Awaited) -> None:
@@ -46,8 +39,7 @@ def _on_stopped_loop(loop: StoppedLoop, awaited: Awaited) -> None:
 
 def _loop_of_this_worker(asyncio: Any) -> Any:
     """The loop that handed the stopped thread its work, and that runs on meanwhile: anyio's, or asgiref's."""
-    threading, asgiref = sys.modules.get("threading"), sys.modules.get("asgiref.sync")
-    thread = getattr(threading, "_active", {}).get(native.get_ident())
+    thread, asgiref = native.listed_threads().get(native.get_ident()), sys.modules.get("asgiref.sync")
     loops = getattr(thread, "loop", None), asgiref and getattr(asgiref.SyncToAsync.threadlocal, "main_event_loop", None)
     for loop in loops if asyncio else ():
         if isinstance(loop, asyncio.AbstractEventLoop) and loop.is_running():

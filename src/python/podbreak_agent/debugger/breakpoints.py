@@ -24,7 +24,7 @@ class Breakpoint:
     def __init__(self, name: str, trigger: Trigger, exception: str = "", logpoint: Logpoint | None = None) -> None:
         self.name, self.trigger, self.exception, self.logpoint = name, trigger, exception, logpoint
         self.hits = Hits()
-        self.reported = (0, 0, 0)  # the counts that were last sent to the host
+        self.reported = (0, 0, 0)  # the hits, dropped lines and errors that were last sent to the host
 
 
 class Breakpoints:
@@ -46,6 +46,7 @@ class Breakpoints:
                 each = known[name] = self._known.get(name) or self._create(wanted, modules)
                 if isinstance(each.trigger, LineTrigger) and each.trigger.is_outdated():
                     each.trigger = self._create(wanted, modules).trigger
+                    each.reported = (*each.reported[:2], 0)  # the new trigger counts its errors from zero
                 binding: BreakpointBinding = {"id": name}
                 if isinstance(each.trigger, LineTrigger):
                     binding["line"] = each.trigger.line

@@ -62,9 +62,9 @@ class Evaluation:
         A blocking call is interrupted once it returns.
         """
         self.deadline = 0.0
-        problem = (
-            "did not finish in time, and was interrupted" if self._has_started else "waited for an earlier one in vain"
-        )
+        problem = "did not finish in time, and was interrupted"
+        if not self._has_started:
+            problem = "did not start in time, because an earlier one was still running"
         hint = "A blocking call keeps its thread until it returns; variables can still be read."
         if self._awaits:
             hint = "It may have waited for another task, and no other task runs while their event loop is stopped."
@@ -106,10 +106,11 @@ class Evaluation:
         try:
             if not code.awaits:
                 return interruption.run(self._is_overdue, _run, code, namespace, scopes.variables(frame))
-            from . import awaiting
+            from .. import awaited
+            from .awaiting import on_loop_of_this_thread
 
             self._awaits = True
-            value, error = awaiting.wait(code.run_awaiting(namespace), self._is_overdue)
+            value, error = awaited.wait(code.run_awaiting(namespace), self._is_overdue, on_loop_of_this_thread)
             if error is not None:
                 raise _Raised(error)
             return value

@@ -17,6 +17,7 @@ from ..awaited import IDLE_S
 from ..capi import INT, OBJECT, WORD, c_function
 from ..errors import AgentError
 from ..guard.ownership import pass_on
+from ..tasks import STARTS_LOOP
 from ..values.view import base_named, name_of
 
 TYPE_CHECKING = False
@@ -137,7 +138,7 @@ def _stopped_task(asyncio: Any, loop: Any) -> Any:
 def _is_loop(asyncio: Any, caller: Any) -> bool:
     """uvloop has no frames, so there the caller of a step is what started the loop."""
     code = caller.f_code
-    return code is asyncio.Handle._run.__code__ or not {"run_until_complete", "run_forever"}.isdisjoint(code.co_names)
+    return code is asyncio.Handle._run.__code__ or not STARTS_LOOP.isdisjoint(code.co_names)
 
 
 def _turn_of(asyncio: Any, loop: Any) -> Callable[[], object]:

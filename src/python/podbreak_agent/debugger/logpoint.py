@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import frame_locals
+from .. import frame_locals, source
 from ..errors import AgentError
 from ..guard.expression import Expression
 from ..guard.ownership import pass_on
@@ -40,7 +40,7 @@ class Logpoint:
         return line
 
     def _value(self, text: str, expression: Expression, frame: FrameType) -> str:
-        scopes = map(frame_locals.variables, [frame])
+        scopes = map(frame_locals.variables, [frame])  # lazy, since most values need no mask
         try:
             return render(expression.value(frame), VALUE_CHARS, masked=self._masked, name=text, scopes=scopes).text
         except BaseException as error:  # even `exit()` must not end the service
@@ -54,7 +54,7 @@ def _expression_at_start(message: str) -> tuple[str, Expression]:
         if character == "}":
             try:
                 return message[1:end], Expression(message[1:end], "<logpoint>")
-            except (SyntaxError, ValueError):
+            except source.COMPILE_ERRORS:
                 continue
     raise AgentError(
         "INVALID_ARGUMENT",

@@ -31,7 +31,7 @@ EXITS = {"exit": _exit, "quit": _exit}
 
 
 class Expression:
-    """Evaluated on a copy of the variables, so `:=` changes nothing. Bad text raises SyntaxError or ValueError."""
+    """Evaluated on a copy of the variables, so `:=` changes nothing. Bad text raises one of `COMPILE_ERRORS`."""
 
     def __init__(self, text: str, name: str) -> None:
         tree = source.parse(text.strip(), name, "eval")

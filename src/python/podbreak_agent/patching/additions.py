@@ -74,14 +74,12 @@ class Additions:
 
     def _add(self, node: Any) -> None:
         if isinstance(node, FUNCTIONS):
-            return self._bind(node.name, self._top_function(node), node)
+            self._bind(node.name, self._top_function(node), node)
+            return
         read = names_read(executed([node]))
-        if (
-            stale := read.intersection(name for name, _ in self._edit.changed)
-            if isinstance(node, _ast.Assign)
-            else None
-        ):
-            if any(isinstance(each, _ast.Call) and last_name(each) in stale for each in executed([node])):
+        if isinstance(node, _ast.Assign):
+            called = {last_name(each) for each in executed([node]) if isinstance(each, _ast.Call)}
+            if stale := called.intersection(read, (name for name, _ in self._edit.changed)):
                 raise Refusal(node.lineno, f"This statement would run the old {min(stale)}, which the patch changes.")
         if isinstance(node, _ast.ClassDef):
             self._require_plain_bases(node)
@@ -91,7 +89,6 @@ class Additions:
         made = self.made[identity] = made or self._execute(node, {})
         for name in filter(made.__contains__, names_bound(node)):
             self._bind(name, made[name], node)
-        return None
 
     def _bind(self, name: str, value: object, node: Any) -> None:
         slot = Slot(self._namespace, name)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from types import FunctionType, ModuleType
 
-from .. import lines, process
+from .. import decorators, lines, process
 from ..values import contents
-from ..values.view import stored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,10 +15,9 @@ if TYPE_CHECKING:
 
     from ..library import Application
 
-MAX_WRAPPERS = 10
 MAX_CALLEES = 500
 LRU_CACHE: Any = type(lru_cache(len))
-WORDS = ("cache", "memo")
+CACHE_WORDS = ("cache", "memo")
 
 
 class Cache:
@@ -68,31 +66,18 @@ def _caches_in(name: str, value: object, namespace: dict[str, object], siblings:
             origin = (
                 wrapper.__code__.co_filename if type(wrapper) is FunctionType else contents.class_name(type(wrapper))
             )
-            if any(word in "/".join(origin.lower().split("/")[-2:]) for word in WORDS) or _is_named_so(wrapper):
+            if _mentions_cache("/".join(origin.split("/")[-2:])) or _has_cache_in_closure(wrapper):
                 yield Cache(f"{namespace.get('__name__')}.{name}", wrapper, function, siblings)
 
 
-def _is_named_so(wrapper: Any) -> bool:
-    """A wrapper of the application's own, which has its store in its closure."""
-    names = wrapper.__code__.co_freevars if type(wrapper) is FunctionType else ()
-    return any(word in name.lower() for name in names for word in WORDS)
+def _has_cache_in_closure(wrapper: Any) -> bool:
+    """Recognises a caching decorator of the application's own by the names of its closure's variables."""
+    return type(wrapper) is FunctionType and any(map(_mentions_cache, wrapper.__code__.co_freevars))
 
 
 def _layers(value: Any) -> list[Any]:
-    """The value, and what it wraps, down to the function that was written."""
-    layers = [value]
-    while len(layers) < MAX_WRAPPERS:
-        cls, inner = type(layers[-1]), None
-        if cls is classmethod or cls is staticmethod:
-            inner = layers[-1].__func__
-        elif cls is property:
-            inner = layers[-1].fget
-        elif cls is FunctionType or cls is LRU_CACHE:
-            inner = vars(layers[-1]).get("__wrapped__")
-        elif any(word in contents.class_name(cls).lower() for word in WORDS):
-            held = stored(layers[-1])
-            inner = next((held[each] for each in ("real_func", "func", "fget", "__wrapped__") if each in held), None)
-        if inner is None:
-            break
-        layers.append(inner)
-    return layers
+    return decorators.layers(value, lambda cls: _mentions_cache(contents.class_name(cls)))
+
+
+def _mentions_cache(name: str) -> bool:
+    return any(word in name.lower() for word in CACHE_WORDS)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import _ast
 
+from ..source import children
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -22,12 +24,6 @@ def shape(node: Any) -> object:
         return repr(node)
     fields = (name for name in node._fields if name != "body" or not isinstance(node, FUNCTIONS))
     return type(node), *(shape(getattr(node, name, None)) for name in fields)
-
-
-def children(node: Any) -> Iterator[Any]:
-    for name in node._fields:
-        value = getattr(node, name, None)
-        yield from (each for each in (value if type(value) is list else [value]) if isinstance(each, _ast.AST))
 
 
 def executed(nodes: Iterable[Any]) -> Iterator[Any]:

@@ -96,8 +96,8 @@ def _is_set(value: object) -> bool:
 def _selves() -> list[object]:
     """The `self` of the outermost calls of each thread."""
     found: dict[int, object] = {}
-    for ident, top in native.uninterrupted(native.call(sys._current_frames))[0].items():
-        for frame in [] if ident in native.own_threads else list(native.stack(top))[-OUTER_FRAMES:]:
+    for top in native.top_frames().values():
+        for frame in list(native.stack(top))[-OUTER_FRAMES:]:
             if frame.f_code.co_flags & lines.CO_OPTIMIZED and is_library(frame.f_code.co_filename):
                 found.update((id(each), each) for each in frame_locals.variables(frame, ["self", "server"]).values())
     return list(found.values())

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import gc
-import sys
 from _contextvars import Context
 
-from .. import capture, native
+from .. import capture, native, tasks
 from . import work
 from .patches import loaded
 
@@ -24,7 +23,7 @@ WAITS_FOR_CHILD = "call_next"  # Starlette's middleware, which runs the rest of 
 
 def stack_of(request: Request, application: Application) -> list[FrameType]:
     """Innermost frame first. A request may have several, and the one that is furthest from the server is chosen."""
-    tops = native.uninterrupted(native.call(sys._current_frames))[0]
+    tops = native.top_frames()
     on_threads = [
         capture.service_stack(getattr(greenlet, "gr_frame", None) or tops.get(ident))
         for ident, greenlet in list(request.work.threads.values())
@@ -46,10 +45,7 @@ def _tasks_of(request: Request) -> Iterator[Any]:
 
 
 def _stack_of_task(task: Any, loop_top: FrameType | None) -> list[FrameType]:
-    awaited, frames = task.get_coro(), []
-    if getattr(awaited, "cr_running", False):
+    coroutine = task.get_coro()
+    if getattr(coroutine, "cr_running", False):
         return capture.service_stack(loop_top)
-    while frame := getattr(awaited, "cr_frame", None) or getattr(awaited, "gi_frame", None):
-        frames.append(frame)
-        awaited = getattr(awaited, "cr_await", None) or getattr(awaited, "gi_yieldfrom", None)
-    return [frame for frame in reversed(frames) if not native.is_own(frame.f_code)]
+    return [frame for frame in tasks.frames_of(coroutine) if not native.is_own(frame.f_code)]

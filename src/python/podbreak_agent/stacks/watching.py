@@ -126,7 +126,7 @@ def _shared(one: native.Stack, other: native.Stack) -> int:
 
 def _cpu_clocks(idents: list[int]) -> dict[int, int]:
     """Made from the kernel's ids, since `pthread_getcpuclockid` can crash on a thread that has ended."""
-    known = getattr(sys.modules.get("threading"), "_active", {})
+    known = native.listed_threads()
     ids = {ident: getattr(known.get(ident), "_native_id", None) for ident in idents}
     ids.update(dict.fromkeys(idents[:1], os.getpid()))  # in a forked worker, `threading` may still have the parent's
     return {ident: ~each << 3 | 6 for ident, each in ids.items() if type(each) is int}

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
 
     from ..view import Renderers
 
+TASK_FIELDS = ("name", "request_stack")
+
 
 def _task(task: Any) -> View:
     """Its request is on a stack that each thread or greenlet has for itself."""
     attributes = stored(task)
-    name, requests = (attributes.get(each) or contents.class_attribute(type(task), each) for each in _TASK_FIELDS)
+    name, requests = (attributes.get(each) or contents.class_attribute(type(task), each) for each in TASK_FIELDS)
     storage = stored(stored(requests)["_local"])["__storage__"]
     stacks = [storage[key].get("stack") for key in viewpoint.thread_keys() if key in storage]
     return View("Task", name, [("request", stack[-1]) for stack in stacks if stack])
@@ -38,5 +40,4 @@ def _result(result: Any) -> View:
     return View(name_of(result), "", [("id", attributes["id"]), *outcome])
 
 
-_TASK_FIELDS = ("name", "request_stack")
 RENDERERS: Renderers = {"Task": _task, "Context": _request, "Signature": _signature, "AsyncResult": _result}

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from types import BuiltinFunctionType, FunctionType
+
 from .. import contents
 from ..expressions import mentions_secret
-from ..view import MORE, Text, View, base_named, name_of, stored
+from ..view import MORE, Text, View, base_named, first, name_of, stored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,9 +29,9 @@ def _is(element: object, name: str) -> bool:
     return base_named(element, "sqlalchemy", name) is not None
 
 
-def _word(operator: Any) -> str:
-    """Such as `eq` or `ilike`."""
-    return operator.__name__.removesuffix("_op") if type(operator) in (type(_word), type(len)) else "op"
+def _operator_name(operator: Any) -> str:
+    """The operator's name, such as `eq` or `ilike`."""
+    return operator.__name__.removesuffix("_op") if type(operator) in (FunctionType, BuiltinFunctionType) else "op"
 
 
 def _name(element: Any, depth: int = MAX_DEPTH) -> str:
@@ -44,12 +46,13 @@ def _name(element: Any, depth: int = MAX_DEPTH) -> str:
     if _is(element, "TableClause") and name:
         return name
     if _is(element, "FunctionElement"):
-        given = stored(stored(attributes["clause_expr"])["element"])["clauses"][:MAX_PARTS]
+        given = stored(stored(attributes["clause_expr"])["element"])["clauses"]
+        arguments = [_name(each, depth - 1) for each in given[:MAX_PARTS]] + ["..."] * (len(given) > MAX_PARTS)
         name = name or contents.text_of(contents.class_attribute(type(element), "name"), 100) or name_of(element)
-        return f"{name}({', '.join(_name(each, depth - 1) for each in given)})"
+        return f"{name}({', '.join(arguments)})"
     if _is(element, "UnaryExpression"):
         operator = attributes.get("modifier") or attributes.get("operator")
-        return f"{_word(operator)}({_name(attributes['element'], depth - 1)})"
+        return f"{_operator_name(operator)}({_name(attributes['element'], depth - 1)})"
     inner = attributes.get("element", attributes.get("_element"))
     return f"<{name_of(element)}>" if inner is None else _name(inner, depth - 1)
 
@@ -66,28 +69,24 @@ def _operand(element: Any, depth: int = MAX_DEPTH) -> object:
     if _is(element, "BinaryExpression"):
         left, right = _name(attributes["left"]), _operand(attributes["right"], depth - 1)
         label = "value" if mentions_secret(left, "") else ""  # only a field with a name can be masked
-        return View(f"{left}.{_word(attributes['operator'])}", "", [(label, right)], secrets=["value"])
+        return View(f"{left}.{_operator_name(attributes['operator'])}", "", [(label, right)], secrets=["value"])
     if "clauses" in attributes and "operator" in attributes:
-        parts = [("", _operand(each, depth - 1)) for each in attributes["clauses"][:MAX_PARTS]]
-        return View(_word(attributes["operator"]), "", _bounded(parts, len(attributes["clauses"])))
+        return View(_operator_name(attributes["operator"]), "", _fields("", attributes["clauses"], depth - 1))
     return Text(CONSTANTS.get(name_of(element)) or _name(element), is_data=False)
 
 
-def _bounded(fields: list[Any], total: int) -> list[Field]:
-    return [*fields, ("", MORE)] if total > len(fields) else fields
-
-
-def _each(label: str, elements: Any) -> list[Field]:
-    return _bounded([(label, _operand(each)) for each in elements[:MAX_PARTS]], len(elements))
+def _fields(label: str, elements: Any, depth: int = MAX_DEPTH) -> list[Field]:
+    operands = first([_operand(each, depth) for each in elements[:MAX_PARTS]], len(elements))
+    return [("" if each is MORE else label, each) for each in operands]
 
 
 def _statement(statement: Any) -> View:
     attributes = stored(statement)
     subjects = [attributes["table"]] if "table" in attributes else attributes["_raw_columns"]
-    fields = _each("", subjects) + _each("select_from", attributes.get("_from_obj", ()))
-    fields += _each("join", [target for target, *_ in attributes.get("_setup_joins", ())])
+    fields = _fields("", subjects) + _fields("select_from", attributes.get("_from_obj", ()))
+    fields += _fields("join", [target for target, *_ in attributes.get("_setup_joins", ())])
     for stored_as, label in CLAUSES.items():
-        fields += _each(label, attributes.get(stored_as, ()))
+        fields += _fields(label, attributes.get(stored_as, ()))
     for label in ("limit", "offset"):
         if (clause := attributes.get(f"_{label}_clause")) is not None:
             fields.append((label, _operand(clause)))
