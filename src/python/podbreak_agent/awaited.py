@@ -1,4 +1,4 @@
-"""The user's `await`, as a coroutine that an event loop of the service can run without harm."""
+"""Runs the user's `await` on an event loop of the service, with a time limit and without harm to the loop."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ CLEAN_UP_S = 1.0  # how long cancelled code may take to end
 
 
 class Awaited:
-    """The user's code. Only its own steps can be interrupted, so that no callback of the loop's ever is."""
+    """Wraps the user's coroutine. Only its own steps can be interrupted, and never a callback of the loop."""
 
     def __init__(self, coroutine: Any, is_overdue: Callable[[], bool]) -> None:
         self._coroutine, self._is_overdue = coroutine, is_overdue
@@ -28,7 +28,7 @@ class Awaited:
         self._cancelled_at = 0.0
 
     async def run(self) -> None:
-        """Raises nothing of the user's, since `SystemExit` would end the loop."""
+        """Lets no exception of the user's code out, since `SystemExit` would end the loop."""
         self.has_begun = True
         if not self._is_abandoned:
             await self
@@ -47,7 +47,7 @@ class Awaited:
         return bool(self.outcome) or self._is_overdue()
 
     def begin_cancelling(self) -> bool:
-        """False if it has ended already."""
+        """Starts the time allowed for clean-up. Returns False if the coroutine has ended already."""
         if self.outcome:
             return False
         self.was_cancelled, self._cancelled_at = True, time.monotonic()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MAX_FRAMES = 200
 MAX_LISTED_FRAMES = 20
 MAX_CAUSES = 8
-STOP_BYTES = 4000  # for the callers' variables; more is one call away
+STOP_BYTES = 4000  # for the callers' variables at a stop; the host can ask for more
 FIRST_MESSAGE_CHARS = 4000
 
 
@@ -98,7 +98,7 @@ def capture(
 
 
 def _describe_frames(scene: Scene, application: Application) -> list[CapturedFrame]:
-    """A template's frames that add nothing to the one before are left as the library's."""
+    """A template's frame that repeats the place of the one before it is marked as a library's, so it is folded."""
     described: list[CapturedFrame] = []
     last: object = None
     for frame in scene.frames[: scene.focus + MAX_FRAMES]:
@@ -121,7 +121,7 @@ def _describe_frames(scene: Scene, application: Application) -> list[CapturedFra
 def _caller_variables(
     frame: FrameType, variables: Callable[[FrameType], dict[str, object]]
 ) -> list[tuple[str, object]]:
-    """Of a script's top level, only the data."""
+    """The variables to list for a caller. At a script's top level, classes, functions and modules are left out."""
     pairs = visible(variables(frame))
     if frame.f_code.co_name != "<module>":
         return pairs
@@ -150,6 +150,7 @@ def _describe_chain(scene: Scene, mask: Mask | None) -> Iterator[RawException]:
 
 
 def earlier_error(error: BaseException) -> tuple[ExceptionLink, BaseException | None]:
+    """The next exception in the chain: a group's first member, the cause or the context."""
     members = contents.class_attribute(type(error), "exceptions")
     if type(members) is MemberDescriptorType and members.__objclass__.__name__ == "BaseExceptionGroup":
         return "member", members.__get__(error)[0]

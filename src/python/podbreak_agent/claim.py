@@ -9,7 +9,7 @@ from . import native
 from .errors import AgentError
 
 ATTRIBUTE = "_podbreak_claims"  # on `sys`: {purpose: (owner, unique object)}
-PATCHES = "_podbreak_patch_claims"  # the same for patches, which go with any other podbreak's probes
+PATCHES = "_podbreak_patch_claims"  # the same for patches, which do not conflict with another podbreak's probes
 HANDOVER_S = 1.0  # an agent whose host has just gone may still be switching off
 
 

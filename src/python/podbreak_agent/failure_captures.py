@@ -1,4 +1,4 @@
-"""Captures the request that fails or is slow, with no line to go by.
+"""Captures a request that fails or is slow, when the user has named no line and no exception.
 
 An exception is captured as soon as it is seen, and only the text is held until the status is known. Holding the
 exception would keep its frames alive, and with them whatever the service expects to be freed.
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .protocol import RawCapture, RequestFilter, Sighting
     from .scope.request import Request
 
-    Take = Callable[[Scene, bool], RawCapture | None]  # the flag says that the capture may well be of no use
+    Take = Callable[[Scene, bool], RawCapture | None]  # the flag is true for a guess, which may be dropped later
 
 # A capture replaces an earlier one of the same request, unless that ranks higher.
 RANKS: dict[Sighting, int] = {
@@ -58,7 +58,7 @@ class FailureCaptures(RequestCaptures):
         self._open: dict[Request, _Evidence | None] = {}
         self._guessed: dict[Request, set[object]] = {}
         self._harmless: dict[object, int] = {}
-        self._is_looking = False
+        self._is_capturing_slow = False
 
     def tick(self) -> None:
         super().tick()
@@ -66,14 +66,14 @@ class FailureCaptures(RequestCaptures):
             return
         waiting = (request for request, evidence in list(self._open.items()) if evidence is None)
         slow = [request for request in waiting if request.seconds() > limit and not request.is_answered]
-        if slow and not self._is_looking:
-            self._is_looking = True
+        if slow and not self._is_capturing_slow:
+            self._is_capturing_slow = True
             # On a thread of its own, so that this one can interrupt a condition that never ends.
-            native.start_thread(lambda: self._look_at(slow))
+            native.start_thread(lambda: self._capture_slow(slow))
 
-    def _look_at(self, slow: list[Request]) -> None:
+    def _capture_slow(self, slow: list[Request]) -> None:
         try:
-            from .scope.whereabouts import stack_of
+            from .scope.request_stack import stack_of
 
             for request in slow:
                 frames = stack_of(request, self._application) if request in self._open else []
@@ -82,7 +82,7 @@ class FailureCaptures(RequestCaptures):
                     self._hold_evidence(request)
         except BaseException:
             record_fault()
-        self._is_looking = False
+        self._is_capturing_slow = False
 
     def close(self) -> None:
         self._open.clear()
@@ -90,7 +90,7 @@ class FailureCaptures(RequestCaptures):
         self._take = lambda *_: None
         super().close()
 
-    # The rest runs on the service's threads, but for what `_look_at` calls.
+    # The rest runs on the service's threads, except when `_capture_slow` calls it.
 
     def begin(self, request: Request) -> None:
         if len(self._open) < MAX_REQUESTS:
@@ -104,7 +104,7 @@ class FailureCaptures(RequestCaptures):
         request = self.request()
         if request and not issubclass(type(error), CONTROL_FLOW) and self._first_frame.is_at(frame, error, traceback):
             if (earlier := self._open.get(request)) and earlier.error and earlier.error[0] == id(error):
-                earlier.error = None  # that one has been freed, and this one has its address
+                earlier.error = None  # the earlier exception was freed, and this one has its address
             self._guess(request, "raised", error)
 
     def on_logged(self, request: Request, error: BaseException) -> None:
@@ -146,7 +146,7 @@ class FailureCaptures(RequestCaptures):
             self._consider(request, "handled", lambda: scene_of(answered, self._application), answered)
 
     def _guess(self, request: Request, seen: Sighting, error: BaseException) -> None:
-        """For an exception that may or may not be why the request fails."""
+        """Captures an exception that may or may not be why the request fails."""
         place = origin_of(error), seen
         if self.wants_failures and request in self._open and self._harmless.get(place, 0) < HARMLESS_TIMES:
             guessed = self._guessed.setdefault(request, set())

@@ -54,7 +54,7 @@ else:
 def variables(frame: FrameType, names: Iterable[str] | None = None, layout: Layout | None = None) -> dict[str, object]:
     """A copy of the frame's variables that have a value: all, or those of the given names.
 
-    One who reads the same code's frames often can pass its `layout_of`.
+    A caller that reads frames of the same code often can save time by passing `layout_of(code)`.
     """
     code = frame.f_code
     if HAS_PROXY or not code.co_flags & CO_OPTIMIZED:

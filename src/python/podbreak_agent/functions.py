@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def find_function(name: str) -> RemoteLine | None:
-    """The line is that of its header. None if it is not loaded, or not written in Python."""
+    """The first line of the function's header. None if it is not loaded, or not written in Python."""
     parts = name.split(".")
     for split in range(len(parts) - 1, 0, -1):
         value: Any = sys.modules.get(".".join(parts[:split]), MISSING)

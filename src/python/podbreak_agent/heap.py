@@ -27,7 +27,7 @@ CONTAINERS: tuple[Any, ...] = (dict, list, tuple, set, frozenset, deque)
 def reachable(
     roots: Iterable[object], limit: int, more: Callable[[Any], Iterable[object]] = lambda _: ()
 ) -> Iterator[Any]:
-    """At most `limit` objects, nearest first. It enters no module but the roots, and no container that is large.
+    """At most `limit` objects, nearest first. It does not look into modules or large containers.
 
     `more` gives references of an object that the collector does not list.
     """

@@ -57,7 +57,7 @@ def start_thread(function: Callable[[], None]) -> None:
 
 
 def without_signals(work: Callable[[], None]) -> None:
-    """Signals wait meanwhile. A thread that is started never takes one, which the program may be waiting for."""
+    """Runs the work with signals blocked. Threads that it starts inherit that, so they never take the program's."""
     mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, ())
     try:
         _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
@@ -82,7 +82,7 @@ def is_own(code: CodeType) -> bool:
 
 
 def is_cython_stand_in(code: CodeType) -> bool:
-    """Whether it is of a frame that Cython has made up for a traceback."""
+    """Whether the code belongs to a frame that Cython has made up for a traceback."""
     return code.co_stacksize <= 1 and not (code.co_consts or code.co_names)
 
 
@@ -116,7 +116,7 @@ def on_every_frame(action: Callable[[FrameType], T]) -> dict[int, list[T]]:
     callers = map(accumulate, map(chain, map(repeat, tops, repeat(1)), repeat(repeat("f_back"))), repeat(getattr))
     stacks: Iterator[Any] = map(takewhile, repeat(bool), callers)
     results = map(list, map(partial(map, action), stacks))
-    # `idents` is run to its end too, at which it lets go of its frames.
+    # `idents` is exhausted too, so that it releases its frames.
     return {ident: each for each, ident in reversed(uninterrupted(zip(results, idents), idents))}
 
 

@@ -38,7 +38,7 @@ def is_application_or_template(frame: FrameType, application: Application) -> bo
 def starts_in_library(
     error: BaseException, traceback: TracebackType | None, name: str, application: Application, at: FrameType | None
 ) -> bool:
-    """Whether a library raised it, in the frame `at` if that is given, and it is wanted there.
+    """Whether the exception should be caught where a library raised it. With `at`, that must be the raising frame.
 
     Libraries raise and handle the built-in exceptions all the time, so one of those is wanted only as `builtins.NAME`.
     A subclass is not wanted from a recursive call: that is how a search backs out, as Django's does at each URL.

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def blamed(error: BaseException, application: Application) -> BaseException:
-    """Passes over what a library raises and catches while it handles another, as in looking for an error page."""
+    """The exception to report. It skips those that a library raises while it handles another, as in an error page."""
     for _ in range(capture.MAX_CAUSES):
         (link, earlier), passed = capture.earlier_error(error), list(_passed(error))
         if earlier is None or link != "context" or not passed:
@@ -27,7 +27,7 @@ def blamed(error: BaseException, application: Application) -> BaseException:
 
 
 def scene_of(error: BaseException, application: Application) -> Scene | None:
-    """The frames are those of its root cause, below those through which it has passed itself."""
+    """A stack for the exception: the frames of its root cause, and above them those that it passed through itself."""
     traceback = contents.exception_field(error, "__traceback__")
     passed, cause = _passed(error), error
     for _ in range(capture.MAX_CAUSES):
@@ -54,6 +54,6 @@ def _passed(error: BaseException) -> dict[FrameType, int]:
 
 
 def origin_of(error: BaseException) -> object:
-    """Where it was raised, without a reference to anything of the service's."""
+    """A key for the exception's class and the place where it was raised. It refers to no object of the service."""
     entries = list(raising.passed_through(contents.exception_field(error, "__traceback__")))
     return id(type(error)), *((id(frame.f_code), line) for frame, line in entries[-1:])

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 # A library often raises an error deep down, and then a fuller one further up, which may reach the application. So the
 # capture of a library's error waits this long, and is dropped if one of its callers raises the same kind meanwhile.
 WAIT_S = 0.25
-SPARE_WAITING = 8
+SPARE_WAITING = 8  # how many more captures may wait than there are hits wanted
 
 
 class _Waiting:
@@ -41,7 +41,7 @@ class _Waiting:
 
 
 def _identity(frame: FrameType) -> tuple[int, int]:
-    """Without a reference, which would keep the frame's variables alive."""
+    """Identifies a frame without referring to it, which would keep its variables alive."""
     return id(frame), id(frame.f_code)
 
 
@@ -69,7 +69,7 @@ class Snapshots:
         self._events, self._is_on = events.cheapest(), False
 
     def _watchers(self) -> tuple[RequestCaptures | None, FailureCaptures | None]:
-        """With no line and no exception to go by, the request's outcome alone decides, and both are the same."""
+        """The watcher of requests, if any. It is also the second item if no line and no exception was named."""
         wanted, hits = self._settings["requests"], self._settings["hits"]
         if wanted is None:
             return None, None
@@ -201,7 +201,7 @@ class Snapshots:
             self._send(taken)
 
     def _send(self, taken: RawCapture | None) -> None:
-        """Counts it only once it is sent, since a service's exception can end this. The host drops any too many."""
+        """Counts a capture only once sent, since a service's exception can end this. The host drops any surplus."""
         if taken is not None:
             self._wire.send({"event": "captured", "probe": self._name, "capture": taken})
             if next(self._sent) >= self._settings["hits"]:

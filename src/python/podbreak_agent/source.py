@@ -33,7 +33,7 @@ def patched_texts() -> dict[str, str]:
 
 
 def read(file: str) -> str | bytes:
-    """The text that runs."""
+    """The file's text as the process runs it, which is a live patch's if there is one."""
     patched = patched_text(file)
     return read_from_disk(file) if patched is None else patched
 

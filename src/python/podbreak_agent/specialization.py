@@ -25,7 +25,7 @@ CLEARED = 1 if sys.version_info >= (3, 14) else 0
 
 
 def restore(functions: Iterable[FunctionType]) -> None:
-    """Gives each a version that no call has seen, as 3.12 would. One that a C extension calls its own way gets none."""
+    """Gives each function an unused version, as 3.12 would, unless a C extension has replaced its `vectorcall`."""
     for function in functions if IS_NEEDED else ():
         is_plain = _vectorcall(function) == _vectorcall(restore)
         if is_plain and ints[_version_index(function)] == CLEARED and (version := _unused_version()):

@@ -48,7 +48,7 @@ class StartupControl:
             self._children.start()
 
     def release(self, launch: LaunchSettings | None) -> bool:
-        """Whether the process was still waiting."""
+        """Lets the process start. Returns whether it was still waiting."""
         self._releases.put(launch)
         return not self._is_late
 

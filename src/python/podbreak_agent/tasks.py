@@ -38,7 +38,7 @@ def unfinished() -> list[Any]:
 
 
 def running_loops() -> list[Any]:
-    """Found in the frames that have started them, newest thread first. uvloop's own `run_forever` has no frame."""
+    """The running loops, newest thread first. They are found in their callers' frames, since uvloop has none."""
     loop_class = sys.modules["asyncio.events"].AbstractEventLoop
     loops: dict[int, Any] = {}
     for frame in (each for top in sys._current_frames().values() for each in native.stack(top)):

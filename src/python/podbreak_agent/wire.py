@@ -38,7 +38,7 @@ FLUSH_S = 2
 MAX_BACKLOG_BYTES = 1 << 20  # the writer thread may hold as much again
 MESSAGE_BYTES = 350  # what a message takes in memory, besides its text
 WRITE_BYTES = 1 << 16
-# Where a sudden exit is expected, senders wait for the writer for this long at once, and this share of the time in all.
+# If the process may exit suddenly, senders wait for the writer: at most this long each, and this share of all time.
 PATIENCE_S, PATIENT_SHARE = 0.2, 0.05
 
 
@@ -51,7 +51,7 @@ class Wire:
         self._partial = b""
         self._last_received_at = time.monotonic()
         self.may_exit_suddenly = False
-        self._patient_since = 0.0  # patience grows from this time on, and waiting moves it forward
+        self._saving_since = 0.0  # time to wait has been saved up since then; each wait moves it forward
 
     def start(self) -> None:
         native.start_thread(self._write)
@@ -61,10 +61,10 @@ class Wire:
         self.may_exit_suddenly = True
 
     def patience(self) -> float:
-        """For how long a sender would wait now."""
+        """How many seconds a sender may wait for the writer now."""
         if not self.may_exit_suddenly:
             return 0
-        return max(min((time.monotonic() - self._patient_since) * PATIENT_SHARE, PATIENCE_S), 0)
+        return max(min((time.monotonic() - self._saving_since) * PATIENT_SHARE, PATIENCE_S), 0)
 
     def reply(self, reply: Reply) -> None:
         self._outbox.put(reply)
@@ -76,10 +76,10 @@ class Wire:
             began_at = time.monotonic()
             self.flush(patience)
             now = time.monotonic()
-            self._patient_since = now - (patience - (now - began_at)) / PATIENT_SHARE
+            self._saving_since = now - (patience - (now - began_at)) / PATIENT_SHARE
 
     def send_made(self, make: Callable[[], AgentEvent]) -> None:
-        """For an event that takes long to make. The writer makes it, unless the process may not wait for that."""
+        """Sends an event that is slow to make. The writer thread makes it, unless the process may exit suddenly."""
         if self.may_exit_suddenly:
             self.send(make())
         else:

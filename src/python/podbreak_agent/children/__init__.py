@@ -31,10 +31,10 @@ class Children:
         programs.remove_hook(self._settings["path"])
 
     def wants_fork(self) -> bool:
-        """Call in a forked child.
+        """Whether this forked child should join the session. Call it in the child.
 
-        A fork that only runs another program is skipped, and unless all are wanted, so is any that C code has made. One
-        that the user's expression has made must not wait for the debugger.
+        It does not if it only runs another program, or if the user's expression has forked it. A child that C code has
+        forked joins only with `any_program`.
         """
         callers = [frame.f_code for frame in native.stack(sys._getframe())]
         if any(code.co_name == "_execute_child" or interruption.is_work(code) for code in callers):

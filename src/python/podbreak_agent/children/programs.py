@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # Where each function has the program's arguments and its environment, among its own arguments.
 POSITIONS = {"fork_exec": (0, 5), "posix_spawn": (1, 2), "posix_spawnp": (1, 2), "execve": (1, 2), "execv": (1, 2)}
-STARTING_S = 0.25  # by then the relay can see that a program has the hook, and keeps that for it
+STARTING_S = 0.25  # how long a new program needs until the relay can see that it uses the hook
 
 _hooks: dict[str, bool] = {}  # by path: whether every program gets it
 _originals: dict[str, tuple[Any, Any]] = {}  # by name: the service's function, and its wrapper
@@ -78,7 +78,7 @@ def _wrapper(name: str, theirs: Callable[..., object]) -> Callable[..., object]:
 
 @guard.guarded
 def _with_hooks(_: FrameType, name: str, arguments: tuple[Any, ...]) -> tuple[object, ...] | None:
-    """None if the call is to stay as it is. So does a faulty one, which then fails as it would have."""
+    """The arguments with the hooks added. None leaves the call as it is, so that a faulty call fails as usual."""
     argv_at, env_at = POSITIONS[name]
     try:
         given = None if name == "execv" else arguments[env_at]
@@ -101,7 +101,7 @@ def _with_hooks(_: FrameType, name: str, arguments: tuple[Any, ...]) -> tuple[ob
 
 
 def _mentions_python(argv: object) -> bool:
-    """Also true of a shell's command that runs a Python."""
+    """Whether the command may run Python, directly or through a shell."""
     if not isinstance(argv, (list, tuple)):
         return False
     command = b" ".join(map(os.fsencode, argv))

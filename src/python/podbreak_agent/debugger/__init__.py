@@ -169,7 +169,7 @@ class Debugger:
             mask = Mask(frame_locals.variables(frame).items())
             step.returned = describe_special(frame.f_code.co_name, value, None, mask, self._masked)
         elif step and step.began_in(frame):
-            is_known = issubclass(type(value), BaseException)  # it is not before Python 3.12
+            is_known = issubclass(type(value), BaseException)  # before Python 3.12 the exception is not given
             scopes = [frame_locals.variables(frame)]
             what = describe_exception(value, self._masked, scopes) if is_known else "an exception"  # type: ignore[arg-type]
             step.unwound = f"{frame.f_code.co_name} raised {what}"

@@ -27,7 +27,7 @@ class PauseAllowance:
         self.deadline = deadline
         self.cause = cause
         self.blocks_worker = blocks_worker
-        self.overridden = overridden  # a shorter limit that the user's own overrides
+        self.overridden = overridden  # the cause of a shorter limit, if the user's explicit limit replaced one
 
 
 class PauseBudget:

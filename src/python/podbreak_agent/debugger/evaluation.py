@@ -119,11 +119,11 @@ class Evaluation:
 
 
 class _Raised(Exception):
-    """Carries the user's error through code that would change it, as a generator does a StopIteration."""
+    """Carries the user's error through a generator, which would turn a StopIteration into a RuntimeError."""
 
 
 def _unwrapped(error: BaseException) -> Any:
-    """Keep the result in no variable. With its traceback that makes a cycle, which keeps the stopped frames alive."""
+    """The user's error. Do not store it in a variable: that makes a cycle, which keeps the stopped frames alive."""
     return error.args[0] if type(error) is _Raised else error
 
 

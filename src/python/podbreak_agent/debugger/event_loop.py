@@ -1,7 +1,8 @@
-"""Turns a stopped thread's event loop from inside the stop, for one task and those that it starts.
+"""Runs a stopped thread's event loop from inside the stop, for one task and the tasks that it starts.
 
-Timers and I/O callbacks run, since that task may wait for them. The steps of every other task are held back, and put
-back in order afterwards: the stopped code must see no other request between two of its lines, and may hold a lock.
+A turn is one iteration of the loop. Timers and I/O callbacks run, since that task may wait for them. The steps of
+every other task are held back, and put back in order afterwards: the stopped code must see no other request between two
+of its lines, and may hold a lock.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ def refusal(reason: str, hint: str = NEAR_A_TASK) -> AgentError:
 
 
 class StoppedLoop:
-    """Making one changes nothing, and raises an AgentError if the loop cannot be turned safely."""
+    """Making one changes nothing, and raises an AgentError if the loop cannot be run safely."""
 
     def __init__(self, asyncio: Any, loop: Any) -> None:
         self._asyncio, self._loop = asyncio, loop
@@ -51,7 +52,7 @@ class StoppedLoop:
 
     def __enter__(self) -> StoppedLoop:
         loop = self._loop
-        self._blank = loop.call_soon(int)
+        self._blank = loop.call_soon(int)  # once cancelled, it fills a place in the queue and does nothing
         self._blank.cancel()
         queues = [vars(loop)["_ready"]] if "_ready" in getattr(loop, "__dict__", ()) else gc.get_referents(loop)
         ready = [each for each in queues if type(each) is deque and self._blank in each.copy()]
@@ -107,7 +108,10 @@ def _is_step(callback: Any) -> bool:
 
 
 def _leave_contexts() -> list[Context]:
-    """Returns them, innermost first. A context cannot be entered twice, and uvloop runs each turn in the same one."""
+    """Exits the contexts that the thread is in, and returns them, innermost first.
+
+    A context cannot be entered twice, and uvloop runs each turn in the same one.
+    """
     left, finder = [], Context()
     while outer := [each for each in finder.run(gc.get_referents, finder) if type(each) is Context]:
         try:
@@ -136,7 +140,7 @@ def _stopped_task(asyncio: Any, loop: Any) -> Any:
 
 
 def _is_loop(asyncio: Any, caller: Any) -> bool:
-    """uvloop has no frames, so there the caller of a step is what started the loop."""
+    """Whether the caller is the event loop. uvloop has no frames, so there it is the code that started the loop."""
     code = caller.f_code
     return code is asyncio.Handle._run.__code__ or not STARTS_LOOP.isdisjoint(code.co_names)
 

@@ -23,7 +23,7 @@ class Scopes:
         return {**templates.variables(frame), **self._added.get(frame, {})}
 
     def namespace(self, frame: FrameType) -> dict[str, object]:
-        """All that typed code sees. It is the same dictionary each time once a function is defined in it."""
+        """The names that the user's code sees. Once it defines a function or a class, the same dictionary is reused."""
         namespace = self._namespaces.get(frame, {})
         namespace.update({**frame.f_globals, **self.of_stop, **self.variables(frame)})
         namespace.setdefault("__builtins__", frame.f_builtins)  # or `eval` would add the agent's, with its own importer

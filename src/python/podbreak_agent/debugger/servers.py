@@ -41,7 +41,7 @@ def celery_deadline(frames: list[FrameType]) -> float | None:
 
 
 def rq_deadline(frames: list[FrameType]) -> float | None:
-    """The same for an RQ job, whose limit is an alarm."""
+    """The time by which a thread that runs an RQ job must resume. RQ's time limit is an alarm."""
     limit = _locals_in(frames, ("rq/worker.py", "rq/worker/base.py"), "perform_job").get("timeout")
     left = _signal.getitimer(_signal.ITIMER_REAL)[0]
     return float(time.monotonic() + left - limit * (1 - TASK_SHARE)) if limit and left else None

@@ -1,8 +1,8 @@
 """Notices a SIGTERM that comes while a thread is held, so that the thread can be let go before the server drains.
 
-Only the main thread may set a handler in Python, and it may be the one that is held. So while any is, the C library's
-`sigignore` stands in as the handler. All it does is mark the signal as ignored, which the agent sees on its next tick.
-The service's handler is then put back, and the signal is sent again.
+Only the main thread may set a handler in Python, and it may be the one that is held. So while a thread is held, the C
+library's `sigignore` stands in as the handler. All it does is mark the signal as ignored, which the agent sees on its
+next tick. The service's handler is then put back, and the signal is sent again.
 """
 
 from __future__ import annotations

@@ -14,7 +14,7 @@ from ..values import contents
 from ..values.render import type_name
 from ..values.view import base_named
 from . import holders
-from .walk import MAX_OBJECTS, Ended, Walk
+from .walk import MAX_OBJECTS, HostGone, Walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ APPLICATION_OBJECTS = MAX_OBJECTS * 3 // 4  # the rest is kept for what only lib
 
 
 class Growth:
-    """`is_on` is asked between slices."""
+    """Compares successive walks. `is_on` is asked between slices of a walk, and ends the walk by returning False."""
 
     def __init__(self, roots: list[str], is_on: Callable[[], bool]) -> None:
         self._application, self._walk = Application(roots), Walk(is_on)
@@ -48,14 +48,14 @@ class Growth:
             walk.run(every, MAX_OBJECTS)
             self._keep_rising()
             found = [*self._containers(every, own_count), *self._kinds_of_task()] if is_last else []
-        except Ended:
+        except HostGone:
             found = []
         with open("/proc/self/statm", "rb") as sizes:
             resident = int(sizes.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
         return {"growth": found, "rss": resident, "objects": walk.count, "is_complete": walk.is_complete}
 
     def _namespaces(self) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-        """The application's, and all. A module is listed once it has loaded, so before those that import from it."""
+        """The application's namespaces, and all namespaces. A module comes before those that import from it."""
         named = sorted(sys.modules.copy().items(), key=lambda each: each[0] == "__main__")
         spaces = [contents.module_namespace(each) for _, each in named if issubclass(type(each), ModuleType)]
         files = ((each, each.get("__file__")) for each in self._walk.paced(spaces))
@@ -81,7 +81,7 @@ class Growth:
             trail = walk.trail(number)
             nodes = holders.follow(by_address[trail[0]], trail)
             if nodes:
-                # A loop's timers grow with the tasks that sleep, and those say more.
+                # A loop's timers grow with its sleeping tasks, which are reported themselves and explain more.
                 is_in_loop = any(base_named(node, "asyncio", "AbstractEventLoop") for node in nodes)
                 each = holders.item_bytes(nodes[-1])
                 yield {

@@ -12,7 +12,7 @@ from ..values import contents
 from ..values.leaves import NOT_DATA
 from ..values.parts import is_plain_key
 from ..values.view import base_named, stored
-from .walk import LENGTHS, SAMPLE, WHOLE, WHOLE_NAMESPACE, ends_of, kind_of, parts_of
+from .walk import END_ITEMS, LENGTHS, MAX_ITEMS, MAX_NAMESPACE_ITEMS, ends_of, kind_of, parts_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def follow(namespace: dict[str, Any], trail: list[int]) -> list[Any] | None:
     """The objects at those addresses. None if one no longer holds the next."""
     nodes: list[Any] = [namespace]
     for address in trail[1:]:
-        found = [part for part in parts_of(nodes[-1], WHOLE_NAMESPACE) if id(part) == address]
+        found = [part for part in parts_of(nodes[-1], MAX_NAMESPACE_ITEMS) if id(part) == address]
         if not found or kind_of(type(found[0])) is None:
             return None
         nodes.append(found[0])
@@ -50,7 +50,7 @@ def path_of(nodes: list[Any]) -> str:
 
 
 def _inside_function(function: Any, below: list[Any]) -> tuple[str, int] | None:
-    """The step to a closure's variable or to a default, and how many more objects that passes."""
+    """The path's text for a closure's variable or a default, and how many further nodes that text covers."""
     code, (holder, *rest) = function.__code__, below
     if holder is function.__closure__ and len(rest) > 1:
         return next(
@@ -76,14 +76,14 @@ def _step(parent: Any, child: object, has_attributes: bool) -> str:
     if child is type(parent):
         return ".__class__"
     if kind is dict:
-        pairs = chain(islice(dict.items(parent), WHOLE_NAMESPACE), islice(reversed(dict.items(parent)), SAMPLE))
+        pairs = chain(islice(dict.items(parent), MAX_NAMESPACE_ITEMS), islice(reversed(dict.items(parent)), END_ITEMS))
         keys = [key for key, value in list(pairs) if value is child]
         if keys and type(keys[0]) is str and has_attributes:
             return f".{keys[0]}"
         if keys:  # a key may be a user's token
             return f"[{keys[0]!r}]" if type(keys[0]) is str and is_plain_key(keys[0]) else "[...]"
     elif kind is list or kind is tuple or kind is deque:
-        items = list(islice(kind.__iter__(parent), WHOLE))
+        items = list(islice(kind.__iter__(parent), MAX_ITEMS))
         return next((f"[{index}]" for index, each in enumerate(items) if each is child), "[...]")
     elif type(parent) is MethodType:
         return ".__self__" if child is parent.__self__ else ""
@@ -92,7 +92,7 @@ def _step(parent: Any, child: object, has_attributes: bool) -> str:
 
 
 def limit_of(nodes: list[Any]) -> int | None:
-    """The most items that the last will hold, if it has a bound of its own or is the storage of a cache that has."""
+    """The most items that the last node can hold, if it is bounded or is the storage of a bounded cache."""
     node, kind = nodes[-1], kind_of(type(nodes[-1]))
     for cache in (stored(each) for each in nodes[-3:-1] if base_named(each, "cachetools", "Cache")):
         is_storage = any(part is node for name, part in cache.items() if "Cache__" in name)
@@ -104,11 +104,11 @@ def limit_of(nodes: list[Any]) -> int | None:
 
 
 def item_bytes(node: Any) -> int | None:
-    """The average over its newest items. It counts only the parts that nothing else refers to."""
+    """The average size of a container's newest items. It counts only the parts that nothing else refers to."""
     kind = kind_of(type(node))
     if kind is bytearray:
         return 1
-    sizes = [_own_bytes(each) for each in ends_of(node, kind)[-SAMPLE:]]
+    sizes = [_own_bytes(each) for each in ends_of(node, kind)[-END_ITEMS:]]
     return sum(sizes) // len(sizes) if sizes else None
 
 
@@ -117,12 +117,12 @@ def _own_bytes(root: object) -> int:
     for node in islice(pending, MAX_MEASURED):
         kind = kind_of(type(node))
         total += contents.base_of(node, _SIZED_BY_BASE).__sizeof__(node) if not issubclass(type(node), NOT_DATA) else 0
-        if kind is object or (kind and LENGTHS[kind](node) <= WHOLE):
+        if kind is object or (kind and LENGTHS[kind](node) <= MAX_ITEMS):
             pending += _unshared(gc.get_referents(node))
     return total
 
 
 def _unshared(parts: list[object]) -> list[object]:
-    parts.append([])  # its count is that of a part with no holder at all
+    parts.append([])  # gives the reference count of an object that only this list holds
     *counts, alone = map(sys.getrefcount, parts)
     return [part for part, count in zip(parts, counts) if count <= alone + 1]

@@ -1,6 +1,7 @@
 """Goes over the objects that modules lead to, in short slices, and keeps only addresses and lengths.
 
-It calls only the methods of built-in types, so none of the service's code runs. It holds an object only until its turn.
+It calls only the methods of built-in types, so none of the service's code runs. It refers to an object only until
+it has visited it.
 """
 
 from __future__ import annotations
@@ -27,12 +28,12 @@ MAX_OBJECTS = 250_000
 SLOTS = 400_009  # a prime
 SLICE_S = 0.002
 REST_S = 0.002
-# Of a longer container, only some items at each end are followed. So are those of containers inside containers, once
-# their lengths multiply to a crowd.
-WHOLE = 100
-WHOLE_NAMESPACE = 10_000
-SAMPLE = 8
-CROWD = 2000
+# Only the items at each end are followed in a container that is longer than these limits, or whose fan-out has reached
+# the maximum. The fan-out is the product of its length and those of the containers around it. A namespace's is 0.
+MAX_ITEMS = 100
+MAX_NAMESPACE_ITEMS = 10_000
+END_ITEMS = 8
+MAX_FAN_OUT = 2000
 
 LENGTHS: dict[Any, Callable[[Any], int]] = {
     **{base: base.__len__ for base in (dict, list, set, deque, tuple, frozenset, bytearray)},
@@ -48,8 +49,8 @@ NOT_FOLLOWED = (
 NO_LENGTH = -1
 
 
-class Ended(Exception):
-    """The host has gone."""
+class HostGone(Exception):
+    """Ends a walk whose result nobody waits for."""
 
 
 @by_class
@@ -67,10 +68,10 @@ def ends_of(node: Any, kind: Any) -> list[object]:
     """A container's first items, and then its last."""
     try:
         if kind is dict:
-            return [*islice(dict.values(node), SAMPLE), *islice(reversed(dict.values(node)), SAMPLE)]
+            return [*islice(dict.values(node), END_ITEMS), *islice(reversed(dict.values(node)), END_ITEMS)]
         if kind is list or kind is deque:
-            return [*islice(kind.__iter__(node), SAMPLE), *islice(kind.__reversed__(node), SAMPLE)]
-        return list(islice(kind.__iter__(node), SAMPLE)) if kind in (set, frozenset, tuple) else []
+            return [*islice(kind.__iter__(node), END_ITEMS), *islice(kind.__reversed__(node), END_ITEMS)]
+        return list(islice(kind.__iter__(node), END_ITEMS)) if kind in (set, frozenset, tuple) else []
     except RuntimeError:  # another thread changed it under us
         return []
 
@@ -82,7 +83,7 @@ def parts_of(node: Any, most: int) -> list[object]:
     if kind is not object and LENGTHS[kind](node) > most:
         return ends_of(node, kind)
     parts: list[object] = gc.get_referents(node)
-    if type(node) is types.FunctionType:  # its module has a turn of its own
+    if type(node) is types.FunctionType:  # its module's namespace is visited as a root
         hidden = id(node.__globals__), id(getattr(node, "__builtins__", None))
         return [part for part in parts if id(part) not in hidden]
     return parts
@@ -95,7 +96,7 @@ class Walk:
         self._is_on = is_on
         self._slots = _numbers("i", SLOTS)  # a hash table of numbers, by address: far smaller than a dictionary
         self.addresses, self._parents = _numbers("Q", MAX_OBJECTS), _numbers("i", MAX_OBJECTS)
-        self.lengths, self._crowds = _numbers("i", MAX_OBJECTS), _numbers("H", MAX_OBJECTS)
+        self.lengths, self._fan_outs = _numbers("i", MAX_OBJECTS), _numbers("H", MAX_OBJECTS)
         self.count, self.is_complete = 0, True
 
     def begin(self, skipped: Iterable[object]) -> None:
@@ -108,17 +109,18 @@ class Walk:
         number = self.count
         pending: deque[Any] = deque(each for each in namespaces if self.count < most and self._add(each, -1, 0))
         for node in self.paced(_drained(pending)):
-            kind, crowd = kind_of(type(node)), self._crowds[number]
+            kind, fan_out = kind_of(type(node)), self._fan_outs[number]
             length = self.lengths[number] = NO_LENGTH if kind is object else min(LENGTHS[kind](node), 2**31 - 1)
-            is_namespace = crowd == 0
-            crowd = 1 if is_namespace else min(crowd * max(1, min(length, WHOLE)), CROWD)
-            inner = 0 if issubclass(type(node), type) else crowd  # a class's dictionary is a namespace too
-            for part in parts_of(node, WHOLE_NAMESPACE if is_namespace else WHOLE if crowd < CROWD else 2 * SAMPLE):
+            is_namespace = fan_out == 0
+            fan_out = 1 if is_namespace else min(fan_out * max(1, min(length, MAX_ITEMS)), MAX_FAN_OUT)
+            inner = 0 if issubclass(type(node), type) else fan_out  # a class's dictionary is a namespace too
+            limit = MAX_ITEMS if fan_out < MAX_FAN_OUT else 2 * END_ITEMS
+            for part in parts_of(node, MAX_NAMESPACE_ITEMS if is_namespace else limit):
                 if kind_of(type(part)) is None or (type(part) is tuple and not gc.is_tracked(part)):
                     continue
                 if self.count >= most:
                     self.is_complete = False
-                elif self._add(part, number, inner if type(part) is dict else crowd):
+                elif self._add(part, number, inner if type(part) is dict else fan_out):
                     pending.append(part)
             number += 1
 
@@ -142,15 +144,15 @@ class Walk:
             if time.monotonic() > rest_at:
                 native.sleep(REST_S)
                 if not self._is_on():
-                    raise Ended
+                    raise HostGone
                 rest_at = time.monotonic() + SLICE_S
 
-    def _add(self, node: object, parent: int, crowd: int) -> bool:
+    def _add(self, node: object, parent: int, fan_out: int) -> bool:
         slot, number = self._slot(id(node)), self.count
         if self._slots[slot] >= 0:
             return False
         self._slots[slot], self.count = number, number + 1
-        self.addresses[number], self._parents[number], self._crowds[number] = id(node), parent, crowd
+        self.addresses[number], self._parents[number], self._fan_outs[number] = id(node), parent, fan_out
         self.lengths[number] = NO_LENGTH
         return True
 

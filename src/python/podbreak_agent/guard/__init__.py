@@ -22,7 +22,7 @@ from ..errors import record_fault
 from . import recursion
 from .ownership import pass_on, service_exception
 from .postponing import postponed
-from .recursion import repayment
+from .recursion import remove_extra
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,11 +66,12 @@ def hook(
             if recursion.HAS_OVERFLOW_FLAG:
                 bytes_at[thread_state() + recursion.OVERFLOW_FLAG] = 0
         finally:
-            repayment[0]  # with no call and no jump, after either of which a signal handler can run and raise
+            # This is a subscript, since a signal handler could run and raise after a call or a jump.
+            remove_extra[0]
         return None
 
     entry.__code__ = _without_bare_signal_checks(entry.__code__)
-    return recursion.lending(entry) if recursion.IS_LENT_ON_ENTRY else entry
+    return recursion.adding_extra(entry) if recursion.IS_ADDED_ON_ENTRY else entry
 
 
 def gated(entry: Callable[..., object], gate: Iterator[object]) -> Any:

@@ -23,8 +23,8 @@ _pending: list[_Raises] = []  # CPython's queue holds no reference
 
 
 def postponed(error: BaseException | None) -> object:
-    """What the hook must return. The error is raised at the thread's first check for signals after that."""
-    if not native.is_main_thread():  # where no signal handler runs, so the error was sent, as a class
+    """Returns what the hook must return. The error is raised at the thread's next check for signals after that."""
+    if not native.is_main_thread():  # no signal handler runs here, so another thread sent the error's class
         return _WhenDropped(partial(raise_in_thread, native.get_ident(), type(error)))
     raises = _Raises(error)
     _pending[:] = [*(each for each in _pending if each.errors), raises]

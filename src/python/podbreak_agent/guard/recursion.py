@@ -1,6 +1,6 @@
 """Gives the calling thread extra recursion depth, so that the agent's frames do not count against the service's limit.
 
-The extra depth is called a loan here, since it must be taken back before the service's code goes on.
+The extra depth must be removed before the service's code goes on.
 """
 
 from __future__ import annotations
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 LEVELS = 100
 INTS_TO_SEARCH = 24  # the counter is near the start of PyThreadState
-# From 3.12 a call of a C function uses no level. So C code can make the loan before the hook's own frame begins.
-IS_LENT_ON_ENTRY = sys.version_info >= (3, 12)
+# From 3.12 a call of a C function uses no level. So C code can add the depth before the hook's own frame begins.
+IS_ADDED_ON_ENTRY = sys.version_info >= (3, 12)
 # After a RecursionError, 3.9 sets a flag and raises no other. It aborts if the thread goes 50 levels deeper.
 HAS_OVERFLOW_FLAG = sys.version_info < (3, 10)
 
@@ -38,11 +38,13 @@ def _find_counter() -> tuple[int, int]:
     for index, (shallow, deep) in enumerate(zip(_state_at_depth(1), _state_at_depth(8))):
         if abs(shallow - deep) == 7:
             return index, 1 if shallow > deep else -1
-    raise AgentError("UNSUPPORTED_PYTHON", "This build of Python counts recursion in an unknown way.", "Use another.")
+    raise AgentError(
+        "UNSUPPORTED_PYTHON", "This build of Python counts recursion in an unknown way.", "Use a standard build."
+    )
 
 
 _COUNTER, _DIRECTION = _find_counter()
-LOAN = LEVELS * _DIRECTION
+EXTRA = LEVELS * _DIRECTION
 OVERFLOW_FLAG = (_COUNTER + 1) * INT_BYTES
 
 
@@ -57,39 +59,39 @@ def _changes(amount: int) -> Iterator[None]:
     return map(setitem, repeat(ints), _counter_indexes(), changed)
 
 
-class _Repayment:
-    __getitem__ = staticmethod(partial(next, _changes(-LOAN)))
+class _Removal:
+    __getitem__ = staticmethod(partial(next, _changes(-EXTRA)))
 
 
-# Reading `repayment[0]` takes back the loan that was made on entry, if one was.
-repayment: Any = _Repayment() if IS_LENT_ON_ENTRY else (None,)
+# Reading `remove_extra[0]` removes the depth that was added on entry, if any was.
+remove_extra: Any = _Removal() if IS_ADDED_ON_ENTRY else (None,)
 
 
-class _Lending:
-    """Looking up `__call__` makes the loan, and gives the function. No Python code runs until that is called."""
+class _Adding:
+    """Looking up `__call__` adds the depth, and gives the function. No Python code runs until that is called."""
 
-    __call__: Any = property(methodcaller("lend"))
+    __call__: Any = property(methodcaller("add"))
 
     def __init__(self, function: Callable[..., object]) -> None:
-        self.lend = compress(repeat(function), map(not_, _changes(LOAN))).__next__
+        self.add = compress(repeat(function), map(not_, _changes(EXTRA))).__next__
 
 
-def lending(function: Callable[..., object]) -> Any:
-    """The function, with a loan made before each call. The function must repay it."""
-    return _Lending(function)
+def adding_extra(function: Callable[..., object]) -> Any:
+    """The function, with extra depth added before each call. The function must read `remove_extra[0]` as it ends."""
+    return _Adding(function)
 
 
 def with_extra_depth(function: Callable[..., object], *arguments: object) -> object:
     """Calls the function with extra recursion depth. From 3.12 the hook has added that already."""
-    if IS_LENT_ON_ENTRY:
+    if IS_ADDED_ON_ENTRY:
         return function(*arguments)
     state = thread_state()
     counter, flag = state // INT_BYTES + _COUNTER, state + OVERFLOW_FLAG
     has_overflowed = bytes_at[flag]
-    ints[counter] += LOAN
+    ints[counter] += EXTRA
     try:
         return function(*arguments)
     finally:
-        ints[counter] -= LOAN
+        ints[counter] -= EXTRA
         if HAS_OVERFLOW_FLAG:
             bytes_at[flag] = has_overflowed

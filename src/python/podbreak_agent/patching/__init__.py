@@ -1,4 +1,4 @@
-"""The probe that gives loaded functions the code of other texts, all at once, and takes it back.
+"""The probe that replaces the code of loaded functions with that of edited files, all at once, and reverts it.
 
 `prepare` works out and checks every write. `commit` makes them in one step, so no thread runs between two.
 
@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     from .caches import Cache
     from .module import Change
 
-NO_SOURCE = "The process has only its compiled code (.pyc), so what has changed cannot be told."
-PREPARE_S = 20  # the new imports and constants run meanwhile
+NO_SOURCE = "The process has only this file's compiled code (.pyc), so there is no text to compare the edit with."
+PREPARE_S = 20  # the time limit for preparing, which includes running new imports and constants
 
 
 class _Plan:
@@ -45,7 +45,7 @@ class _Plan:
         self.changes: list[Change] = []
         self.refused: list[RawRefusal] = []
         self.caches: list[Cache] = []
-        self.born_before: list[str] = []
+        self.created_before: list[str] = []
 
 
 class Patch:
@@ -66,14 +66,14 @@ class Patch:
         self._is_on = True
 
     def prepare(self, files: list[PatchFile]) -> PreparedPatch:
-        """Runs on a thread of its own. The service runs as before, whatever comes of it."""
+        """Runs on a thread of its own. It changes nothing that the service's code uses, even if it is refused."""
         if self._is_preparing or not self._is_on:
             raise AgentError("TIMEOUT", "An earlier patch is still running its new statements.", "Try again later.")
         self.discard()
         plan, deadline = _Plan(files), time.monotonic() + PREPARE_S
-        self._next, self._is_preparing, plan.born_before = plan, True, list(self._finder.born)
+        self._next, self._is_preparing, plan.created_before = plan, True, list(self._finder.created)
         try:
-            Printed().during(interruption.run, lambda _: time.monotonic() > deadline, self._work_out, plan)
+            Printed().during(interruption.run, lambda _: time.monotonic() > deadline, self._fill_plan, plan)
         except interruption.Interrupted:
             plan.refused.append(
                 Refusal(1, f"Its new statements ran for more than {PREPARE_S} s.").about(files[0]["file"])
@@ -92,17 +92,17 @@ class Patch:
         self._live = plan
         self._apply(plan.changes, plan.caches)
         plan.changes = []
-        self._look_for(plan)
-        self._show()
-        self._catch_up()
+        self._update_finder(plan)
+        self._publish()
+        self._patch_missed()
 
     def discard(self) -> None:
         plan, self._next = self._next, None
         for change in plan.changes if plan else ():
             change.module.discard(change)
         if plan:
-            self._finder.drop_born([], besides=plan.born_before)
-            self._look_for(self._live)
+            self._finder.drop_created([], besides=plan.created_before)
+            self._update_finder(self._live)
 
     def tick(self) -> None:
         if not self._is_on:
@@ -115,28 +115,28 @@ class Patch:
             self.off()
             self._wire.send({"event": "patch_ended", "refusal": None})
         elif self._pending and not self._next:
-            self._catch_up()
+            self._patch_missed()
 
     def off(self) -> None:
         self._is_on = False
         if not self._is_preparing:
             self.discard()
         live, self._live, modules = self._live, _Plan([]), list(self._modules.values())
-        self._look_for(self._live)
+        self._update_finder(self._live)
         self._apply([module.plan_revert(searches=False) for module in modules], live.caches)
         self._signs.show({})
         if native.get_ident() in native.own_threads:  # a forked child must be quick
             self._apply([module.plan_revert(searches=True) for module in modules], [])
-        self._finder.drop_born([user for module in modules for user in module.users(None)])
+        self._finder.drop_created([user for module in modules for user in module.users(None)])
         self._modules, self._cleared = {}, []
 
-    def _work_out(self, plan: _Plan) -> None:
+    def _fill_plan(self, plan: _Plan) -> None:
         for file, module in loaded.modules_of(plan.files):
             if plan.files[file]["is_new"]:
                 imports.forget_lingering(module)
         plan.refused += _syntax_errors(plan)
         plan.refused += [Refusal(1, NO_SOURCE).about(file) for file in plan.files if shipped.is_compiled(file)]
-        self._look_for(plan)
+        self._update_finder(plan)
         seen: set[int] = set()
         # A new import may load another of the files.
         while fresh := [each for each in loaded.modules_of(plan.files) if id(each[1]) not in seen]:
@@ -170,8 +170,8 @@ class Patch:
     def _module_for(self, file: PatchFile, module: ModuleType) -> Module:
         namespace = contents.module_namespace(module)
         if id(namespace) not in self._modules:
-            born = self._finder.born.get(namespace.get("__name__", ""))
-            texts = loaded.texts_of(file["file"], file["earlier"]) if born is None else [born]
+            created = self._finder.created.get(namespace.get("__name__", ""))
+            texts = loaded.texts_of(file["file"], file["earlier"]) if created is None else [created]
             self._modules.setdefault(id(namespace), Module(namespace, real_path(file["file"]), texts))
         return self._modules[id(namespace)]
 
@@ -200,25 +200,25 @@ class Patch:
         for change in changes:
             change.module.settle(change)
 
-    def _look_for(self, plan: _Plan) -> None:
+    def _update_finder(self, plan: _Plan) -> None:
         present = {module.file for module in list(self._modules.values()) if module.text is not None}
         new = {file: each["text"] for file, each in plan.files.items() if each["is_new"]}
         self._pending = [file for file in plan.files if file not in present]
         imported = {file for file, _ in loaded.modules_of(self._pending)}
         self._finder.look_for(new, [file for file in self._pending if file not in imported])
 
-    def _show(self) -> None:
+    def _publish(self) -> None:
         named = {each.namespace["__file__"]: each.file for each in list(self._modules.values())}
         texts = self._live.texts
         self._signs.show({**texts, **{name: texts[file] for name, file in named.items() if file in texts}})
 
-    def _catch_up(self) -> None:
-        """For a module that was imported while the finder was not in place."""
+    def _patch_missed(self) -> None:
+        """Patches the modules that were imported while the finder was not in place."""
         for _, module in loaded.modules_of(self._pending):
-            self._patch_late(module)
-        self._look_for(self._live)
+            self._patch_imported(module)
+        self._update_finder(self._live)
 
-    def _patch_late(self, module: ModuleType) -> None:
+    def _patch_imported(self, module: ModuleType) -> None:
         plan, file = _Plan(list(self._live.files.values())), real_path(str(module.__file__))
         known = self._modules.get(id(vars(module)))
         if file not in plan.files or (known and known.text == plan.texts[file]):
@@ -230,15 +230,15 @@ class Patch:
         elif self._is_on:
             self._apply(plan.changes, [])
             self._live.caches += self._caches_of(plan.changes)
-            self._show()
+            self._publish()
 
     def _on_loaded(self, _: FrameType, module: ModuleType) -> None:
         """Runs on the thread that imports the module."""
-        self._patch_late(module)
+        self._patch_imported(module)
 
 
 def _syntax_errors(plan: _Plan) -> Iterator[RawRefusal]:
-    """In the files that are not loaded. The others are compiled as they are compared."""
+    """The syntax errors in files that are not loaded. A loaded file is compiled when it is compared."""
     for file in plan.files.keys() - {file for file, _ in loaded.modules_of(plan.files)}:
         try:
             Version(plan.texts[file], file)

@@ -32,7 +32,7 @@ DEFAULTS = ("__defaults__", "__kwdefaults__")
 
 
 class Additions:
-    """What the statements give is in `writes`, for the commit.
+    """Collects the values that the new statements bind in `writes`, for the commit.
 
     A name that is new to the module is also stored at once, and listed in `early`. Old code does not look for it, and
     the new statements of other modules may. `original` gives what a slot held before any patch, and `earlier` is what
@@ -54,7 +54,7 @@ class Additions:
         self.writes: Writes = {}
         self.early: list[Slot] = []
         self._values: dict[str, object] = {}
-        self._renewed = {name for name, _ in edit.changed}  # names that will not mean what they do now
+        self._renewed = {name for name, _ in edit.changed}  # names whose value or code the patch changes
         self._done = 0
 
     def run(self) -> None:
@@ -83,7 +83,8 @@ class Additions:
                 raise Refusal(node.lineno, f"This statement would run the old {min(stale)}, which the patch changes.")
         if isinstance(node, _ast.ClassDef):
             self._require_plain_bases(node)
-        # What is made again is another object, and other modules may hold the first. A class has its lines in it.
+        # An unchanged statement keeps its earlier result, which other modules may hold. A class that has moved counts
+        # as changed, since its methods have line numbers.
         identity = self._source_of(node) if isinstance(node, _ast.ClassDef) else shape(node)
         made = self._earlier.get(identity) if read.isdisjoint(self._renewed) else None
         made = self.made[identity] = made or self._execute(node, {})
@@ -109,7 +110,7 @@ class Additions:
         self._write(slot, value)
 
     def _top_function(self, node: Any) -> object:
-        """One that the live patch added stays the same object, since another module may have imported it."""
+        """A function that the live patch added stays the same object, since another module may have imported it."""
         slot, fresh = Slot(self._namespace, node.name), self._function(node, {})
         current = slot.get()
         is_ours = self._original(slot) is ABSENT and not slots.is_lingering(slot) and type(current) is FunctionType
@@ -128,7 +129,7 @@ class Additions:
         self._write(slot, self._decorated(self._function(node, scope, holder), node, scope))
 
     def _function(self, node: Any, scope: Any, holder: type | None = None) -> FunctionType:
-        """Its code is that of the whole file's compilation, which alone knows its class."""
+        """Makes the function, undecorated. Its code comes from compiling the whole file, so `super()` works in it."""
         new = self._edit.new
         made: Any = self._execute(type(node)(**{**vars(node), "decorator_list": []}), scope)[node.name]
         key = new.keys[node.name, first_line(node)]
@@ -171,7 +172,7 @@ class Additions:
         return self._attempt(expression, eval, code, {**self._namespace, **self._values, **scope})
 
     def _execute(self, node: Any, scope: Any) -> dict[str, object]:
-        """The names that the statement binds. Functions must have the module's own globals, and the rest need not."""
+        """Runs a statement, and returns what it binds. A definition must get the module's own globals, not a copy."""
         new = self._edit.new
         flags = new.module.co_flags & CO_FUTURE_ANNOTATIONS
         code = source.compile_quietly(_ast.Module([node], []), new.file, "exec", flags)

@@ -48,7 +48,7 @@ class Cache:
 
 
 def of_application(application: Application) -> Iterator[Cache]:
-    """Those at the top level of its modules and in their classes."""
+    """The caches at the top level of the application's modules, and in their classes."""
     for file, namespace in process.loaded_modules().items():
         for name, value in list(namespace.items()) if application.owns(file) else ():
             if not issubclass(type(value), type):

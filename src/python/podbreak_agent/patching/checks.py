@@ -1,4 +1,4 @@
-"""Refuses the edits that would go in, but that would not act as they do after a restart."""
+"""Refuses edits that could be applied, but would then behave differently than after a restart."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Checks:
 
     def changed_function(self, key: Key) -> None:
         name, node = key[0], self._edit.new.nodes[key]
-        if key in self._edit.resigned and key not in self._edit.new.inner and self._is_registered(name, node):
+        if key in self._edit.with_new_signature and key not in self._edit.new.inner and self._is_registered(name, node):
             raise Refusal(node.lineno, f"The signature of {name} changed, and whatever registered it has the old one.")
         if "." in name or not self._ran_at_import(name):
             return
@@ -65,7 +65,7 @@ class Checks:
         if node.name in HANDLERS and contents.class_attribute(holder, "as_view"):
             raise Refusal(node.lineno, f"A new {node.name} would add a route, and the routes were made at import.")
         if node.name in BUILT_INTO_CLASS:
-            raise Refusal(node.lineno, f"A new {node.name} counts only as its class is made.")
+            raise Refusal(node.lineno, f"A new {node.name} takes effect only when its class is created.")
 
     def new_name(self, name: str, node: Any) -> None:
         is_settings = self._module == os.environ.get("DJANGO_SETTINGS_MODULE") or "settings" in self._module.split(".")
@@ -73,7 +73,7 @@ class Checks:
             raise Refusal(node.lineno, f"Django copied its settings at start-up, so it would not see {name}.")
 
     def new_value(self, name: str, old: object, node: Any) -> None:
-        """For a name of the top level that the process has already."""
+        """Checks a new value for a top-level name that the module already has."""
         self.new_name(name, node)
         tree = self._edit.new.tree
         is_global = any(isinstance(each, _ast.Global) and name in each.names for each in source.walk(tree))
@@ -110,7 +110,7 @@ class Checks:
 
 
 def require_not_copied(name: str, value: object, node: Any, namespace: object, application: Application) -> None:
-    """For a name that an earlier version of the patch added."""
+    """Refuses to rebind a name that an earlier patch added, if another module has imported its value."""
     for file, other in process.loaded_modules().items():
         if other is not namespace and name in other and other[name] is value and application.owns(file):
             raise Refusal(node.lineno, f"Another module has copied the earlier {name}. Revert, and patch again.")

@@ -35,7 +35,7 @@ KINDS = {0: "a plain function", lines.CO_GENERATOR: "a generator", lines.CO_CORO
 
 
 class Edit:
-    """Making one raises a Refusal, or changes nothing."""
+    """The differences between two versions. Creating one changes nothing, and may raise a Refusal."""
 
     def __init__(self, old: Version, new: Version, is_main: bool) -> None:
         self.old, self.new, self._is_main = old, new, is_main
@@ -43,15 +43,15 @@ class Edit:
         self.additions: list[tuple[str, Any]] = []
         self._compare(old.tree.body, new.tree.body, "", 1)
         both = [key for key in new.nodes if key in old.nodes]
-        self.resigned = [key for key in both if _signature(old.nodes[key]) != _signature(new.nodes[key])]
-        self.changed = [key for key in both if key in self.resigned or self._has_new_body(key)]
+        self.with_new_signature = [key for key in both if _signature(old.nodes[key]) != _signature(new.nodes[key])]
+        self.changed = [key for key in both if key in self.with_new_signature or self._has_new_body(key)]
         for key in both:
-            if key not in new.inner and (reason := self.misfit(key)):
+            if key not in new.inner and (reason := self.why_incompatible(key)):
                 raise Refusal(new.nodes[key].lineno, reason)
         for key in self.changed:
             self._compare_inner(key)
 
-    def misfit(self, key: Key) -> str | None:
+    def why_incompatible(self, key: Key) -> str | None:
         """Why a function that was made from the old code cannot take the new."""
         name, old, new = key[0], self.old.codes.get(key), self.new.codes.get(key)
         if old is None:
@@ -64,7 +64,7 @@ class Edit:
         if old.co_freevars != new.co_freevars:
             moved = ", ".join(sorted({*old.co_freevars} ^ {*new.co_freevars})).replace("__class__", "super()")
             return f"The closure variables of {name} changed ({moved}), and a function keeps those it was made with."
-        if key in self.new.inner and key in self.resigned:
+        if key in self.new.inner and key in self.with_new_signature:
             return f"The signature of {name} changed, and one that was made earlier is in use."
         return None
 
@@ -72,7 +72,7 @@ class Edit:
         return shape(self.old.nodes[key].body) != shape(self.new.nodes[key].body)
 
     def _compare(self, old: list[Any], new: list[Any], path: str, line: int) -> None:
-        """`line` is where the block begins, for what has gone from its start."""
+        """Compares two blocks. `line` is where a removal is reported if the new block is empty."""
         earlier: dict[object, list[Any]] = {}
         for node in self._meaningful(old):
             earlier.setdefault(_identity(node), []).append(node)
@@ -92,7 +92,7 @@ class Edit:
             self._remove(path, node, rebound, _line_after(node, old, new, line))
 
     def _meaningful(self, statements: list[Any]) -> Iterator[Any]:
-        """With one import for each name, and without what never ran or has no effect."""
+        """The statements to compare. Imports are split by name, and those that never ran or do nothing are left out."""
         for node in statements:
             is_text = isinstance(node, _ast.Expr) and isinstance(node.value, _ast.Constant)
             is_typing = isinstance(node, _ast.If) and last_name(node.test) == "TYPE_CHECKING"
@@ -124,10 +124,10 @@ class Edit:
         self.additions.append((path, node))
 
     def _remove(self, path: str, node: Any, rebound: set[str], line: int) -> None:
-        """What has gone stays in the process, for the calls that are under way. So it must make no difference."""
+        """A removed name stays in the process for calls that are under way, so a removal that matters is refused."""
         names = names_bound(node)
         if path or not names or isinstance(node, _ast.ClassDef) or getattr(node, "decorator_list", None):
-            what = path + names[0] if names else f"The statement of the old line {node.lineno}"
+            what = path + names[0] if names else f"The statement that was on line {node.lineno}"
             raise Refusal(line, f"{what} was removed, which would not undo what it did at import.")
         still_bound = rebound.union(*map(names_bound, executed(self.new.tree.body)))
         used = {name for code in lines.nested(self.new.module) for name in code.co_names}
@@ -137,7 +137,7 @@ class Edit:
                     raise Refusal(each.lineno, f"{name} was removed, and is still used here.")
 
     def _compare_inner(self, key: Key) -> None:
-        """As an application's factory does, a function may register those that it defines."""
+        """Refuses a change in how a function, such as an application factory, registers its inner functions."""
         node = self.new.nodes[key]
         was, now = (_registrations(each.body) for each in (self.old.nodes[key], node))
         for name, *_ in was.keys() ^ now.keys():
@@ -168,7 +168,7 @@ def _registrations(body: list[Any]) -> dict[tuple[str, object, object], int]:
 
 
 def _has_order(node: Any, path: str) -> bool:
-    """Routes are tried in their order, and a dataclass takes its fields in theirs."""
+    """Whether the statement's position matters, as it does for a route or a dataclass's field."""
     if isinstance(node, DEFINITIONS):
         return _registering(node) is not None
     return bool(path) or not names_bound(node)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     Swaps = list[tuple[FunctionType, CodeType]]
 
-PASSING_S = 0.1  # how long to wait for closures that only a call under way holds
+CALL_END_S = 0.1  # how long to wait for closures that only a call under way holds
 
 
 class Functions:
@@ -38,7 +38,7 @@ class Functions:
         self._searched: set[Key] = set()
         self._has_closures = False
         self._remember(live.near(namespace))
-        self.base = self._choose(texts)
+        self.base = self._loaded_version(texts)
 
     def all(self) -> list[FunctionType]:
         return [function for weak in list(self._known.values()) if (function := weak())]
@@ -54,7 +54,7 @@ class Functions:
         for function, key in self._keyed():
             if PROBES in function.__code__.co_consts:
                 raise Refusal(function.__code__.co_firstlineno, "A snapshot is armed in this file. Let it end first.")
-            if key in old.inner and (reason := edit.misfit(key)):
+            if key in old.inner and (reason := edit.why_incompatible(key)):
                 raise Refusal(_line_of(key, new), reason)
             swaps.append(
                 (function, new.codes[key] if key in stale and key in new.codes else self._original(function, key))
@@ -72,8 +72,8 @@ class Functions:
             if each.__code__.co_freevars == code.co_freevars and _kind(each.__code__) == _kind(code)
         ]
 
-    def before(self, swaps: Swaps) -> None:
-        """Call just before they are made."""
+    def remember_originals(self, swaps: Swaps) -> None:
+        """Call just before the swaps are made, so that they can be reverted."""
         for function, _ in swaps:
             if not self._is_patched(function):
                 self._loaded[id(function)] = function.__code__
@@ -85,7 +85,7 @@ class Functions:
     def with_key(self, wanted: Key) -> list[FunctionType]:
         return [function for function, key in self._keyed() if key == wanted]
 
-    def _choose(self, texts: Iterable[str | bytes]) -> Version:
+    def _loaded_version(self, texts: Iterable[str | bytes]) -> Version:
         codes = [each.__code__ for each in self.all() if each.__code__.co_name[0] != "<"]
         codes = [code for code in codes if code.co_name != lines.ANNOTATIONS and PROBES not in code.co_consts]
         for text in texts:
@@ -127,8 +127,8 @@ class Functions:
         return self._loaded.get(id(function)) or (self.base.codes[key] if is_patched else function.__code__)
 
     def _search(self, stale: set[Key], edit: Edit) -> None:
-        """A definition at the top level or in a class makes one function. An inner one makes any number."""
-        closures = {key for key in stale & edit.old.inner if key in edit.changed or edit.misfit(key)}
+        """Finds the functions made from the stale definitions: one for each, or any number for an inner one."""
+        closures = {key for key in stale & edit.old.inner if key in edit.changed or edit.why_incompatible(key)}
         unfound = stale - edit.old.inner - {key for _, key in self._keyed()} - self._searched
         if stale & edit.old.inner:
             self._remember(live.near(self._namespace))
@@ -139,13 +139,17 @@ class Functions:
         self._has_closures |= bool(closures)
         missing = unfound.intersection(edit.changed) - {key for _, key in self._keyed()}
         if not is_whole and (missed := missing or self._held_elsewhere(closures_left)):
-            why = "gc.freeze() hides" if gc.get_freeze_count() > live.FROZEN_BY_PYTHON else "So large a heap hides"
+            why = (
+                "gc.freeze() hides"
+                if gc.get_freeze_count() > live.FROZEN_BY_PYTHON
+                else "The heap is too large to search for"
+            )
             raise Refusal(_line_of(min(missed), edit.new), f"{why} a function that was made from {min(missed)[0]}.")
         self._searched |= unfound if is_whole else unfound.difference(edit.changed)
 
     def _held_elsewhere(self, closures: set[Key]) -> set[Key]:
-        """Those whose loaded code keeps having more references than the known functions explain."""
-        deadline = time.monotonic() + PASSING_S
+        """The closures whose loaded code still has unexplained references after a short wait."""
+        deadline = time.monotonic() + CALL_END_S
         while (closures := set(filter(self._has_unknown_holder, closures))) and time.monotonic() < deadline:
             native.sleep(0.005)
         return closures
@@ -175,6 +179,6 @@ def _kind(code: CodeType) -> int:
 
 
 def _line_of(key: Key, version: Version) -> int:
-    """Of the function, or else of the nearest one around it."""
+    """The line of the function in that version, or else of the nearest function around it."""
     node = version.nodes.get(key)
     return node.lineno if node else _line_of((key[0].rpartition(".")[0], 0), version) if key[0] else 1

@@ -1,7 +1,7 @@
 """A finder on `sys.meta_path`, for the files of a patch that the process has not loaded yet.
 
-A file that is new is imported from memory. One that the container has is imported as it is there, and patched before
-its importer goes on, so that it too can be put back.
+A new file is imported from memory. A file that the container has is imported from there, and patched before its
+importer goes on, so that it can be reverted too.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class Finder:
         self._new_spec = guard.hook(self._spec_of_new)  # not `guarded`, since the patch's own imports need it too
         self._new: dict[str, str] = {}  # texts by real path
         self._stems: set[str] = set()  # the last names of the modules that may be the patch's
-        self.born: dict[str, str] = {}  # by name: the text that each new module was made from
+        self.created: dict[str, str] = {}  # by name: the text that each new module was made from
 
     def look_for(self, new: dict[str, str], unloaded: Sequence[str]) -> None:
         paths = (file.removesuffix("/__init__.py").removesuffix(".py") for file in (*new, *unloaded))
@@ -54,9 +54,10 @@ class Finder:
                 return spec
         return None
 
-    def drop_born(self, users: list[slots.Weak], besides: Sequence[str] = ()) -> None:
-        for name in self.born.keys() - set(besides):
-            del self.born[name]
+    def drop_created(self, users: list[slots.Weak], besides: Sequence[str] = ()) -> None:
+        """Removes the new modules from `sys.modules`, once the code in `users` has been freed."""
+        for name in self.created.keys() - set(besides):
+            del self.created[name]
             slots.retire(_slots_of(name), users)
 
     def _spec_of_new(self, _: FrameType, name: str, path: Any) -> ModuleSpec | None:
@@ -64,7 +65,7 @@ class Finder:
             stem = os.path.abspath(os.path.join(folder, name.rpartition(".")[2]))
             for file in (f"{stem}/__init__.py", f"{stem}.py"):
                 if (text := self._new.get(real_path(file))) is not None:
-                    self.born[name] = text
+                    self.created[name] = text
                     spec = ModuleSpec(name, _FromMemory(text), origin=file)  # type: ignore[arg-type]
                     spec.has_location = True
                     spec.submodule_search_locations = [stem] if file.startswith(f"{stem}/") else None

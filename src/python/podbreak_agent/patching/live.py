@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-SMALL_HEAP_BLOCKS = 1_000_000  # the collector goes over so many in some tens of milliseconds, holding the GIL
+SMALL_HEAP_BLOCKS = 1_000_000  # scanning this many holds the GIL for some tens of milliseconds
 FROZEN_BY_PYTHON = 1000  # 3.12 freezes some hundreds of objects of its own
 
 
 def near(namespace: dict[str, Any]) -> list[FunctionType]:
-    """Those that the module leads to in a few steps."""
+    """The module's functions that are a few references away from its namespace."""
     classes = [each for each in list(namespace.values()) if issubclass(type(each), type)]
     own = [each for each in classes if contents.class_module(each) == namespace.get("__name__")]
     members = [member for each in own for member in list(contents.class_namespace(each).values())]
@@ -32,7 +32,7 @@ def can_find_all() -> bool:
 
 
 def far(namespace: dict[str, Any]) -> list[FunctionType]:
-    """All of them if `can_find_all`, and otherwise those that any module leads to, within a bound."""
+    """All the module's functions if `can_find_all`. Otherwise those that a bounded search of all modules finds."""
     if can_find_all():
         return _of(namespace, gc.get_referrers(namespace))
     close = _of(namespace, heap.reachable([namespace], heap.FAR_OBJECTS // 3))

@@ -22,7 +22,7 @@ STARTED_FIELD = 19  # in /proc/PID/stat, after the name
 
 
 def modules_of(files: Collection[str]) -> list[tuple[str, ModuleType]]:
-    """Each with its real path. A file may be loaded under two names. One that is still being imported is left out."""
+    """The fully imported modules of these files, each with its real path. A file may be loaded under two names."""
     names = set(map(os.path.basename, files))
     found = {}
     for module in list(sys.modules.values()) if files else ():
@@ -35,7 +35,7 @@ def modules_of(files: Collection[str]) -> list[tuple[str, ModuleType]]:
 
 
 def texts_of(file: str, earlier: list[str]) -> Iterator[str | bytes]:
-    """The likeliest first. `earlier` are the texts that the host knows the checkout to have had."""
+    """The texts that the file may have been loaded from, likeliest first. `earlier` are the checkout's past texts."""
     is_modified = _is_modified(file, _started_at())
     yield from earlier if is_modified else ()
     try:
@@ -60,7 +60,7 @@ def _is_modified(file: str, started_at: float) -> bool:
 
 
 def _started_at() -> float:
-    """A worker that was forked may have its code from its parent."""
+    """When the process started. For a forked worker it is when its parent did, which may have loaded the code."""
     try:
         parent = os.getppid()
         is_fork = parent > 0 and os.path.realpath(f"/proc/{parent}/exe") == os.path.realpath("/proc/self/exe")

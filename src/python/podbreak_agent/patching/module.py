@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 
 
 class Change:
-    """All that one version needs written. With no `edit`, it puts the loaded code back."""
+    """The writes that apply one version to a module. With no `edit`, it puts the loaded code back."""
 
     def __init__(self, module: Module, swaps: Swaps, edit: Edit | None = None) -> None:
         self.module, self.swaps, self.edit = module, swaps, edit
         self.additions: Additions | None = None
         self.patched: list[str] = []  # the functions and classes that are changed or new
-        self.names: list[str] = []  # the imports and constants
+        self.names: list[str] = []  # the imports and constants that are changed or new
         self.notes: list[str] = []
         self.refusal: RawRefusal | None = None  # from the latest attempt to complete it
         self.lingering: list[Slot] = []  # the added names that it drops
@@ -42,7 +42,7 @@ class Change:
 
 
 class Module:
-    """`texts` are those that it may have been loaded from. Making one raises a Refusal if none fits."""
+    """`texts` are those that the module may have been loaded from. Raises a Refusal if none matches its code."""
 
     def __init__(self, namespace: dict[str, Any], file: str, texts: Iterable[str | bytes]) -> None:
         self.namespace, self.file = namespace, file
@@ -66,14 +66,14 @@ class Module:
         change.patched = [key[0] for key in edit.changed if is_live[key]]
         change.patched += (each for each, node in added if isinstance(node, DEFINITIONS))
         change.names = [each for each, node in added if not isinstance(node, DEFINITIONS)]
-        change.notes = [*checks.notes, *self._under_way(edit)]
+        change.notes = [*checks.notes, *self._notes_on_running_loops(edit)]
         return change
 
     def complete(self, change: Change) -> None:
         """Runs the new statements. After a Refusal it can be called again."""
         assert change.additions and change.edit
         change.additions.run()
-        for key in change.edit.resigned:
+        for key in change.edit.with_new_signature:
             path = "".join(key[0].rpartition(".")[:2])
             for function in self._functions.with_key(key):
                 change.additions.set_defaults(function, path, change.edit.new.nodes[key])
@@ -86,7 +86,7 @@ class Module:
             slots.retire([slot for slot in change.additions.early if slot.key not in self._originals], [])
 
     def steps(self, change: Change) -> list[Iterator[object]]:
-        """For `native.uninterrupted`. Call `settle` afterwards."""
+        """The change's writes, as steps for `native.uninterrupted`. Call `settle` after running them."""
         writes = change.additions.writes if change.additions else {}
         early = {slot.key for slot in change.additions.early} if change.additions else set()
         for slot, _ in writes.values():
@@ -100,7 +100,7 @@ class Module:
             for slot, value in dropped
             if slot not in change.lingering and id(slot.holder) not in added and slot.get() is not value
         ]
-        self._functions.before(change.swaps)
+        self._functions.remember_originals(change.swaps)
         swaps = [(Slot(function, "__code__"), code) for function, code in change.swaps]
         every = (*restored, *writes.values(), *swaps)
         change.holders = [slot.holder for slot, _ in every]
@@ -116,7 +116,7 @@ class Module:
         slots.retire(change.lingering, self.users(change.edit))
 
     def users(self, live: Edit | None) -> list[Weak]:
-        """The code of the patches before the live one. It lasts as long as a call of it is under way."""
+        """Weak references to the code of earlier patches, which stays alive while a call of it is under way."""
         return self._functions.patched_codes(besides=live.new if live else None)
 
     def _original(self, slot: Slot) -> Any:
@@ -124,8 +124,8 @@ class Module:
             return self._originals[slot.key][1]
         return ABSENT if slots.is_lingering(slot) else slot.get()
 
-    def _under_way(self, edit: Edit) -> list[str]:
-        """A call keeps the code that it began with."""
+    def _notes_on_running_loops(self, edit: Edit) -> list[str]:
+        """Warns of changed functions that are running and have a loop, since a call keeps its old code."""
         running = {
             (code.co_filename, code.co_name) for stack in native.service_stacks().values() for code, _ in stack[-6:]
         }

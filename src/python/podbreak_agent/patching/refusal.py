@@ -1,4 +1,4 @@
-"""Why an edit cannot be applied truthfully."""
+"""Why an edit cannot be made to behave as it would after a restart."""
 
 from __future__ import annotations
 

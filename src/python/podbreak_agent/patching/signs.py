@@ -29,11 +29,11 @@ class Signs:
         return bool(self._shared["is_asked_to_end"])
 
     def show(self, texts: dict[str, str]) -> None:
-        """`texts` are by the name that the code has for each file. With none, all signs go."""
+        """Publishes the patch's texts, keyed by the file name that their code has. With none, they are withdrawn."""
         cache = _line_cache()
         for file in self._lines:
             cache.pop(file, None)
-        # With no time in it, the entry is never compared with the file.
+        # linecache never checks an entry against its file if the entry has no modification time.
         self._lines = {
             file: (len(text), None, [f"{line}\n" for line in text.replace("\r\n", "\n").split("\n")], file)
             for file, text in texts.items()
@@ -54,6 +54,7 @@ class Signs:
 
 
 def _stay_named(until: LockType) -> None:
+    """Keeps a thread whose name the relay can see in /proc, until the lock is released."""
     try:
         with open("/proc/thread-self/comm", "wb") as name:
             name.write(THREAD_NAME.encode())

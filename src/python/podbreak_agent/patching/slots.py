@@ -1,7 +1,7 @@
 """The places that a patch writes to, and the names that it has added.
 
-A call that began under a patch may need an added name after the patch has gone. So such a name stays until those calls
-have ended.
+A call that began under a patch may need an added name after the patch has gone. So such a name lingers until those
+calls have ended.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ class Slot:
         return namespace.get(self.name, ABSENT)
 
     def write(self, value: object) -> Iterator[object]:
-        """A step for `native.uninterrupted`. No metaclass is asked."""
+        """A step for `native.uninterrupted`. It runs no code of a metaclass."""
         holder, name = self.holder, self.name
         if type(holder) is dict:
             return native.call(holder.pop, name, None) if value is ABSENT else native.call(holder.update, {name: value})
@@ -64,7 +64,7 @@ def is_lingering(slot: Slot) -> bool:
 
 
 def adopt(slot: Slot) -> None:
-    """Call before a name is added again."""
+    """Cancels the removal of a lingering name. Call before it is added again."""
     _lingering.pop(slot.key, None)
 
 
@@ -88,14 +88,14 @@ def _sweep(entries: list[tuple[Slot, list[Weak]]], users: list[Weak]) -> None:
 
 
 def _is_running(slot: Slot) -> bool:
-    """An added function may have been started as a task. Its code then has more holders than it and this call."""
+    """Whether an added function has a call under way, as in a task. Its code then has extra references."""
     value = slot.get()
     is_own = type(value) is FunctionType and value.__globals__ is slot.holder
     return is_own and sys.getrefcount(value.__code__) > 2
 
 
 def _remove(entry: tuple[Slot, list[Weak]]) -> None:
-    """In one step, since a new patch may adopt the name at any moment."""
+    """Checks and removes in one uninterrupted step, since a new patch may adopt the name at any moment."""
     slot = entry[0]
     if slot.get() is not ABSENT:
         is_unchanged = map(is_, map(_lingering.get, [slot.key]), [entry])

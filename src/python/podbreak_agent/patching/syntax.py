@@ -42,7 +42,7 @@ def names_read(nodes: Iterable[Any]) -> set[str]:
 
 
 def names_bound(statement: Any) -> list[str]:
-    """Of a definition, an import or an assignment to plain names. Empty for any other statement."""
+    """The names that a definition, an import or an assignment to plain names binds. Empty for any other statement."""
     if isinstance(statement, DEFINITIONS):
         return [statement.name]
     if isinstance(statement, IMPORTS):

@@ -64,7 +64,7 @@ def _is_factory(function: str) -> bool:
 
 
 def functions_naming(name: str, version: Version) -> list[str]:
-    """Those of the top level. Functions that they only define do not count."""
+    """The top-level functions that use the name. A use in one of their inner functions does not count."""
     return [
         function
         for (function, _), code in version.codes.items()
@@ -91,7 +91,7 @@ def uses_in(tree: Any, refers: Callable[[Any], bool]) -> Uses:
 
 
 def _uses_from(text: bytes, module: str, name: str) -> Uses:
-    """In another file. A name may come from its module, or through a package above that."""
+    """How another file uses the name, which it may get from the module or from a package above that."""
     owners = set(module.split("."))
     if name.encode() not in text or not (b"from ." in text or any(each.encode() in text for each in owners)):
         return Uses()

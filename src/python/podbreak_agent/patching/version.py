@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-    # A function's qualified name, and how many of that name come before it, as a property's setter has its getter.
+    # A function's qualified name, and how many of that name come before it: 1 for a property's setter.
     Key = tuple[str, int]
 
 LINE_TABLE = "co_linetable" if sys.version_info >= (3, 10) else "co_lnotab"
@@ -48,7 +48,7 @@ class Version:
 
 
 def _definitions(statements: list[Any]) -> list[Any]:
-    """Those of one scope, also inside its `if`, `try` and the like."""
+    """The functions and classes that one scope defines, also inside its `if`, `try` and the like."""
     found, pending = [], list(statements)
     for node in pending:
         if isinstance(node, DEFINITIONS):
@@ -67,6 +67,6 @@ def place_of(code: CodeType) -> tuple[str, int]:
 
 
 def is_same(one: CodeType, other: CodeType) -> bool:
-    """Before Python 3.11, `==` ignores the lines."""
+    """Whether the code and its line numbers are equal. Before Python 3.11, `==` ignores line numbers."""
     pairs = zip(lines.nested(one), lines.nested(other))
     return one == other and all(getattr(a, LINE_TABLE) == getattr(b, LINE_TABLE) for a, b in pairs)

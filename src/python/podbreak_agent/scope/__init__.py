@@ -19,7 +19,7 @@ _users: dict[object, None] = {}
 
 
 def watch(watcher: Watcher) -> bool:
-    """Whether there is an application to wrap. If not, it raises an AgentError, unless the watcher can do without."""
+    """Starts telling the watcher of requests. With no application to wrap, it returns False or raises if required."""
     _users[watcher] = dispatch.watchers[watcher] = None
     refresh()
     found = [*applications.wrap_frameworks(_patches), *applications.wrap_others(_patches)]
@@ -33,7 +33,7 @@ def watch(watcher: Watcher) -> bool:
 
 
 def follow_pools(user: object) -> None:
-    """For a probe that follows a call, and needs no request."""
+    """Wraps only the thread pools, for a probe that follows a call and needs no request."""
     _users[user] = None
     refresh()
 
@@ -45,10 +45,10 @@ def refresh() -> None:
     if dispatch.watchers:
         applications.wrap_frameworks(_patches)
     if any(watcher.wants_failures for watcher in list(dispatch.watchers)):
-        from .signs import wrap_signs
+        from . import failure_hooks
 
-        wrap_signs(_patches)
-    _unwrap_if_unused()  # the last one may have left meanwhile
+        failure_hooks.install(_patches)
+    _unwrap_if_unused()  # the last user may have left meanwhile
 
 
 def leave(user: object) -> None:
@@ -60,5 +60,5 @@ def leave(user: object) -> None:
 def _unwrap_if_unused() -> None:
     if not _users:
         _patches.undo()
-        if dispatch.watchers:  # another agent's thread brought one meanwhile; `refresh` wraps the rest again
+        if dispatch.watchers:  # another agent's thread added a watcher meanwhile; `refresh` wraps the rest again
             applications.wrap_others(_patches)

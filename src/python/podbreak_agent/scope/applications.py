@@ -39,7 +39,7 @@ OUTER_FRAMES = 30
 
 
 def wrap_frameworks(patches: Patches) -> list[str]:
-    """The names of those that are loaded."""
+    """Wraps the frameworks that are loaded, and returns their names."""
     return [
         name for (module, name), wrap in FRAMEWORKS.items() if patches.attribute(loaded(module, name), "__call__", wrap)
     ]
@@ -66,7 +66,7 @@ def wrap_others(patches: Patches) -> list[str]:
 
 
 def _wrapper_for(function: Any, bound: int, is_served: bool) -> Wrap | None:
-    """Goes by the number of parameters. The wrappers check each call's arguments too."""
+    """Chooses WSGI or ASGI by the function's kind and parameters. The wrappers check each call's arguments too."""
     if type(function) is not FunctionType or function.__code__.co_flags & lines.CO_ASYNC_GENERATOR:
         return None
     code = function.__code__
@@ -78,7 +78,7 @@ def _wrapper_for(function: Any, bound: int, is_served: bool) -> Wrap | None:
 
 
 def _held_by_servers() -> Iterator[Any]:
-    for server in _selves():
+    for server in _server_candidates():
         modules = map(contents.class_module, contents.ancestry(type(server)))
         held = next(filter(_is_set, (stored(server).get(SERVERS.get(module, "")) for module in modules)), None)
         while held is not None and package_of(type(held)) == "uvicorn":  # its settings, and then its own middleware
@@ -93,7 +93,7 @@ def _is_set(value: object) -> bool:
     return value is not None
 
 
-def _selves() -> list[object]:
+def _server_candidates() -> list[object]:
     """The `self` of the outermost calls of each thread."""
     found: dict[int, object] = {}
     for top in native.top_frames().values():
@@ -104,7 +104,7 @@ def _selves() -> list[object]:
 
 
 def _named_in_command() -> Iterator[Any]:
-    """As in `hypercorn shop.main:app`."""
+    """The applications that the command line names, as in `hypercorn shop.main:app`."""
     for word in map(str, getattr(sys, "argv", ())):
         module, _, name = word.rpartition("=")[2].partition(":")
         if name and (found := loaded(module.removesuffix(".py").replace("/", "."), name)) is not None:

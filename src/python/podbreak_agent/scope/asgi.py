@@ -8,8 +8,8 @@ from .. import guard, native
 from ..guard.ownership import pass_on
 from . import dispatch, work
 from .patches import loaded
+from .prefilter import rules_out_asgi
 from .request import BODY_WAIT_S, BODY_WAITS, MAX_BODY_BYTES, Request
-from .sieve import rules_out_asgi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

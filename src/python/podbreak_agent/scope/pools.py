@@ -21,7 +21,7 @@ def wrap_pools(patches: Patches) -> None:
 
 
 def _carrying(index: int, submit: Callable[..., Any]) -> Callable[..., Any]:
-    """`index` is the job's among the arguments."""
+    """Wraps `submit` so that its job runs as part of the current work. `index` is the job's argument position."""
 
     def carry(*arguments: Any, **keywords: Any) -> Any:
         doing = work.current.get()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import scope
-from .sieve import clues_of
+from .prefilter import clues_of
 from .work import current
 
 TYPE_CHECKING = False
@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from ..protocol import RequestCondition, RequestFilter, RequestTally
+    from .prefilter import Clue
     from .request import Request
-    from .sieve import Clue
 
 MAX_SAMPLES = 5
-# The first unwanted requests are judged inside the guard, so that a time-out can name some of what came.
-SAMPLED = 20  # after so many unwanted requests, the sieve passes over such ones
+# The prefilter is used only after this many unwanted requests, so that a time-out can name some that came.
+SAMPLED = 20
 SAMPLE_CHARS = 100
 HEALTH_PATHS = {
     *("health", "healthz", "healthcheck", "health-check", "health_check", "_health", "ht", "ping", "metrics"),
@@ -84,7 +84,7 @@ class Watcher:
         return False
 
     def accepts(self, status: int | None, seconds: float) -> bool:
-        """Whether a request that ended so is one to keep. If not, it is tallied."""
+        """Whether a request with this outcome is wanted. If not, its status goes into the tally."""
         if self.qualifies(status, seconds):
             return True
         if status and len(self._outcomes) < MAX_SAMPLES:
@@ -104,10 +104,10 @@ class Watcher:
         """The answer is whole, but the application runs on, in middleware or a background task."""
 
     def on_response(self, request: Request, frame: FrameType, status: int) -> None:
-        """A framework has built a response, which may never be sent. Only for one that `wants_failures`."""
+        """A framework has built a response, which may never be sent. Called only if `wants_failures`."""
 
     def on_logged(self, request: Request, error: BaseException) -> None:
-        """Only for one that `wants_failures`."""
+        """The application has logged an exception. Called only if `wants_failures`."""
 
     def on_escape(self, request: Request, error: BaseException) -> None:
         pass

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Tokens = tuple[Token[Any], Token[Any]]
 
     class Tracer(Protocol):
-        """Before Python 3.12, a recording sees only the threads that it is told of, and only meanwhile."""
+        """Before Python 3.12, a recording sees a thread only between `enter` and `leave`."""
 
         def enter(self) -> bool: ...
         def leave(self) -> None: ...
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Work:
-    """Contexts that outlive it still refer to it, so it is emptied when it ends."""
+    """One request or recorded call. It is emptied when it ends, since contexts that outlive it still refer to it."""
 
     __slots__ = ("recording", "request", "threads", "tracer")
 
@@ -35,7 +35,7 @@ class Work:
         self.request = request
         self.recording: Recording | None = None
         self.tracer: Tracer | None = None
-        self.threads: dict[object, tuple[int, Any]] = {}  # those that work for it now: an ident, and any greenlet
+        self.threads: dict[object, tuple[int, Any]] = {}  # the ident and greenlet of each thread that works for it
 
 
 IDLE = Work()

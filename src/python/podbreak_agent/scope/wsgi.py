@@ -9,8 +9,8 @@ from .. import guard, native
 from ..guard.ownership import pass_on
 from ..values.view import package_of, stored
 from . import dispatch, work
+from .prefilter import UNPREFIXED, environ_key, rules_out_wsgi
 from .request import BODY_WAIT_S, BODY_WAITS, MAX_BODY_BYTES, Request
-from .sieve import UNPREFIXED, environ_key, rules_out_wsgi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

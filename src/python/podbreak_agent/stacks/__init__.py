@@ -46,7 +46,7 @@ def _name_pooled_requests(threads: list[Watched], tasks: list[Watched]) -> None:
 
 
 def _fold(all_watched: list[Watched], application: Application, with_locals: bool, masked: bool) -> FoldedStacks:
-    """Groups those that are alike. If there are too many groups, the small ones outside the application go first."""
+    """Groups equal stacks. If there are too many groups, the small ones outside the application go first."""
     alike: dict[object, list[Watched]] = {}
     for each in all_watched:
         wait = each.wait and (each.wait["kind"], each.wait["in_cycle"])
@@ -83,7 +83,7 @@ def _describe(group: list[Watched]) -> RawGroup:
 
 
 def _add_locals(group: RawGroup, watched: Watched, application: Application, masked: bool) -> None:
-    """For the calls of the application that are still where they were seen."""
+    """Adds the variables of the application's calls that are still where they were seen."""
     scopes = {}
     for index, frame in zip(reversed(range(len(watched.calls))), reversed(watched.frames())):
         code, line = watched.calls[index]

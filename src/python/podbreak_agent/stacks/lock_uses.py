@@ -45,7 +45,7 @@ class LockUses:
             yield from (_resolved(each, frame) for each in use.named[:count])
 
     def _in(self, code: CodeType) -> list[_Use]:
-        """Not those of an enclosing function, whose lines include this one's."""
+        """The uses that may be in this code. Those of an enclosing function are left out."""
         if id(code) not in self._by_code:
             file, has_any = code.co_filename, "acquire" in code.co_names or bool(_entries(code))
             if has_any and file not in self._by_file:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .watching import Watched
 
 MAX_HOLDERS = 3
-INNERMOST = 6  # a library's lock is this few calls away from the place where it blocks
+INNERMOST = 6  # how many of the innermost frames are searched for a library's lock
 KINDS: dict[str, WaitKind] = {
     **dict.fromkeys(("lock", "Lock", "LockType", "RLock"), "lock"),
     **dict.fromkeys(("Semaphore", "CapacityLimiter"), "semaphore"),
@@ -90,11 +90,11 @@ def _kind_of(lock: object) -> WaitKind | None:
 
 
 def _in_cycles(waits_for: dict[Watched, list[Watched]]) -> set[Watched]:
-    """Those that wait for themselves in the end. One holder of a semaphore that can go on frees the rest."""
+    """The waiters that are deadlocked. A wait for a semaphore is not, if any of its holders can go on."""
     stuck = {watched for watched, holders in waits_for.items() if holders}
     while free := {watched for watched in stuck if not stuck.issuperset(waits_for[watched])}:
         stuck -= free
-    # The others only queue behind a cycle, and so nothing that is stuck waits for the last of them.
+    # Drop those that only queue behind a cycle, starting with the ones that nobody waits for.
     while behind := stuck - {holder for watched in stuck for holder in waits_for[watched]}:
         stuck -= behind
     return stuck

@@ -1,4 +1,4 @@
-"""Watches threads, tasks and greenlets for a moment, to tell those that are stuck from those that are passing by."""
+"""Watches threads, tasks and greenlets for a moment, to tell those that are stuck from those that are working."""
 
 from __future__ import annotations
 
@@ -40,12 +40,12 @@ class Watched:
         self.owner: Callable[[], Any] = ref(owner) if owner is not None else lambda: None
 
     def frames(self) -> list[FrameType]:
-        """As they are now, innermost first. Let go of them at once, since a frame keeps its locals alive."""
+        """The current frames, innermost first. Drop them at once, since a frame keeps its locals alive."""
         return [frame for frame in self._top() if not native.is_own(frame.f_code)]
 
     def settle(self, looks: list[native.Stack]) -> None:
         self.calls = looks[-1]
-        self.steady = min(_shared(each, self.calls) for each in looks)
+        self.steady = min(_common_depth(each, self.calls) for each in looks)
         self.is_still = self.cpu < STILL_CPU and all(each == self.calls for each in looks)
 
 
@@ -57,7 +57,7 @@ def watch() -> tuple[list[Watched], list[Watched], bool]:
     known: dict[object, native.Stack] = {}
 
     def look(watched: Watched) -> native.Stack:
-        """Most are alike, and so share one list."""
+        """Equal stacks share one list, to save memory."""
         calls = list(map(native.code_and_line, watched.frames()))
         return known.setdefault(key_of(calls), calls)
 
@@ -70,7 +70,7 @@ def watch() -> tuple[list[Watched], list[Watched], bool]:
 
 
 def key_of(calls: native.Stack) -> object:
-    """Hashing a code object would go over all of it."""
+    """A cheap dictionary key for a stack. Hashing its code objects would be slow."""
     return tuple((id(code), line) for code, line in calls)
 
 
@@ -101,7 +101,7 @@ def _of_thread(ident: int, name: str) -> Watched:
 
 
 def _of_task(task: Any) -> Watched:
-    """One that is running has no frames, since they are on its thread's stack."""
+    """A running task is given no frames, since they are on its thread's stack."""
     weak = ref(task)
 
     def frames() -> list[FrameType]:
@@ -116,7 +116,7 @@ def _of_greenlet(greenlet: Any) -> Watched:
     return Watched("greenlet", "greenlet", lambda: list(native.stack(getattr(weak(), "gr_frame", None))), greenlet)
 
 
-def _shared(one: native.Stack, other: native.Stack) -> int:
+def _common_depth(one: native.Stack, other: native.Stack) -> int:
     """How many outermost calls two stacks have in common. The last of those may be at another line."""
     for count, (left, right) in enumerate(zip(reversed(one), reversed(other))):
         if left != right:
@@ -125,10 +125,11 @@ def _shared(one: native.Stack, other: native.Stack) -> int:
 
 
 def _cpu_clocks(idents: list[int]) -> dict[int, int]:
-    """Made from the kernel's ids, since `pthread_getcpuclockid` can crash on a thread that has ended."""
+    """Each thread's CPU clock, made from its kernel id, since `pthread_getcpuclockid` can crash on an ended thread."""
     known = native.listed_threads()
     ids = {ident: getattr(known.get(ident), "_native_id", None) for ident in idents}
     ids.update(dict.fromkeys(idents[:1], os.getpid()))  # in a forked worker, `threading` may still have the parent's
+    # This is the kernel's MAKE_THREAD_CPUCLOCK(id, CPUCLOCK_SCHED).
     return {ident: ~each << 3 | 6 for ident, each in ids.items() if type(each) is int}
 
 

@@ -77,11 +77,11 @@ class Listing:
             variable: RawVariable = {**known, "name": named.name}
             self._copies += [(variable, known)] if "truncated" in known else []
         else:
-            is_machinery = _is_machinery(named.value, self._seen)
-            chars = VALUE_CHARS if is_machinery or self._room < self._whole / 2 else FIRST_CHARS
+            is_internal = _is_library_internal(named.value, self._seen)
+            chars = VALUE_CHARS if is_internal or self._room < self._whole / 2 else FIRST_CHARS
             renderer = self._renderer(chars if self._room > self._whole / 4 else TIGHT_CHARS)
             variable = self._known[key] = describe(named, renderer, None, self._mask)
-            if "truncated" in variable and not is_machinery:
+            if "truncated" in variable and not is_internal:
                 self._cut.append((is_used, named, variable))
         self._room -= bytes_in_json(variable["name"] + variable["value"] + variable["type"]) + VARIABLE_BYTES
         return variable
@@ -106,8 +106,8 @@ def _length(value: object) -> int:
     return base.__len__(value) if base else 1 << 60
 
 
-def _is_machinery(value: object, seen: Seen) -> bool:
-    """Whether it is an installed library's object that no renderer knows and that is no record, as an engine is."""
+def _is_library_internal(value: object, seen: Seen) -> bool:
+    """Whether it is an installed library's object, such as an engine, that has no renderer and is no dataclass."""
     cls = type(value)
     if issubclass(cls, (dict, int, float, *contents.TEXTS, *contents.SEQUENCES)):
         return False

@@ -76,7 +76,7 @@ class Mask:
 
 
 def secrets_in(named: Iterable[tuple[str, object]]) -> Iterable[str]:
-    """The texts that a `Mask` of these variables would hide, but for the environment's."""
+    """The texts that a `Mask` of these variables would hide, except for the environment's secrets."""
     search = Search()
     search.through(_roots(islice(named, MAX_NAMES)), SCOPE_BUDGET)
     search.through(_context(), CONTEXT_BUDGET)

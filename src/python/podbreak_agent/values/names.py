@@ -38,7 +38,7 @@ class NameMeaning:
 
 
 NO_MEANING = NameMeaning("")
-# The names that have been found to make no value a secret. Most are, and a look here is much quicker than a call.
+# Names that are known never to hold a secret. Most names are such, and a look-up here is much quicker than a call.
 ordinary: set[str] = set()
 
 

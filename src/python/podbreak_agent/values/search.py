@@ -48,7 +48,7 @@ class Search:
                     return
                 if id(holder) not in seen:
                     seen.add(id(holder))
-                    parts, count = _telling_parts(holder)
+                    parts, count = _parts_to_search(holder)
                     budget -= count + 4  # opening a value costs about as much as four of its parts
                     deeper += self._collect(parts)
             holders = deeper
@@ -73,7 +73,7 @@ class Search:
             self.url_passwords.append(match[1])
 
 
-def _telling_parts(value: Any) -> tuple[Iterable[Part], int]:
+def _parts_to_search(value: Any) -> tuple[Iterable[Part], int]:
     """The first parts, and their count. It leaves out, at little cost, most of those that can lead to no secret."""
     cls = type(value)
     if cls is not dict and issubclass(cls, _CONTAINERS):
@@ -84,7 +84,7 @@ def _telling_parts(value: Any) -> tuple[Iterable[Part], int]:
     except RuntimeError:  # another thread changed it under us
         pass_on()
         pairs = []
-    telling = []
+    kept = []
     for label, item in pairs:
         if type(label) is str and label in ordinary:
             kind = type(item)
@@ -92,8 +92,8 @@ def _telling_parts(value: Any) -> tuple[Iterable[Part], int]:
                 continue
             if (kind is dict or kind is tuple or kind is list) and not item:
                 continue
-        telling.append((label, item))
-    return labelled(value, telling, ": " if cls is dict else "=") if telling else (), len(pairs)
+        kept.append((label, item))
+    return labelled(value, kept, ": " if cls is dict else "=") if kept else (), len(pairs)
 
 
 def first_parts(value: object, most: int = MAX_FIELDS) -> list[Part]:

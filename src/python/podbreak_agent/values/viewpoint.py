@@ -17,7 +17,7 @@ _thread_keys: ContextVar[tuple[object, ...]] = ContextVar("podbreak_viewpoint")
 
 
 class Viewpoint:
-    """That of the thread which makes it. It keeps the values of that thread's context alive."""
+    """The context and identity of the thread that creates it. It keeps the values of that context alive."""
 
     def __init__(self) -> None:
         self._context = copy_context()

@@ -149,7 +149,7 @@ def _error_list(errors: Any) -> View:
 
 
 def _message_of(error: object) -> object:
-    """Untranslated. One with parameters stays whole, since its text alone has only their names."""
+    """An error's untranslated message. An error with parameters is kept whole, since its message lacks them."""
     attributes = stored(error)
     if not base_named(error, "django", "ValidationError") or "message" not in attributes or attributes.get("params"):
         return error

@@ -24,14 +24,16 @@ RESPONSES = (
 )
 
 
-def wrap_signs(patches: Patches) -> None:
+def install(patches: Patches) -> None:
     for place in RESPONSES:
-        patches.attribute(loaded(*place), "__init__", partial(_then, _on_response))
+        patches.attribute(loaded(*place), "__init__", partial(_with_hook, _on_response))
     # Not a logger's method: a handler that counts frames to find the caller would count ours.
-    patches.attribute(loaded("logging", "LogRecord"), "__init__", partial(_then, _on_record))
+    patches.attribute(loaded("logging", "LogRecord"), "__init__", partial(_with_hook, _on_record))
 
 
-def _then(hook: Callable[..., object], initialise: Callable[..., None]) -> Callable[..., None]:
+def _with_hook(hook: Callable[..., object], initialise: Callable[..., None]) -> Callable[..., None]:
+    """An `__init__` that also passes the new object to the hook, if it is made for a chosen request."""
+
     def built(*arguments: Any, **keywords: Any) -> None:
         initialise(*arguments, **keywords)
         if work.current.get().request:
