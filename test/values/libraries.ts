@@ -118,6 +118,12 @@ export function renderersWith(libraries: Libraries): void {
         });
       });
 
+      it("marks the arguments and clauses that it leaves out of a long statement", () => {
+        expect(seen().shown.long).toBe(
+          `Select(coalesce(${"orders.id, ".repeat(12)}...), ${"where=orders.id.gt(1), ".repeat(12)}...)`,
+        );
+      });
+
       it("gives a failed statement with its parameters, unless it names a secret", () => {
         const { plain, secret } = seen().messages;
         expect(plain.ours).toBe(plain.true.replace(/\n\(Background.*/, ""));

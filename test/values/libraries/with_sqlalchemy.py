@@ -46,6 +46,7 @@ show(
     select=sa.select(Customer).join(Order).where(Customer.id > 1).order_by(Customer.name.desc()).limit(5).offset(10),
     count=sa.select(sa.func.count(Order.id)).where(Order.customer_id.is_(None)),
     either=either,
+    long=sa.select(sa.func.coalesce(*[Order.id] * 13)).where(*[Order.id > 1] * 13),
     by_secret=sa.select(Customer.id).where(sa.func.lower(Customer.api_key) == "plain"),
     update=sa.update(Customer).where(Customer.id == sa.bindparam("wanted")).values(name="bo", api_key="plain"),
 )
