@@ -7,7 +7,7 @@ import { PROGRAMS, Program } from "./program.js";
 import { WITNESSES } from "./witnesses.js";
 
 /** Runs each witness under each probe, in a process of its own, so that the agent's loading is witnessed too. */
-export function witnessMatrix(python: Python, probes: readonly Probe[]): void {
+export function witnessMatrix(python: Python, probes: readonly Probe[], witnesses = WITNESSES): void {
   const hasOneTraceFunction = ["3.9", "3.10", "3.11"].includes(python.version);
 
   describeUnless(python.lack, `on Python ${python.version}`, () => {
@@ -17,7 +17,7 @@ export function witnessMatrix(python: Python, probes: readonly Probe[]): void {
     });
     afterAll(() => mcp?.close());
 
-    for (const witness of WITNESSES) {
+    for (const witness of witnesses) {
       const { name, args = [] } = witness;
       it.each(probes)(`${[name, ...args].join(" on ")} is unharmed by $name`, async (probe) => {
         await using program = await Program.start(python.path, name, ...args);
