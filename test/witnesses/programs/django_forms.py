@@ -38,7 +38,7 @@ def state_of(form):
 
 def check(invalid, unchecked):
     with stumbling:
-        raise Stumble(invalid)  # mark: probe
+        raise Stumble(invalid.errors)  # mark: probe
 
 
 def turn():

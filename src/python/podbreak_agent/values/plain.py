@@ -56,9 +56,20 @@ def _held(value: Any) -> list[object] | None:
     if issubclass(cls, SCALARS) or cls is type or is_standard_leaf(value):
         return []
     base = contents.base_of(value, (dict, *contents.SEQUENCES))
-    if base is None or base.__len__(value) > MAX_PARTS:
+    if base is None or base.__len__(value) > MAX_PARTS or _has_own_text(value):
         return None
     return [*dict.keys(value), *dict.values(value)] if base is dict else list(base.__iter__(value))
+
+
+def _has_own_text(container: object) -> bool:
+    """A library's container may do anything to make its text. Django's lists of errors render a template."""
+    for name in ("__str__", "__repr__"):
+        owner = contents.defining_class(container, name)
+        method = contents.class_namespace(owner)[name]
+        only_delegates = type(method) is FunctionType and set(method.__code__.co_names) <= {"dict", "list", "__repr__"}
+        if contents.class_module(owner) not in ("builtins", "collections") and not only_delegates:
+            return True
+    return False
 
 
 def _held_by_exception(error: BaseException) -> list[object] | None:
