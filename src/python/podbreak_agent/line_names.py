@@ -26,13 +26,16 @@ ENDS_STATEMENT = (*STARTS_BLOCK, "STORE_", "POP_", "RETURN_", "RAISE_")
 READS = {"LOAD_DEREF", "LOAD_CLOSURE", *(name for name in dis.opmap if "LOAD_FAST" in name)}
 PAIRS = {name for name in dis.opmap if name.count("FAST") == 2}
 NAMING = {*READS, *WRITES, "LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "LOAD_CONST"}
-# A line of only these reads attributes, compares, branches and assigns locals. An item is left out, since reading one
-# fills a defaultdict.
+# From 3.11 these are arguments of BINARY_OP. Other operators are left out, since libraries give them side effects.
+ARITHMETIC = {0: "ADD", 2: "FLOOR_DIVIDE", 5: "MULTIPLY", 6: "MODULO", 8: "POWER", 10: "SUBTRACT", 11: "TRUE_DIVIDE"}
+# A line of only these reads attributes, compares, calculates, branches and assigns locals. An item is left out, since
+# reading one fills a defaultdict.
 CHANGES_NO_OBJECT = {
     *("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_GLOBAL", "LOAD_ATTR", "STORE_FAST", "COMPARE_OP", "IS_OP", "TO_BOOL"),
-    *(name for name in dis.opmap if name.startswith(("LOAD_FAST", "POP_JUMP", "JUMP_FORWARD", "RETURN_", "NOT_TAKEN"))),
+    *(name for name in dis.opmap if name.startswith(("LOAD_FAST", "POP_JUMP", "JUMP_", "RETURN_", "NOT_TAKEN"))),
+    *(f"BINARY_{name}" for name in ARITHMETIC.values()),
 }
-PUSH_NULL = dis.opmap.get("PUSH_NULL")
+EXTENDED_ARG, PUSH_NULL = dis.EXTENDED_ARG, dis.opmap.get("PUSH_NULL")
 GLOBAL_SHIFT, ATTRIBUTE_SHIFT = sys.version_info >= (3, 11), sys.version_info >= (3, 12)
 
 
@@ -55,9 +58,9 @@ class LineNames:
     def _read(self, code: CodeType, instructions: Iterable[tuple[str, int]]) -> None:
         path: list[str] | None = None
         for operation, argument in instructions:
-            if operation not in CHANGES_NO_OBJECT:
-                self.only_reads = False
-            if operation in ("LOAD_ATTR", "LOAD_METHOD") and path:
+            if self.only_reads and operation not in CHANGES_NO_OBJECT:
+                self.only_reads = operation == "BINARY_OP" and argument in ARITHMETIC
+            if path and operation in ("LOAD_ATTR", "LOAD_METHOD"):
                 path.append(code.co_names[argument >> ATTRIBUTE_SHIFT])
                 continue
             path = None
@@ -108,13 +111,13 @@ def _instructions(code: CodeType, line: int) -> Iterator[tuple[str, int]]:
 
 
 def decoded(data: bytes) -> Iterator[tuple[str, int]]:
-    high, operations = 0, data[::2]
+    high, operations, names = 0, data[::2], dis.opname
     # From 3.11, most of the bytes are an instruction's cache, whose number is 0.
     for number, low in compress(zip(operations, data[1::2]), operations):
-        if number == dis.EXTENDED_ARG:
+        if number == EXTENDED_ARG:
             high = (high | low) << 8
         elif number != PUSH_NULL:
-            yield dis.opname[number], high | low
+            yield names[number], high | low
             high = 0
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..line_names import LineNames
     from .effects import Effect
     from .functions import Function
     from .variables import Remembered
@@ -16,7 +17,7 @@ class Site:
 
     def __init__(self) -> None:
         self.calls = 0
-        self.hits: dict[int, int] = {}
+        self.hits: dict[int, int] = {}  # how many steps each line has had
         self.below: dict[tuple[int, int], Site] = {}
 
 
@@ -43,15 +44,19 @@ class Call:
     query: Effect | None = None  # one that its current line is making
     earlier_caller: object = None
     owner: Site | None = None  # tells its recording from an earlier one, without keeping that alive
+    # Only one that is shown has these.
+    hits: dict[int, int]  # how many steps each line has had
+    names: LineNames  # of its latest step's line
+    seen: dict[str, Remembered]
 
     def __init__(self, function: Function, parent: Call | None, site: Site, repeats: Repeats, now: float) -> None:
         self.function, self.code, self.parent, self.site, self.repeats = function, function.code, parent, site, repeats
         self.began_at, self.called_at = now, parent.line if parent else 0
         self.line: int = 0
-        self.hits: dict[int, int] = {}
+        # The lines that get no more steps. Until the call is shown, they are all that have had one at its site.
+        self.spent = {} if function.drivers else site.hits
         self.callees: dict[Site, Repeats] = {}
         self.errors: dict[int, Raised] = {}
-        self.seen: dict[str, Remembered] = {}
 
     def nearest_step(self) -> int:
         """Its latest step, or that of the nearest caller that has one."""

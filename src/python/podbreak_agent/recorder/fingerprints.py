@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 from collections import deque
 from gc import get_referents, is_tracked
-from itertools import chain, islice
+from itertools import chain, compress, count, islice
+from operator import not_
 from types import CodeType, FrameType
 
 from ..guard.ownership import pass_on
@@ -40,25 +41,27 @@ def fingerprint(value: Any, leaves: set[int], earlier: Iterable[Layer] = ()) -> 
     for holder in holders:
         cls = type(holder)
         if cls is dict or cls is list:
-            base: Any = cls
-        else:
-            base = issubclass(cls, CONTAINERS) and contents.base_of(holder, CONTAINERS)
-        size = base.__len__(holder) if base else 0
-        if size > PARTS:
-            parts = _ends(holder, base)
-        else:
-            parts = get_referents(holder)[: 2 * PARTS] if base or not issubclass(cls, OPAQUE) else []
+            size = len(holder)
+            parts = _ends(holder, cls) if size > PARTS else get_referents(holder)
             if cls is dict and len(parts) == size:  # the collector leaves out keys if all are plain texts
                 parts += holder
+        elif issubclass(cls, CONTAINERS):
+            base = contents.base_of(holder, CONTAINERS)
+            size = base.__len__(holder)
+            parts = _ends(holder, base) if size > PARTS else get_referents(holder)[: 2 * PARTS]
+        else:
+            size, parts = 0, [] if issubclass(cls, OPAQUE) else get_referents(holder)[: 2 * PARTS]
         marks = [id(holder), id(cls), size, *map(id, parts)]
         layer = next(known, None)
         if layer is None or layer[0] != marks:
-            layer = marks, [], []
-            for index, part in enumerate(parts):
-                if id(type(part)) in leaves:
-                    layer[1].append(part)
-                elif part is not cls and (is_tracked(part) or type(part) is dict):
+            are_leaves = [*map(leaves.__contains__, map(id, map(type, parts)))]
+            layer = marks, [*compress(parts, are_leaves)], []
+            for index in compress(count(), map(not_, are_leaves)):
+                part = parts[index]
+                if part is not cls and (is_tracked(part) or type(part) is dict):
                     layer[2].append(index)
+                    if len(layer[2]) == HOLDERS - 1:
+                        break
         layers.append(layer)
         if layer[2]:
             holders += map(parts.__getitem__, layer[2][: HOLDERS - len(holders)])

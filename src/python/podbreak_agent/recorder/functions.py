@@ -62,7 +62,8 @@ class Functions:
         return self._application.owns(file) or file.endswith(effects.FILES) or file == self._also
 
     def is_watched(self, code: CodeType) -> bool:
-        return self.of(code) is not None
+        known = self._known.get(id(code))
+        return (known[0] if known else self.of(code)) is not None
 
     def of(self, code: CodeType) -> Function | Source | None:
         """A `Source` for a library's function that makes a query or an outgoing call."""

@@ -92,16 +92,12 @@ class Recording:
         call = self._open.get(id(frame))
         if call is None:
             return self.effects.is_under_way(frame)
-        if call.code is not frame.f_code or call.errors or call.function.drivers:
+        if line not in call.spent or call.errors or call.code is not frame.f_code:
             return False
-        hits = call.site.hits
-        count = hits.get(line, 0)
-        if not count or self._lines > MAX_LINES or (call.is_shown and self._has_turns(call, line, count)):
-            return False
-        hits[line], call.line, call.is_folding = count + 1, line, True
+        call.line, call.is_folding = line, True
         call.folded += 1
         self._lines += 1
-        return True
+        return self._lines <= MAX_LINES
 
     def show_line(self, frame: FrameType, line: int) -> None:
         """Call where `folds` is false. The line may still get no step."""
@@ -113,17 +109,19 @@ class Recording:
         if call:
             if call.errors and sys.exc_info()[1] is not None:
                 call.leaving = call.errors.get(id(sys.exc_info()[1]))
-            count = call.site.hits.get(line, 0)
-            call.site.hits[line] = count + 1
+            at_site = call.site.hits
             self._lines += 1
-            if not count or (call.is_shown and (not call.line or self._has_turns(call, line, count))):
-                call.hits[line] = call.hits.get(line, 0) + 1
+            if line not in at_site or (call.is_shown and (not call.line or self._has_turns(call, line))):
                 self._step(frame, call, line, now, "line")
+                at_site[line] = at_site.get(line, 0) + 1
+                call.hits[line] = call.hits.get(line, 0) + 1
             else:
                 call.line, call.is_folding = line, True
                 call.folded += 1
             if call.function.drivers:
                 self.effects.on_line(frame, call, now)
+            elif call.is_shown and not self._has_turns(call, line):
+                call.spent[line] = 1
         self._charge(started)
 
     def on_return(self, frame: FrameType, value: object) -> None:
@@ -148,23 +146,25 @@ class Recording:
             raised.step = raised.step or call.step
         return self._charge(started)
 
-    def _has_turns(self, call: Call, line: int, at_site: int) -> bool:
-        return call.hits.get(line, 0) < self._turns and (at_site < self._site_turns or call.is_late)
+    def _has_turns(self, call: Call, line: int) -> bool:
+        return call.hits.get(line, 0) < self._turns and (call.site.hits[line] < self._site_turns or call.is_late)
 
     def _begin(self, frame: FrameType, now: float) -> Call | None:
         function = self._functions.of(frame.f_code)
-        if function is None or not self.is_open or self.effects.is_under_way(frame):
+        if function is None or not self.is_open:
             return None
-        outer: FrameType | None = frame
-        parent, is_in_effect = None, False
-        while parent is None and outer and (outer := outer.f_back):
+        outer, is_in_effect = frame.f_back, False
+        while outer:
             parent = self._open.get(id(outer))
-            parent = parent if parent and parent.code is outer.f_code else None
-            is_in_effect = is_in_effect or id(outer) in self.effects.open
-        parent = parent or caller.get()
-        parent = parent if type(parent) is Call and parent.owner is self._top else None
+            if parent and parent.code is outer.f_code:
+                break
+            outer, is_in_effect = outer.f_back, is_in_effect or id(outer) in self.effects.open
+        else:
+            parent = caller.get()
+            parent = parent if type(parent) is Call and parent.owner is self._top else None
         if type(function) is not Function:
-            self.effects.begin(frame, None if is_in_effect else function, parent, now)  # type: ignore[arg-type]
+            if not self.effects.is_under_way(frame):
+                self.effects.begin(frame, None if is_in_effect else function, parent, now)  # type: ignore[arg-type]
             return None
         call = self._open[id(frame)] = self._new_call(function, parent, now)
         if not function.is_generator:
@@ -193,7 +193,7 @@ class Recording:
         return call
 
     def _reveal(self, call: Call) -> None:
-        call.is_shown = True
+        call.is_shown, call.hits, call.spent, call.seen = True, {}, {}, {}
         call.repeats.hidden -= 1
         call.is_first, call.repeats.has_shown = not call.repeats.has_shown, True
         self.calls.append(call)
@@ -254,22 +254,22 @@ class Recording:
             call.is_late = True
             self._reveal(call)
         self._note_folded_lines()
-        function, variables = call.function, self.variables
-        coming = function.names_on(line)
+        variables, coming = self.variables, call.function.names_on(line)
         if call.is_folding:
-            changes = variables.changes(frame, call, None)
+            changes, has_only_read = variables.changes(frame, call, None), False
         else:
-            last = function.names_on(call.line)
+            last = call.names
+            has_only_read = last.only_reads and not call.has_called
             names = last.touched | coming.locals if call.has_called else last.changed
             changes = variables.changes(frame, call, names)
-            if last.globals and (call.has_called or not last.only_reads):
+            if last.globals and not has_only_read:
                 changes += variables.among(last.global_values(frame), call, True)
         if coming.globals and kind == "line":
             changes += variables.among(coming.global_values(frame), call, True)
-        variables.end_step()
+        variables.end_step(has_only_read)
         self._lines_at_step = self._lines
         self.steps.append((call, line, now, kind, changes, call.folded, raised))
-        call.step = len(self.steps)
+        call.step, call.names = len(self.steps), coming
         call.line, call.folded, call.is_folding, call.has_called = line, 0, False, False
 
     def _note_folded_lines(self) -> None:

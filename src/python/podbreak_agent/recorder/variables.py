@@ -37,13 +37,14 @@ class Variables:
         self._secrets: dict[str, None] = {}
         self._plain_below = min(VALUE_CHARS, mask.shortest) if mask else VALUE_CHARS
         self._leaves = leaf_classes()
-        # By id, the values that were rendered at this step and at the one just before. A value that is passed on or
-        # returned at once, and has the same fingerprint, is not rendered again.
+        # By id, the values that were rendered at this step, and before it with only reading lines since. A value that
+        # is passed on or returned at once, and has the same fingerprint, is not rendered again.
         self._latest: dict[int, Remembered] = {}
         self._previous: dict[int, Remembered] = {}
 
-    def end_step(self) -> None:
-        self._previous, self._latest = self._latest, {}
+    def end_step(self, has_only_read: bool) -> None:
+        """`has_only_read` is about the line that ran before this step."""
+        self._previous, self._latest = {**self._previous, **self._latest} if has_only_read else self._latest, {}
 
     def forget_last_step(self) -> None:
         """Call when lines have run since, and had no step."""

@@ -44,9 +44,10 @@ def named_parts(owner: object, fields: Iterable[tuple[str, object]], secrets: Co
     for index, (label, item) in enumerate(fields):
         if not label:
             yield index, "", item, False
+        elif not secrets and type(label) is str and label in ordinary:
+            yield label, "=", item, False
         else:
-            is_plain = type(label) is str and label in ordinary
-            yield label, "=", item, label in secrets or (not is_plain and _is_secret(owner, label, "=", item))
+            yield label, "=", item, label in secrets or _is_secret(owner, label, "=", item)
 
 
 def items_of(sequence: object, base: Any, start: int = 0) -> Iterator[Part]:

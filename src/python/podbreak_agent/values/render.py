@@ -8,6 +8,7 @@ from .contents import text_of
 from .expressions import secrecy_of, secrecy_of_part
 from .leaves import leaf_text
 from .mask import REDACTED, Mask
+from .names import ordinary
 from .parts import is_plain_key, items_of, named_parts, parts_of
 from .reprs import has_own_repr, reads_secret, shows_secret
 from .seen import Seen
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     Reprs = Literal["never", "unknown", "always"]
 
 MAX_DEPTH = 3
+MAX_FLAT = 16
 SMALL_INT = 1 << 64
 CUT = "..."
 WITHHELD = "  # __repr__ withheld, as it could show a secret"
@@ -97,8 +99,11 @@ class Renderer:
             return
         secret = self._mask is not None and (self._mask.knows(value) or secret)
         if cls is dict or cls is list:
-            free = self._free_levels > len(self._open)
-            self._write_parts(value, "{}" if cls is dict else "[]", parts_of(value), depth + free, secret)
+            depth += self._free_levels > len(self._open)
+            if cls is list:
+                self._write_parts(value, "[]", items_of(value, list), depth, secret)
+            elif secret or not depth or not self._write_flat(value):
+                self._write_parts(value, "{}", parts_of(value), depth, secret)
         elif not secret and id(value) in self._seen.texts:
             self._text += self._seen.texts[id(value)]
         elif (leaf := self._leaf(value, secret is True)) is not None:
@@ -108,6 +113,21 @@ class Renderer:
             self._write_object(value, depth, secret)
             if not secret and gaps == self._gaps and not self._is_cut and len(self._text) <= self._limit:
                 self._seen.texts[id(value)] = self._text[start:]
+
+    def _write_flat(self, mapping: dict[Any, Any]) -> bool:
+        """Writes a small dictionary in which nothing needs a mask or a cut, as most are. False for any other."""
+        if len(mapping) > MAX_FLAT or self.objects < 0:
+            return False
+        texts, below = [], self._plain_below
+        for label, item in mapping.items():
+            kind = type(item)
+            is_small = (kind is str and len(item) < below) or (kind is int and -SMALL_INT < item < SMALL_INT)
+            is_ordinary = type(label) is str and label in ordinary and len(label) < below
+            if not is_ordinary or not (is_small or item is None or kind is bool or kind is float):
+                return False
+            texts.append(f"{label!r}: {item!r}")
+        self._text += f"{{{', '.join(texts)}}}"
+        return True
 
     def _write_object(self, value: Any, depth: int, secret: Secrecy) -> None:
         target, view = self._seen.resolve(value)
@@ -145,29 +165,33 @@ class Renderer:
             self._text += ", " * has_text + CUT + brackets[1]
             return
         self._open.add(id(value))
-        comma, limit = ", " * has_text, self._limit
+        comma, limit, below = ", " * has_text, self._limit, self._plain_below
         for index, (label, separator, item, is_secret) in enumerate(parts):
             if self._is_cut or len(self._text) > limit:
                 break
-            if depth == 0:
+            if not depth:
                 self._shorten()
                 self._text += comma + CUT
                 break
             inherited = secret and secrecy_of_part(secret, value, index)
-            start, comma = f"{comma}{label[: limit + 1]}=" if separator == "=" else comma, ", "
-            if separator == ": " and type(label) is str and len(label) < self._plain_below and not inherited:
-                start = f"{start}{label!r}: "
-            elif separator == ": ":
-                self._text += start
+            if separator == "=":
+                start = f"{comma}{label[: limit + 1]}="
+            elif not separator:
+                start = comma
+            elif type(label) is str and len(label) < below and not inherited:
+                start = f"{comma}{label!r}: "
+            else:
+                self._text += comma
                 self._write(label, depth - 1, inherited is True and not is_plain_key(label))
                 start = separator
-            kind = type(item)
-            is_small = (kind is str and len(item) < self._plain_below) or (kind is int and abs(item) < SMALL_INT)
-            if item is None or kind is bool or (is_small and not (is_secret or inherited)):
+            comma, kind = ", ", type(item)
+            is_small = len(item) < below if kind is str else kind is int and abs(item) < SMALL_INT
+            if (is_small and not is_secret and not inherited) or item is None or kind is bool:
                 self._text += f"{start}{item!r}"  # most parts are such, and this saves their calls
             else:
                 self._text += start
-                self.secrets += [item] if is_secret else ()
+                if is_secret:
+                    self.secrets.append(item)
                 self._write(item, depth - 1, is_secret or inherited)
         self._open.discard(id(value))
         self._text += "" if self._is_cut else brackets[1]
