@@ -139,7 +139,8 @@ export function limitsPage(): string {
       [
         "A recording",
         `${count(agent("MAX_STEPS"))} steps, ${count(agent("MAX_BYTES", "MAX_STEPS"))} bytes of text, ${count(agent("MAX_LINES", "MAX_STEPS"))} lines ` +
-          `with the folded ones, ${agent("MAX_OWN_S")} s of podbreak's own time, or ${agent("MAX_WALL_S")} s in all`,
+          `with the folded ones, ${agent("MAX_OWN_S")} s of podbreak's own time (${agent("MAX_OWN_THROTTLED_S")} s while the worker is throttled), ` +
+          `or ${agent("MAX_WALL_S")} s in all`,
         "It ends there, with `truncated` and a note. The work runs on.",
       ],
       [
@@ -280,7 +281,11 @@ export function limitsPage(): string {
         count(agent("MAX_OBJECTS", "SLICE_S")),
         "The deepest are not seen, with a note",
       ],
-      ["Items of a container that a walk follows", count(agent("WHOLE")), `${agent("SAMPLE", "WHOLE")} at each end`],
+      [
+        "Items of a container that a walk follows",
+        count(agent("MAX_ITEMS", "END_ITEMS")),
+        `${agent("END_ITEMS")} at each end`,
+      ],
     ]),
     section("Buffers", [
       [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from time import monotonic, process_time
+from time import monotonic
 
 from .. import events, scope, source
 from ..events import of_work
@@ -37,7 +37,7 @@ class _Take:
 
     def __init__(self, doing: Work, recording: Recording, route: str) -> None:
         self.work, self.request, self.recording, self.route = doing, doing.request, recording, route
-        self.began_at, self.computed = monotonic(), process_time()
+        self.began_at = monotonic()
 
 
 class Recorder(Watcher):
@@ -173,7 +173,7 @@ class Recorder(Watcher):
     def _on_ended(self, take: _Take) -> None:
         take.work.recording = None
         self._events.unfollow(take.work)
-        self._allowance.charge(take.route, process_time() - take.computed)
+        self._allowance.charge(take.route, take.recording.computed())
         if take.tokens:
             take.work.request = None
             work.leave(take.tokens)

@@ -7,7 +7,7 @@ step before. Loops are folded: a line gets only so many steps, but one that is f
 from __future__ import annotations
 
 import sys
-from time import perf_counter
+from time import perf_counter, process_time
 
 from ..guard.postponing import CONTROL_FLOW
 from ..scope.work import caller
@@ -37,6 +37,7 @@ MAX_STEPS = 20_000
 MAX_BYTES = 2_000_000
 MAX_LINES = 500_000  # with the folded ones
 MAX_OWN_S = 1.0
+MAX_OWN_THROTTLED_S = 5.0  # under a CPU limit, most of the recorder's time is spent waiting to run
 
 
 class Recording:
@@ -59,7 +60,7 @@ class Recording:
         self._open: dict[int, Call] = {}  # by the id of the frame
         self._top, self._top_callees = Site(), dict[Site, Repeats]()
         self._lines = self._lines_at_step = 0
-        self.began_at = 0.0
+        self.began_at, self._computed_before = 0.0, process_time()
 
     def begin(self) -> None:
         self.began_at = perf_counter()
@@ -67,6 +68,10 @@ class Recording:
     def now(self) -> float:
         """Seconds since it began, without most of the time that recording has taken."""
         return perf_counter() - self.began_at - self.own_seconds
+
+    def computed(self) -> float:
+        """The CPU time that the whole process has had since this was made."""
+        return process_time() - self._computed_before
 
     def end(self, limit: RecordingLimit | None = None) -> None:
         if self.is_open:
@@ -282,5 +287,7 @@ class Recording:
             self.end("steps")
         elif self.variables.bytes + self.effects.bytes + self.exceptions.bytes > MAX_BYTES:
             self.end("bytes")
-        elif self.own_seconds > MAX_OWN_S or self._lines > MAX_LINES:
+        elif self._lines > MAX_LINES or self.own_seconds > MAX_OWN_THROTTLED_S:
+            self.end("time")
+        elif self.own_seconds > MAX_OWN_S and self.computed() > MAX_OWN_S:
             self.end("time")
