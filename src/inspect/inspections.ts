@@ -18,17 +18,18 @@ export class Inspections implements AsyncDisposable {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Starts to inspect the first few running instances, without waiting for them. */
-  begin(instances: readonly Instance[]): void {
-    for (const each of instances.filter(({ state }) => state === "running").slice(0, BEGUN_AT_ONCE)) void this.of(each);
+  /** Starts to inspect the first few running instances, without waiting for them. `meanwhile` runs as a relay loads. */
+  begin(instances: readonly Instance[], meanwhile?: () => unknown): void {
+    const running = instances.filter(({ state }) => state === "running");
+    for (const each of running.slice(0, BEGUN_AT_ONCE)) void this.of(each, meanwhile);
   }
 
-  of(instance: Instance): Promise<Inspection> {
+  of(instance: Instance, meanwhile?: () => unknown): Promise<Inspection> {
     const begun = this.begun.get(instance);
     if (begun) return begun.inspection;
     const giveUp = new AbortController();
     const signal = AbortSignal.any([this.signal, giveUp.signal]);
-    const inspection = awaitedLater(startInspection(instance, this.pythonBin, signal));
+    const inspection = awaitedLater(startInspection(instance, this.pythonBin, signal, meanwhile));
     this.begun.set(instance, { inspection, giveUp });
     return inspection;
   }

@@ -16,6 +16,13 @@ const GREETING_S = 30;
 type Exec = (command: readonly string[], signal: AbortSignal) => Promise<ExecStream>;
 type Attempt = { relay: Relay } | { python: string; complaint: string; tooOld?: string };
 
+let packed: string | undefined;
+
+export function relayBundle(): string {
+  packed ??= bundle("loader.py", "podbreak_relay", "podbreak_injector");
+  return packed;
+}
+
 /**
  * Starts a relay in the instance with whichever CPython 3.9 or later it has. The caller closes it. Where it can, it
  * gives the relay to `callAhead` a round trip sooner. Calls made there fail if the relay does not start.
@@ -101,13 +108,14 @@ async function attempt(
     withDeadline(GREETING_S, silent, signal, (limited) => unlessAborted(nextLine(stream.stdout), limited));
   const send = (text: string) => stream.stdin.write(`${Buffer.byteLength(text)}\n${text}`);
   try {
+    const code = relayBundle(); // read while Python starts
     const line = await hear();
     const [, version, minor] = GREETING.exec(line) ?? [];
     if (Number(minor) >= OLDEST_MINOR) {
       send(pythonSource("podbreak_relay/cgroups.py"));
       send(enoughRoom(place, stream));
       send(declaredIn(place));
-      send(bundle("loader.py", "podbreak_relay", "podbreak_injector"));
+      send(code);
       const hasRoom = hear().then((report) => requireRoomToLoad(report, place, stream));
       const relay = new Relay(new Link(stream, name, hasRoom));
       callAhead?.(relay);

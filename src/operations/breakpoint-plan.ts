@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { agentBundle } from "../agent/bundle.js";
 import { hasCode, messageOf } from "../errors.js";
 import type { Inspections } from "../inspect/inspections.js";
 import { mapConfigured, mapInspected } from "../inspect/mapping.js";
@@ -61,7 +62,7 @@ async function plan(input: z.infer<typeof Input>, call: Call, inspections: Inspe
   const instances = await instancesOf(input, call);
   inspections.instances = instances;
   // With several replicas, a plan that nothing acts on enters only the one that the logs point to.
-  if (entersAll || instances.length === 1) inspections.begin(instances);
+  if (entersAll || instances.length === 1) inspections.begin(instances, entersAll ? agentBundle : undefined);
   const [log, { filesInLog }] = await Promise.all([
     readEnough(instances, { tail: input.tail, isWanted: only?.matches }, call),
     planner(),

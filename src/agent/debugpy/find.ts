@@ -13,11 +13,19 @@ export interface Debugpy {
   modules: Record<string, string>;
 }
 
+let packagedCopy: Promise<Debugpy | undefined> | undefined;
+
+/** The copy that came with podbreak, which is read and verified once. */
+export function packagedDebugpy(): Promise<Debugpy | undefined> {
+  packagedCopy ??= verifiedCopy(PACKAGED_COPY);
+  return packagedCopy;
+}
+
 /** Looks in `explicit` if given; else in the package, in the user's cache, and at last downloads it to that cache. */
 export async function findDebugpy(explicit?: string, signal?: AbortSignal, packaged = PACKAGED_COPY): Promise<Debugpy> {
   const cache = join(userFolder("cache"), `debugpy-${DEBUGPY_VERSION}`);
   for (const origin of explicit ? [explicit] : [packaged, cache]) {
-    const found = await verifiedCopy(origin);
+    const found = await (origin === PACKAGED_COPY ? packagedDebugpy() : verifiedCopy(origin));
     if (found) return found;
   }
   const hint = `Run \`pip download debugpy==${DEBUGPY_VERSION}\` anywhere, and pass the wheel as --debugpy. Any platform's will do.`;

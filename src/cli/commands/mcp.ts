@@ -1,4 +1,5 @@
 import { PodbreakError } from "../../errors.js";
+import { preloadSoon } from "../../mcp/preload.js";
 import { parseSelection, type Selection } from "../../mcp/selection.js";
 import { createServer, LONGEST_CALL_S } from "../../mcp/server.js";
 import { serveStdio } from "../../mcp/stdio.js";
@@ -74,6 +75,7 @@ async function serve(shell: Shell, serving: Serving): Promise<void> {
 
   const fromEnvironment = Number(process.env.DEBUGPY_MCP_TIMEOUT);
   const timeout = shell.flags.timeout ?? (fromEnvironment > 0 ? Math.min(fromEnvironment, LONGEST_CALL_S) : undefined);
+  preloadSoon(settings);
   const newServer = () => createServer(toolkit, { timeout, selection, maxBytes });
   try {
     await (http === undefined
