@@ -1,19 +1,12 @@
-import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { REPOSITORY } from "../../test/support/lab.js";
 import { mounted } from "../../test/support/libraries.js";
 import { Mcp } from "../../test/support/mcp.js";
 import { about, start } from "../../test/support/podbreak.js";
-import { type App, type Service, startContainer } from "../../test/support/service.js";
+import { type Service, startContainer } from "../../test/support/service.js";
 import { median, ms, ROUNDS, type Row, Samples } from "../report.js";
 import { ALIKE } from "../twins.js";
+import { figure, WITH_LARGE_HEAP, workload } from "../workloads.js";
 
-const appOf = (script: string): App => ({
-  folder: join(REPOSITORY, "bench/workload"),
-  command: ["python", script, "{host}", "{port}"],
-  workers: 1,
-});
-const figure = async (service: Service, path: string) => Number((await service.get(path)).body);
 const WINDOW_S = 10;
 
 /** What `profile` and `heap` cost the service. */
@@ -27,7 +20,7 @@ export async function incidents(): Promise<Row[]> {
  * of CPU time beside a twin on the same core.
  */
 async function underProfile(): Promise<Row> {
-  const options = await mounted("orders3.12", "3.12", { app: appOf("recorded.py"), ...ALIKE });
+  const options = await mounted("orders3.12", "3.12", { app: workload("recorded.py").app, ...ALIKE });
   await using service = await startContainer(options);
   await using twin = await startContainer(options);
   const served = async (each: Service): Promise<[count: number, cpu: number]> =>
@@ -53,8 +46,7 @@ async function underProfile(): Promise<Row> {
 
 /** A thread that wakes each millisecond sees how long it waits, beside 1 GB of small objects. */
 async function underHeap(version: string, image: "servers" | "old-servers"): Promise<Row[]> {
-  const runFlags = ["--memory=2g", "--cpus=2", "--pids-limit=128"];
-  await using service = await startContainer({ app: appOf("probed.py"), image, env: { HEAP_MB: "1024" }, runFlags });
+  await using service = await startContainer({ app: workload("probed.py").app, image, ...WITH_LARGE_HEAP });
   await using mcp = await Mcp.on(service);
   const [waits, resident] = [[] as number[], await figure(service, "/leak/0")];
   for (let round = 0; round < ROUNDS; round++) {

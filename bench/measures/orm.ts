@@ -1,17 +1,11 @@
-import { join } from "node:path";
-import { REPOSITORY } from "../../test/support/lab.js";
 import { about, start } from "../../test/support/podbreak.js";
-import { type App, lineOf } from "../../test/support/services/apps.js";
+import { lineOf } from "../../test/support/services/apps.js";
 import { startContainer } from "../../test/support/services/container.js";
 import { ms, ROUNDS, type Row, Samples } from "../report.js";
 import { ALIKE, compare } from "../twins.js";
+import { workload } from "../workloads.js";
 
-const app: App = {
-  folder: join(REPOSITORY, "bench/workload"),
-  command: ["python", "orm.py", "{host}", "{port}"],
-  workers: 1,
-};
-const file = join(app.folder, "orm.py");
+const { app, file } = workload("orm.py");
 /** The most for which each capture still gets its whole room. */
 const HITS = 10;
 

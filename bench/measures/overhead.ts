@@ -1,18 +1,12 @@
-import { join } from "node:path";
-import { REPOSITORY } from "../../test/support/lab.js";
 import { Mcp } from "../../test/support/mcp.js";
 import { about, start } from "../../test/support/podbreak.js";
-import { type App, lineOf } from "../../test/support/services/apps.js";
+import { lineOf } from "../../test/support/services/apps.js";
 import { startContainer } from "../../test/support/services/container.js";
 import { ms, type Row } from "../report.js";
 import { ALIKE, compare } from "../twins.js";
+import { imageOf, workload } from "../workloads.js";
 
-const app: App = {
-  folder: join(REPOSITORY, "bench/workload"),
-  command: ["python", "routes.py", "{host}", "{port}"],
-  workers: 1,
-};
-const file = join(app.folder, "routes.py");
+const { app, file } = workload("routes.py");
 
 /**
  * What the service's own code pays, beside a twin that podbreak never touches. The code is call-heavy, and is timed in
@@ -21,7 +15,7 @@ const file = join(app.folder, "routes.py");
 export async function overhead(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const version of ["3.11", "3.12", "3.14"] as const) {
-    const image = version === "3.12" ? "static" : (`python${version}` as const);
+    const image = imageOf(version);
     await using service = await startContainer({ app, image, ...ALIKE });
     await using twin = await startContainer({ app, image, ...ALIKE });
     const goal = version === "3.11" ? undefined : true;

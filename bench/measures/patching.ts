@@ -2,18 +2,14 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { answersOf, Copy, gunicorn } from "../../test/patching/checkout.js";
-import { REPOSITORY } from "../../test/support/lab.js";
 import { Mcp } from "../../test/support/mcp.js";
 import { start } from "../../test/support/podbreak.js";
-import { type App, startContainer, startReplicas } from "../../test/support/service.js";
+import { startContainer, startReplicas } from "../../test/support/service.js";
 import { ms, ROUNDS, type Row, Samples } from "../report.js";
 import { ALIKE, compare } from "../twins.js";
+import { imageOf, workload } from "../workloads.js";
 
-const app: App = {
-  folder: join(REPOSITORY, "bench/workload"),
-  command: ["python", "routes.py", "{host}", "{port}"],
-  workers: 1,
-};
+const { app } = workload("routes.py");
 
 const VERSIONS = ["3.11", "3.12", "3.13", "3.14"] as const;
 
@@ -54,7 +50,7 @@ async function saving(): Promise<Row> {
  * speed varies by about 0.02 from run to run.
  */
 async function speed(version: (typeof VERSIONS)[number]): Promise<Row[]> {
-  const image = version === "3.12" ? "static" : (`python${version}` as const);
+  const image = imageOf(version);
   await using service = await startContainer({ app, image, ...ALIKE });
   await using twin = await startContainer({ app, image, ...ALIKE });
   const [, usual, untouched] = await compare(service, twin, "/calls");

@@ -1,24 +1,16 @@
-import { join } from "node:path";
-import { REPOSITORY } from "../../test/support/lab.js";
 import { Mcp } from "../../test/support/mcp.js";
-import { type App, lineOf } from "../../test/support/services/apps.js";
+import { lineOf } from "../../test/support/services/apps.js";
 import { startContainer } from "../../test/support/services/container.js";
 import type { Service } from "../../test/support/services/shape.js";
 import { median, ms, ROUNDS, type Row } from "../report.js";
 import { FOR_STOCK, Stock } from "../stock.js";
+import { figure, imageOf, WITH_LARGE_HEAP, workload } from "../workloads.js";
 
-const app: App = {
-  folder: join(REPOSITORY, "bench/workload"),
-  command: ["python", "probed.py", "{host}", "{port}"],
-  workers: 1,
-};
-const file = join(app.folder, "probed.py");
+const { app, file } = workload("probed.py");
 const line = lineOf(file, "# mark: price");
 const FALSE = "number < 0";
 const PASSES = 5000;
-const STRESS_LIMITS = ["--memory=2g", "--cpus=2", "--pids-limit=128"];
 
-const figure = async (service: Service, path: string) => Number((await service.get(path)).body);
 const us = (value: number) => `${value.toFixed(1)} µs`;
 
 /** What a probe that does not fire costs the service. */
@@ -40,7 +32,7 @@ async function passCosts(): Promise<Row[]> {
 
   const rows: Row[] = [];
   for (const version of ["3.11", "3.12", "3.14"] as const) {
-    await using service = await startContainer({ app, image: version === "3.12" ? "static" : `python${version}` });
+    await using service = await startContainer({ app, image: imageOf(version) });
     await using mcp = await Mcp.attached(service);
     const unmet = { "a false condition": { condition: FALSE }, "an unmet hit count": { hit_condition: "1000000000" } };
     for (const [name, options] of Object.entries(unmet)) {
@@ -60,7 +52,7 @@ async function passCosts(): Promise<Row[]> {
 async function gilHolds(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const [version, image] of [["3.11", "old-servers"] as const, ["3.12", "servers"] as const]) {
-    await using service = await startContainer({ app, image, env: { HEAP_MB: "1024" }, runFlags: STRESS_LIMITS });
+    await using service = await startContainer({ app, image, ...WITH_LARGE_HEAP });
     await using mcp = await Mcp.on(service);
     const container = service.target;
     const actions = {

@@ -1,18 +1,12 @@
-import { join } from "node:path";
-import { REPOSITORY } from "../../test/support/lab.js";
 import { mounted } from "../../test/support/libraries.js";
 import { Mcp } from "../../test/support/mcp.js";
 import { PYTHON_VERSIONS } from "../../test/support/pythons.js";
-import type { App } from "../../test/support/services/apps.js";
 import { startContainer } from "../../test/support/services/container.js";
 import { median, ms, ROUNDS, type Row } from "../report.js";
 import { ALIKE, compare } from "../twins.js";
+import { workload } from "../workloads.js";
 
-const app: App = {
-  folder: join(REPOSITORY, "bench/workload"),
-  command: ["python", "recorded.py", "{host}", "{port}"],
-  workers: 1,
-};
+const { app } = workload("recorded.py");
 /** Enough to tell 2% from noise. */
 const PAIRS = 120 * ROUNDS;
 /** One request is timed for each, and single times differ by a third. */

@@ -3,7 +3,7 @@ import type { RequestFilter } from "../agent/request-protocol.js";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { CheckoutOptions } from "../inspect/mapping.js";
-import type { Mapping } from "../inspect/source/source-map.js";
+import type { Mapping } from "../inspect/source/paths.js";
 import { applicationRoots, byInstanceAndPid, type Debuggee, noteFaults, OWNER } from "../workers/debuggee.js";
 import type { WorkerObserver, WorkerSource } from "../workers/worker-source.js";
 import { Breakpoints } from "./breakpoints.js";

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
+import { LOGS_WORK } from "../runtime/headroom.js";
 import type { ExecStream, Instance } from "../runtime/instance.js";
 import { unlessAborted, withDeadline } from "../waiting.js";
 import { declaredIn, enoughRoom, type RelayHost, requireRoomToLoad } from "./headroom.js";
@@ -79,10 +80,7 @@ export function requireRunning({ name, state, status, howToUnpause = "" }: Insta
   if (state === "running") return;
   const next = state === "stopped" ? "Start it first." : "Wait until it runs.";
   throw new PodbreakError("TARGET_NOT_RUNNING", `${name} is not running: it is ${status}.`, {
-    hint:
-      state === "paused"
-        ? howToUnpause
-        : `${next} ${mention.operation("logs")} and ${mention.operation("breakpoint_plan")} work on it as it is.`,
+    hint: state === "paused" ? howToUnpause : `${next} ${LOGS_WORK}`,
     details: { state, status },
   });
 }

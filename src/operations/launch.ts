@@ -12,7 +12,7 @@ import { type Call, operation } from "../toolkit/operation.js";
 import { instanceOf, prepare } from "../toolkit/prepare-program.js";
 import { string, tagged } from "../toolkit/tags.js";
 import { LaunchedProgram } from "../workers/launch/launched-program.js";
-import { chooseProgram, type Program, titleOf, wordsOf } from "../workers/launch/program.js";
+import { chooseProgram, interpreterArguments, type Program, titleOf } from "../workers/launch/program.js";
 import { requireCopyable } from "../workers/launch/site.js";
 
 const Argument = string("code").refine((text) => !text.includes("\0"), "Expected no NUL character");
@@ -158,7 +158,8 @@ async function dryRun(input: Input, program: Program, locations: Location[], cal
     call.conceal(original.config.env);
     call.note(`A copy of ${original.name} would be made. Paths and breakpoints are checked only in there.`);
     const { command, workingDir = "/" } = original.config;
-    const own = program.kind === "command" ? command : [program.pythonBin ?? "python", ...wordsOf(program)];
+    const own =
+      program.kind === "command" ? command : [program.pythonBin ?? "python", ...interpreterArguments(program)];
     return { ...result, command: [...own, ...program.args], cwd: program.cwd ?? workingDir };
   }
   const { site, invocation } = await prepare(input, program, call, call.signal);

@@ -8,13 +8,11 @@ import { driftNote, evaluationsOf, localCapture } from "./captures.js";
 import { describeRequests, explainRequests } from "./requests/words.js";
 import type { Capture } from "./shapes.js";
 import { SIGHTINGS } from "./sightings.js";
-import { type WaitingOptions, WaitingProbe } from "./waiting-probe.js";
+import { ARMING_MARGIN_S, type WaitingOptions, WaitingProbe } from "./waiting-probe.js";
 import { explainLine, explainRaises } from "./why-not-hit.js";
 
 /** How long after a line was captured to wait for a run of it that raises. */
 const FAILURE_S = 1;
-/** A snapshot outlives the wait by this much, since the wait begins only once every worker is armed. */
-const ARMING_MARGIN_S = 30;
 /** The bytes that the variables of one capture may take, of one that shows its request too, and of all together. */
 const CAPTURE_BYTES = 12_000;
 const WITH_REQUEST_BYTES = 5000;

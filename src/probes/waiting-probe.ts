@@ -18,6 +18,8 @@ import type { Request, Response } from "./shapes.js";
 const AFTER_REQUEST_S = 1;
 /** How long to let our own request finish once the probe has what it waited for. */
 const FINISH_REQUEST_S = 2;
+/** A probe outlives the wait by this much, since the wait begins only once every worker is armed. */
+export const ARMING_MARGIN_S = 30;
 const QUOTED_BODY_CHARS = 200;
 const REPLACED =
   "A new worker may have answered before it was armed. A request is never sent twice unasked, so ask again.";

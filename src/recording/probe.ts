@@ -4,7 +4,7 @@ import type { PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import type { Location } from "../inspect/source/location.js";
 import { describeRequests, explainRequests } from "../probes/requests/words.js";
-import { type WaitingOptions, WaitingProbe } from "../probes/waiting-probe.js";
+import { ARMING_MARGIN_S, type WaitingOptions, WaitingProbe } from "../probes/waiting-probe.js";
 import { explainLine } from "../probes/why-not-hit.js";
 import { applicationRoots, type Debuggee, OWNER, resolveLocation } from "../workers/debuggee.js";
 import { FORMAT, type RecordingFile } from "./format.js";
@@ -58,7 +58,7 @@ export class RecordProbe<Result> extends WaitingProbe<RecordOptions<Result>, Res
       only_raising: onlyRaising,
       turns,
       masked,
-      expires_in: seconds + 30,
+      expires_in: seconds + ARMING_MARGIN_S,
     };
     await backend.call("start_recorder", { probe: this.id, owner: OWNER, settings }, signal);
     if (!asked || !place) return;

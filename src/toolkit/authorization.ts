@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { runtimeToList } from "../runtime/runtimes.js";
-import { requestOf } from "./call-effect.js";
+import { policyRequestOf } from "./call-effect.js";
 import { scopeOf } from "./fields/target.js";
 import type { Call, Operation } from "./operation.js";
 import type { Effect } from "./policy/effects.js";
@@ -23,7 +23,7 @@ export class Authorization {
 
   /** Nobody is asked to approve a call that would be refused anyway. */
   async authorize(operation: Operation, input: Record<string, unknown>, call: Call): Promise<void> {
-    const request = requestOf(operation, input);
+    const request = policyRequestOf(operation, input);
     this.effect ??= request.effect;
     const refusal = this.gate.refusal(request);
     if (refusal) throw refusal;

@@ -7,15 +7,15 @@ import { type Tag, tagsIn } from "./tags.js";
 const EXECUTING: readonly (Tag | undefined)[] = ["code", "request", undefined];
 
 /** The arguments of an operation that raise its effect, each with the effect that it gives. */
-export function raisingArguments({ input, effect, raises }: Operation): [name: string, effect: Effect][] {
+export function raisingArguments({ input, effect }: Operation): [name: string, effect: Effect][] {
   return Object.entries(input.shape).flatMap(([name, schema]) => {
-    const raised = raises?.[name] ?? (tagsIn(schema).some((tag) => EXECUTING.includes(tag)) ? "execute" : effect);
+    const raised = tagsIn(schema).some((tag) => EXECUTING.includes(tag)) ? "execute" : effect;
     return exceeds(raised, effect) ? [[name, raised]] : [];
   });
 }
 
 /** A call as the policy sees it. With no arguments, it is the least that the operation can do. */
-export function requestOf(operation: Operation, input: Record<string, unknown> = {}): PolicyRequest {
+export function policyRequestOf(operation: Operation, input: Record<string, unknown> = {}): PolicyRequest {
   const request: PolicyRequest = { tool: operation.name, effect: operation.effect, optIn: operation.optIn };
   const given = raisingArguments(operation).filter(([name]) => isGiven(input[name]));
   for (const [raisedBy, effect] of given) {

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Mapping } from "../inspect/source/source-map.js";
+import type { Mapping } from "../inspect/source/paths.js";
 import type { Mask } from "../probes/requests/captured.js";
 import type { SecretSources } from "../probes/waiting-probe.js";
 import type { Listing, Scope } from "../runtime/runtime.js";
@@ -17,9 +17,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   /** Its MCP tool is `debugpy_` and this. */
   name: string;
   description: string;
+  /** A call has the effect `execute` instead if it gives an argument that is tagged `code` or `request`. */
   effect: Effect;
-  /** The arguments that raise a call's effect when they are given. Those tagged `code` or `request` do so anyway. */
-  raises?: { readonly [Name in keyof Input["shape"]]?: Effect };
   /** It is refused, and not listed, unless a policy allows it by name. */
   optIn?: boolean;
   input: Input;

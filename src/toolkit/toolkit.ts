@@ -11,7 +11,7 @@ import { parseArguments, withoutEmpty } from "./arguments.js";
 import type { AuditLog } from "./audit.js";
 import { Authorization } from "./authorization.js";
 import { BackgroundProbes } from "./background.js";
-import { requestOf } from "./call-effect.js";
+import { policyRequestOf } from "./call-effect.js";
 import { Kept } from "./kept.js";
 import type { Call, Operation, Settings } from "./operation.js";
 import { Patches } from "./patches.js";
@@ -104,7 +104,7 @@ export class Toolkit {
   offers(operation: Operation, input?: Record<string, unknown>): boolean {
     return (
       this.options.offered?.includes(operation.name) !== false &&
-      this.gate.refusal(requestOf(operation, input)) === undefined
+      this.gate.refusal(policyRequestOf(operation, input)) === undefined
     );
   }
 
@@ -143,7 +143,7 @@ export class Toolkit {
     let result: Result;
     try {
       this.options.audit?.requireWritable();
-      const refusal = this.gate.refusal(requestOf(operation));
+      const refusal = this.gate.refusal(policyRequestOf(operation));
       if (refusal) throw refusal;
       const parsed = parseArguments(operation, options.keepsEmpty ? input : withoutEmpty(operation, input));
       const work = withDeadline(timeout, late, outer, (signal) => {

@@ -45,7 +45,6 @@ const probe = operation({
   name: "probe",
   description: "",
   effect: "read",
-  raises: { inject: "debug" },
   input: z.object({ ...targetFields, condition: z.string(), inject: z.boolean() }).partial(),
   output: z.object({}),
   run: async () => ({}),
@@ -97,9 +96,8 @@ describe("a policy file", () => {
 describe("the ceiling", () => {
   it("counts the arguments that raise a call's effect", async () => {
     const [read, debug] = [await toolkitUnder("allow: read"), await toolkitUnder("allow: debug")];
-    expect(await outcome(read, probe, { inject: false })).toBe("ok");
-    expect(await outcome(read, probe, { inject: true })).toMatch(/^POLICY_DENIED: debugpy_probe with inject/);
-    expect(await outcome(debug, probe, { inject: true })).toBe("ok");
+    expect(await outcome(read, probe, { inject: true })).toBe("ok");
+    expect(await outcome(read, probe, { condition: "x" })).toMatch(/^POLICY_DENIED: debugpy_probe with condition/);
     const executing = [
       ["set_breakpoint", { condition: "x" }],
       ["set_breakpoint", { log_message: "{x}" }],
@@ -263,7 +261,7 @@ describe("the audit log", () => {
     await toolkit.call(probe, { condition: "password == 'hunter2'" });
     const lines = readFileSync(file, "utf8").trimEnd().split("\n");
     expect(lines.map((line) => JSON.parse(line))).toMatchObject([
-      { client: "tests", tool: "debugpy_probe", effect: "debug", arguments: { inject: true }, outcome: "ok" },
+      { client: "tests", tool: "debugpy_probe", effect: "read", arguments: { inject: true }, outcome: "ok" },
       { effect: "execute", arguments: { condition: "password == '[redacted]'" }, outcome: "POLICY_DENIED" },
     ]);
     expect(statSync(file).mode & 0o777).toBe(0o600);

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import * as z from "zod";
 import { ALL_OPERATIONS } from "../../src/operations/catalogue.js";
-import { requestOf } from "../../src/toolkit/call-effect.js";
+import { policyRequestOf } from "../../src/toolkit/call-effect.js";
 import { operation } from "../../src/toolkit/operation.js";
 import { string, tagsIn, textsTagged } from "../../src/toolkit/tags.js";
 
@@ -36,7 +36,7 @@ describe("the tags of arguments", () => {
       output: z.object({}),
       run: async () => ({}),
     });
-    const effects = Object.keys(shape).map((name) => requestOf(look, { [name]: "x" }).effect);
+    const effects = Object.keys(shape).map((name) => policyRequestOf(look, { [name]: "x" }).effect);
     expect(effects).toEqual(["read", "execute", "execute"]);
   });
 

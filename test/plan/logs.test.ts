@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { parseRequest } from "../../src/plan/log/requests.js";
+import { requestInLine } from "../../src/plan/log/requests.js";
 import { folderWith, testFolder } from "../support/folders.js";
 import { answerOf, casesOf, planOf, SAMPLES } from "./planning.js";
 
@@ -228,6 +228,6 @@ describe("reading", () => {
     "request done GET /a 200ms status=500",
     "500 GET /a (10.0.0.1) 1.2ms",
   ])("finds the request in %s", (line) => {
-    expect(parseRequest(line)).toEqual({ method: "GET", path: "/a", status: 500 });
+    expect(requestInLine(line)).toEqual({ method: "GET", path: "/a", status: 500 });
   });
 });

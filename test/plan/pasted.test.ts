@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { parseRequest } from "../../src/plan/log/requests.js";
+import { requestInLine } from "../../src/plan/log/requests.js";
 import { answerOf, planOf, SAMPLES } from "./planning.js";
 
 const KILN = join(SAMPLES, "pasted/apps/kiln");
@@ -149,7 +149,7 @@ describe("an access line", () => {
     '[500] 10.0.0.1 - "GET /a"',
     "(sanic.access)[INFO][10.0.0.1:5]: GET http://kiln:8000/a  500 144",
   ])("is found in %s", (line) => {
-    expect(parseRequest(line)).toEqual({ method: "GET", path: "/a", status: 500 });
+    expect(requestInLine(line)).toEqual({ method: "GET", path: "/a", status: 500 });
   });
 
   it.each([
@@ -160,7 +160,7 @@ describe("an access line", () => {
     "GET /a?limit=500",
     "web[502]: GET /a from 10.0.0.1",
   ])("has no status in %s", (line) => {
-    expect(parseRequest(line)).toMatchObject({ method: "GET", status: undefined });
+    expect(requestInLine(line)).toMatchObject({ method: "GET", status: undefined });
   });
 });
 

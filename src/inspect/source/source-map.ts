@@ -12,8 +12,6 @@ import { isSharedFolder, localPathsOf, type Mapping, remotePathsOf } from "./pat
 import type { RemoteFiles } from "./remote-files.js";
 import { functionsNamed, requireOneFunction, requireOneStatement, type SourceLine } from "./search.js";
 
-export type { Mapping };
-
 /** Translates files and lines between the checkout and the container. */
 export class SourceMap {
   /** The longest remote prefix first. An installed package is mapped by its own folder, never by site-packages. */

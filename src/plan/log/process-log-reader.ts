@@ -5,7 +5,7 @@ import { jsonFields } from "./records/json.js";
 import { logfmtFields } from "./records/logfmt.js";
 import { RichRecords } from "./records/rich.js";
 import { interpret, messageLineOf, type StructuredRecord, tracebacksIn } from "./records/structured.js";
-import { isHealthCheck, type LoggedRequest, parseRequest } from "./requests.js";
+import { isHealthCheck, type LoggedRequest, requestInLine } from "./requests.js";
 import { unflattened } from "./tracebacks/flattened.js";
 import type { Position } from "./tracebacks/logged-exception.js";
 import { TracebackReader } from "./tracebacks/traceback-reader.js";
@@ -89,7 +89,7 @@ export class ProcessLogReader {
     const record: StructuredRecord = fields ? interpret(fields, at) : { message: text, raised: [] };
     if (!json) {
       record.message = text;
-      record.request = record.request?.status ? record.request : (parseRequest(text) ?? record.request);
+      record.request = record.request?.status ? record.request : (requestInLine(text) ?? record.request);
       if (record.raised.length === 0 && isEscaped) record.raised = tracebacksIn(text, at);
     }
     if (!this.hasRuntimeTime) at.time = this.time = record.time ?? TIME.exec(text.slice(0, 120))?.[0] ?? this.time;

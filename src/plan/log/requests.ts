@@ -18,7 +18,7 @@ const PATH_FIELD = /(?<=^|[\s|;,"'[(]|(?:path|ur[il])[=:]|[A-Z]{3}:)\/(?!\/)(?:[
 const FAILED_PATH = /(?:Exception on|Internal Server Error:|Error handling request) (\/\S*)(?: \[([A-Z]+)\])?/;
 
 /** The request that a line is about: an access line of any server, or a message that names one. */
-export function parseRequest(line: string): LoggedRequest | undefined {
+export function requestInLine(line: string): LoggedRequest | undefined {
   const text = line.slice(0, 4000);
   const method = METHOD.exec(text);
   const match = method && METHOD_AND_PATH.exec(text);

@@ -36,6 +36,23 @@ def supply(digest: str, bundle: str) -> None:
         _unsupplied.release()
 
 
+def listen(backlog: int) -> tuple[_socket.socket, bytes, bytes]:
+    """A new abstract socket, its address, and the token that a caller must send."""
+    address = b"\0podbreak-" + os.urandom(12).hex().encode()
+    listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    listener.bind(address)
+    listener.listen(backlog)
+    return listener, address, os.urandom(16)
+
+
+def accept(listener: _socket.socket) -> _socket.socket:
+    return _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
+
+
+def pid_of_peer(connection: _socket.socket) -> int:
+    return int(CREDENTIALS.unpack(connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, CREDENTIALS.size))[0])
+
+
 class Invitations:
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -43,10 +60,7 @@ class Invitations:
 
     def invite(self, channel: int) -> str:
         """Opens a socket for one worker. Returns the call to append to `payload.py`, with the address and the token."""
-        address, token = b"\0podbreak-" + os.urandom(12).hex().encode(), os.urandom(16)
-        listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-        listener.bind(address)
-        listener.listen(8)
+        listener, address, token = listen(backlog=8)
         self._open[channel] = listener, token
         return f"call_back({address!r}, {token!r}, {os.geteuid()})"
 
@@ -87,7 +101,7 @@ def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: fl
     listener.settimeout(0.25)
     while time.monotonic() < deadline:
         try:
-            connection = _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
+            connection = accept(listener)
         except OSError:
             if procfs.is_ending(pid):
                 raise exited(pid) from None
@@ -107,8 +121,7 @@ def _await_caller(listener: _socket.socket, token: bytes, pid: int, deadline: fl
 
 def _is_invited(connection: _socket.socket, token: bytes, pid: int) -> bool:
     try:
-        peer = CREDENTIALS.unpack(connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, CREDENTIALS.size))
-        return peer[0] == pid and connection.recv(len(token)) == token
+        return pid_of_peer(connection) == pid and connection.recv(len(token)) == token
     except OSError:
         return False
 

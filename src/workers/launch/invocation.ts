@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { PodbreakError } from "../../errors.js";
 import { mention } from "../../hints.js";
 import type { SourceMap } from "../../inspect/source/source-map.js";
-import { type Program, wordsOf } from "./program.js";
+import { interpreterArguments, type Program } from "./program.js";
 import { pytestRoot } from "./pytest-root.js";
 import type { LaunchSite } from "./site.js";
 
@@ -33,7 +33,7 @@ export async function resolveInvocation(program: Program, site: LaunchSite, sign
     throw missing(`${program.pythonBin} is not a program`, site, `Check ${mention.setting("python_bin")}.`);
   const python = found?.includes("/") ? posix.resolve(cwd, found) : (found ?? own);
   if (kind === "module" || kind === "code") {
-    const command = [python, ...wordsOf(program), ...args];
+    const command = [python, ...interpreterArguments(program), ...args];
     return { command, cwd, sources: await site.map([cwd]) };
   }
 
@@ -52,7 +52,7 @@ export async function resolveInvocation(program: Program, site: LaunchSite, sign
   if (program.cwd === undefined) cwd = (await pytestRoot(site.relay, folder)) ?? cwd;
   const node = [posix.relative(cwd, path) || ".", ...selectors].join("::");
   return {
-    command: [python, ...wordsOf({ kind, subject: node }), ...args],
+    command: [python, ...interpreterArguments({ kind, subject: node }), ...args],
     cwd,
     sources: await site.map(unique(cwd, folder)),
   };

@@ -16,7 +16,7 @@ export interface Reports {
   exit(code: number): void;
 }
 
-/** The host's end of a program's parent, `podbreak_relay/launch/supervisor.py`. */
+/** The host's end of a program's parent, `podbreak_relay/launch/process_supervisor.py`. */
 export class ProcessSupervisor {
   private readonly streams = { stdout: outputSplitter(), stderr: outputSplitter() };
   private readonly messages = new LineSplitter({

@@ -32,12 +32,12 @@ export function chooseProgram(input: Named, inCopy: boolean): Pick<Program, "kin
 }
 
 /** What follows the interpreter on its command line, before its own arguments. */
-export function wordsOf({ kind, subject }: Pick<Program, "kind" | "subject">): string[] {
+export function interpreterArguments({ kind, subject }: Pick<Program, "kind" | "subject">): string[] {
   const flags = { script: [], module: ["-m"], code: ["-c"], pytest: ["-m", "pytest"], command: [] }[kind];
   return [...flags, subject];
 }
 
 /** A session's name for it. */
 export function titleOf(program: Program): string {
-  return program.kind === "code" ? "a code string" : wordsOf(program).join(" ");
+  return program.kind === "code" ? "a code string" : interpreterArguments(program).join(" ");
 }

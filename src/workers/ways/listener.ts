@@ -24,8 +24,8 @@ export const listener: WayIn = {
         const inspection = latest();
         const { instance, relay, pythonVersion = "", processes } = inspection;
         // If its parent runs debugpy too, the listener has finished starting.
-        const isChild =
-          debugpyPorts(ancestorsOf(pid, processes).filter((each, index) => index === 0 && each.isPython)).length > 0;
+        const [parent] = ancestorsOf(pid, processes);
+        const isChild = parent?.isPython && debugpyPorts([parent]).length > 0;
         for (const port of debugpyPorts(processes)) {
           const [{ DebugpyClient }, { ListenerBackend }] = await Promise.all([
             import("../../agent/listener/client.js"),

@@ -1,7 +1,7 @@
 /** A structured record's values by dotted name. A name can repeat. */
 export type Fields = [name: string, value: unknown][];
 
-export function parseJson(text: string): unknown {
+export function jsonIn(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -16,7 +16,7 @@ const MAX_SOURCE_CHARS = 200;
 export function jsonFields(text: string): Fields | undefined {
   const mayBeSource = text.startsWith(" ") && text.length < MAX_SOURCE_CHARS;
   const start = text.startsWith("{") ? 0 : text.endsWith("}") && !mayBeSource ? text.indexOf('{"') : -1;
-  const value = start < 0 ? undefined : parseJson(text.slice(start, text.lastIndexOf("}") + 1));
+  const value = start < 0 ? undefined : jsonIn(text.slice(start, text.lastIndexOf("}") + 1));
   if (!isObject(value)) return undefined;
   const fields: Fields = start > 0 ? [["message", text.slice(0, start)]] : [];
   flatten(value, "", fields, 0);

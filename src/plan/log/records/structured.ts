@@ -1,4 +1,4 @@
-import { type LoggedRequest, parseRequest } from "../requests.js";
+import { type LoggedRequest, requestInLine } from "../requests.js";
 import { unflattened } from "../tracebacks/flattened.js";
 import { resemblesFrame } from "../tracebacks/frame-line.js";
 import {
@@ -97,7 +97,7 @@ export function messageLineOf(fields: Fields): string | undefined {
 }
 
 function requestOf(known: Partial<Record<Meaning, string>>, message: string): LoggedRequest | undefined {
-  const named = parseRequest(message) ?? parseRequest(known.path ?? "");
+  const named = requestInLine(message) ?? requestInLine(known.path ?? "");
   const path = named?.path ?? known.path?.replace(/^https?:\/\/[^/]*/, "");
   const status = named?.status ?? (/^[1-5]\d\d$/.test(known.status ?? "") ? Number(known.status) : undefined);
   const method = named?.method ?? known.method?.toUpperCase();

@@ -1,6 +1,6 @@
 import { type ParseError, parse } from "jsonc-parser";
 import { PodbreakError } from "../../../errors.js";
-import { parseJson } from "../records/json.js";
+import { jsonIn } from "../records/json.js";
 import { type Entry, MAX_DOCUMENT_CHARS, type Stage, type StageOutput } from "./entry.js";
 import { entriesOfExport, MAY_BE_EXPORT } from "./exports/exports.js";
 
@@ -43,7 +43,7 @@ export class JsonDocuments implements Stage {
   }
 
   private readLine(text: string): void {
-    const value = parseJson(text);
+    const value = jsonIn(text);
     if (value === undefined) this.hold(text);
     else for (const entry of entriesOfExport(value) ?? [{ text }]) this.output.push(entry);
   }

@@ -40,10 +40,7 @@ class StartupSocket:
 
     def open(self, startup: str, payload: str, digest: str, python: str | None, wait: float | None) -> StartupHook:
         """Takes the texts of `startup.py` and `payload.py`. Returns what an agent needs to send its children here."""
-        address, token = b"\0podbreak-" + os.urandom(12).hex().encode(), os.urandom(16)
-        listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-        listener.bind(address)
-        listener.listen(128)
+        listener, address, token = agents.listen(backlog=128)
         self._awaits_program = wait is None
         self.hook = file_with(b"")  # written below, since the content includes the file's own path
         with_call = f"{payload}\ncall_back({address!r}, {token!r}, {os.geteuid()}, at_startup=True)\n"
@@ -89,14 +86,12 @@ class StartupSocket:
 
     def _listen(self, listener: _socket.socket, token: bytes) -> None:
         while True:
-            connection = _socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
-            _thread.start_new_thread(self._check, (connection, token))
+            _thread.start_new_thread(self._check, (agents.accept(listener), token))
 
     def _check(self, connection: _socket.socket, token: bytes) -> None:
         try:
             connection.settimeout(HANDSHAKE_S)
-            credentials = connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, agents.CREDENTIALS.size)
-            pid = agents.CREDENTIALS.unpack(credentials)[0]
+            pid = agents.pid_of_peer(connection)
             self._callers[pid] = None
             for old in list(self._callers)[:-REMEMBERED_CALLERS]:
                 self._callers.pop(old, None)
