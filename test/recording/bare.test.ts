@@ -47,6 +47,15 @@ describeUnless(python.lack, "an application of no framework", () => {
     ]);
   });
 
+  it("has each result as it was returned, after unwatched code has changed it in place", async () => {
+    await using service = await startLocal({ app: gunicorn("bare:wsgi"), python: python.path });
+    await using mcp = await Mcp.on(service);
+    const { recording } = await mcp.call("record", { container: service.target, at: "stock", request: "/pack" });
+    expect(
+      recording.calls.filter((call: Answer) => call.function === "fill").map((call: Answer) => call.returned),
+    ).toEqual(["[[], [1]]", "[[], [], [], [], [], [], [1]]", "bytearray(b'\\x00\\x01')"]);
+  });
+
   it("has its failure recorded while a request that was answered well still runs", async () => {
     await using service = await startLocal({ app: uvicorn("bare:asgi"), python: python.path });
     await using mcp = await Mcp.on(service);

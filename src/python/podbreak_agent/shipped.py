@@ -9,6 +9,7 @@ import sys
 from types import CodeType
 
 from .errors import AgentError
+from .guard.ownership import pass_on
 from .paths import real_path
 
 TYPE_CHECKING = False
@@ -30,6 +31,7 @@ def content(file: str) -> bytes:
     try:
         return bytes(importer.get_data(member))
     except Exception:  # zipimport has several, for an archive that was replaced
+        pass_on()
         raise OSError(errno.ENOENT, "its archive does not have it") from None
 
 
@@ -43,6 +45,7 @@ def is_compiled(file: str) -> bool:
         content(file + "c")
         return bool(type(importer)(folder).get_filename(name.removesuffix(".py")).endswith(".pyc"))
     except Exception:
+        pass_on()
         return False
 
 
@@ -53,6 +56,7 @@ def bytecode(file: str) -> CodeType:
         is_current = data.startswith(sys.modules["_frozen_importlib_external"].MAGIC_NUMBER)
         code = marshal.loads(data[HEADER_BYTES:]) if is_current else None
     except (OSError, EOFError, ValueError, TypeError):
+        pass_on()
         code = None
     if not isinstance(code, CodeType):
         raise AgentError(

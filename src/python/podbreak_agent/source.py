@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import _ast
 import _warnings
-import os
 import sys
 
 from . import native, shipped
 from .errors import AgentError
 from .guard.ownership import pass_on
+from .paths import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def read(file: str) -> str | bytes:
 
 def patched_text(file: str) -> str | None:
     texts = patched_texts()
-    return texts.get(os.path.realpath(file)) if texts else None
+    return texts.get(real_path(file)) if texts else None
 
 
 def read_from_disk(file: str) -> bytes:

@@ -63,7 +63,7 @@ def _started_at() -> float:
     """When the process started. For a forked worker it is when its parent did, which may have loaded the code."""
     try:
         parent = os.getppid()
-        is_fork = parent > 0 and os.path.realpath(f"/proc/{parent}/exe") == os.path.realpath("/proc/self/exe")
+        is_fork = parent > 0 and real_path(f"/proc/{parent}/exe") == real_path("/proc/self/exe")
         with open(f"/proc/{parent if is_fork else 'self'}/stat", "rb") as stat:
             ticks = int(stat.read().rpartition(b")")[2].split()[STARTED_FIELD])
     except OSError:

@@ -68,6 +68,11 @@ def fingerprint(value: Any, leaves: set[int], earlier: Iterable[Layer] = ()) -> 
     return layers
 
 
+def is_whole(layers: list[Layer]) -> bool:
+    """Whether it reaches all of a value that has parts. One with none may keep its data elsewhere, as an array does."""
+    return len(layers) < HOLDERS and len(layers[0][0]) > 3 and all(marks[2] <= PARTS for marks, _, _ in layers)
+
+
 def _ends(container: Any, base: Any) -> list[object]:
     """The first and last items of one that is too large to go through."""
     try:

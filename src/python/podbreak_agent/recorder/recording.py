@@ -221,7 +221,7 @@ class Recording:
         if not call.is_shown:
             call.repeats.seconds += now - call.began_at
         elif not unwinding:
-            self._note_folded_lines()
+            self._note_lines_since_step(call)
             call.returned = self.variables.result(call.code.co_name, value)
             self._step(frame, call, frame.f_lineno or call.line, now, "return")
         call.seen = {}
@@ -258,26 +258,26 @@ class Recording:
         if not call.is_shown:
             call.is_late = True
             self._reveal(call)
-        self._note_folded_lines()
+        self._note_lines_since_step(call)
         variables, coming = self.variables, call.function.names_on(line)
         if call.is_folding:
-            changes, has_only_read = variables.changes(frame, call, None), False
+            changes = variables.changes(frame, call, None)
         else:
             last = call.names
-            has_only_read = last.only_reads and not call.has_called
             names = last.touched | coming.locals if call.has_called else last.changed
             changes = variables.changes(frame, call, names)
-            if last.globals and not has_only_read:
+            if last.globals and not variables.has_only_read:
                 changes += variables.among(last.global_values(frame), call, True)
         if coming.globals and kind == "line":
             changes += variables.among(coming.global_values(frame), call, True)
-        variables.end_step(has_only_read)
+        variables.end_step()
         self._lines_at_step = self._lines
         self.steps.append((call, line, now, kind, changes, call.folded, raised))
         call.step, call.names = len(self.steps), coming
         call.line, call.folded, call.is_folding, call.has_called = line, 0, False, False
 
-    def _note_folded_lines(self) -> None:
+    def _note_lines_since_step(self, call: Call) -> None:
+        self.variables.has_only_read = not call.is_folding and call.names.only_reads and not call.has_called
         if self._lines > self._lines_at_step + 1:
             self.variables.forget_last_step()
 

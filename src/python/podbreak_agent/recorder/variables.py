@@ -8,7 +8,7 @@ from ..values.mask import MAX_KNOWN_CHARS, Mask, secrets_in, texts_in
 from ..values.names import ordinary
 from ..values.parts import holds_secret
 from ..values.render import SMALL_INT, Renderer, type_name
-from .fingerprints import CONTAINERS, fingerprint, leaf_classes
+from .fingerprints import CONTAINERS, fingerprint, is_whole, leaf_classes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,10 +41,10 @@ class Variables:
         # is passed on or returned at once, and has the same fingerprint, is not rendered again.
         self._latest: dict[int, Remembered] = {}
         self._previous: dict[int, Remembered] = {}
+        self.has_only_read = False  # since the last step; set it before looking at any value
 
-    def end_step(self, has_only_read: bool) -> None:
-        """`has_only_read` is about the line that ran before this step."""
-        self._previous, self._latest = {**self._previous, **self._latest} if has_only_read else self._latest, {}
+    def end_step(self) -> None:
+        self._previous, self._latest = {**self._previous, **self._latest} if self.has_only_read else self._latest, {}
 
     def forget_last_step(self) -> None:
         """Call when lines have run since, and had no step."""
@@ -82,7 +82,9 @@ class Variables:
 
     def _look_at(self, name: str, value: object, before: Remembered | None) -> Remembered:
         is_plain, key = name in ordinary or not holds_secret(name, value), id(value)
-        recent = (self._latest.get(key) or self._previous.get(key)) if is_plain else None
+        recent = self._latest.get(key) if is_plain else None
+        if is_plain and not recent and (last := self._previous.get(key)) and (self.has_only_read or is_whole(last[0])):
+            recent = last
         earlier = recent or before
         if earlier and earlier[0] and earlier[1] == key:
             layers = fingerprint(value, self._leaves, earlier[0])
