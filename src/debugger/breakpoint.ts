@@ -21,6 +21,7 @@ export interface BreakpointOptions {
   /** Text that the line must have in the checkout. */
   expected?: string;
   owner?: string;
+  isDisabled?: boolean;
 }
 
 /**
@@ -61,6 +62,7 @@ export class SessionBreakpoint {
       dap_id: number,
       hits: 0,
       ...(options.owner && { owner: options.owner }),
+      ...(options.isDisabled && { disabled: true }),
     };
   }
 

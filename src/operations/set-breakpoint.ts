@@ -23,6 +23,7 @@ export const setBreakpoint = operation({
       .max(2000)
       .optional()
       .describe("Log this instead of stopping; {expression} is filled in"),
+    disabled: z.boolean().optional().describe("Set it switched off"),
   }),
   output: Breakpoint,
 
@@ -41,6 +42,7 @@ export const setBreakpoint = operation({
       });
     }
     const trigger = exception === undefined ? locationOf(input) : { exception };
-    return sessionOf(input, call).session.breakpoints.add(trigger, { condition, hitCondition, logMessage, expected });
+    const options = { condition, hitCondition, logMessage, expected, isDisabled: input.disabled };
+    return sessionOf(input, call).session.breakpoints.add(trigger, options);
   },
 });

@@ -74,6 +74,19 @@ describeUnless(lack, "the prompt", () => {
     expect(stdout).toMatch(/\n2\nNo breakpoint is set.\n$/);
   });
 
+  it("leaves a disabled breakpoint disabled when its condition or its count changes", async () => {
+    const lines = ["disable 1", "condition 1 items", "ignore 2 0", `b ${at("add", QUOTES)}`, "p item.qty"];
+    const { stdout } = await script(lines, /Breakpoint 4/);
+    expect(stdout).toContain(`Breakpoint 3 at ${at("total", QUOTES)} if items (disabled)`);
+    expect(stdout.match(/Stopped at \S+/g)).toEqual([`Stopped at ${at("add", QUOTES)}`]);
+  });
+
+  it("refuses an await in a condition or a log message, and says where one works", async () => {
+    const lines = ["condition 1 await ready()", `logpoint ${at("add", QUOTES)}, {await ready()}`, "p 1"];
+    const { stderr } = await script(lines);
+    expect(stderr.match(/cannot await\.\s+.*await it at the stop/g)).toHaveLength(2);
+  });
+
   it("refuses jump by name, goes on, and ends with status 1 after an error", async () => {
     const { status, stdout, stderr } = await script(["jump 3", "log = 2", "log + 1"]);
     expect(stderr).toContain("`jump` is refused");

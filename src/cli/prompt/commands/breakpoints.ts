@@ -29,15 +29,18 @@ function numbered({ session }: Prompt, id: string | undefined): Breakpoint {
   throw misuse(id ? `There is no breakpoint ${id}.` : "No breakpoint's number was given.", "`break` lists them.");
 }
 
-/** The changed breakpoint replaces the old one, under a new number. It keeps its commands, and a `tbreak` stays one. */
+/**
+ * The changed breakpoint replaces the old one, under a new number. It keeps its commands, a `tbreak` stays one, and a
+ * disabled one stays disabled.
+ */
 async function change(
   prompt: Prompt,
   number: string | undefined,
   changes: { condition?: string; hit_condition?: string },
 ) {
-  const { id, exception, file, line, condition, hit_condition, log_message } = numbered(prompt, number);
+  const { id, exception, file, line, condition, hit_condition, log_message, disabled } = numbered(prompt, number);
   const place = exception ? { exception } : { file, line };
-  const input = { ...place, condition: condition ?? undefined, hit_condition, log_message, ...changes };
+  const input = { ...place, condition: condition ?? undefined, hit_condition, log_message, disabled, ...changes };
   const changed = await prompt.call(setBreakpoint, input, breakpointText);
   if (!changed) return;
   const lines = prompt.onStop.get(id);
