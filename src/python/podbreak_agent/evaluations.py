@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .errors import AgentError
 from .guard.budget import Budget
 from .guard.expression import Expression
 from .guard.ownership import pass_on
@@ -26,6 +27,8 @@ class SnapshotExpression:
             self._expression: Expression | str = Expression(text, "<eval>")
         except COMPILE_ERRORS as error:
             self._expression = f"{type_name(error)}: {getattr(error, 'msg', error)}"
+        except AgentError as error:
+            self._expression = f"{error} {error.fields['hint']}"
 
     def evaluate(self, frame: FrameType, names: dict[str, object], mask: Mask) -> RawEvaluation:
         """Runs on the service's thread. `names` are variables beside the frame's own."""

@@ -6,6 +6,7 @@ import _ast
 from itertools import chain, islice
 
 from .. import frame_locals, lines, source
+from ..errors import AgentError
 from .interruption import Interrupted
 
 TYPE_CHECKING = False
@@ -31,12 +32,21 @@ EXITS = {"exit": _exit, "quit": _exit}
 
 
 class Expression:
-    """Evaluated on a copy of the variables, so `:=` changes nothing. Bad text raises one of `COMPILE_ERRORS`."""
+    """Evaluated on a copy of the variables, so `:=` changes nothing.
+
+    Bad text raises one of `COMPILE_ERRORS`, and text that awaits raises an `AgentError`.
+    """
 
     def __init__(self, text: str, name: str) -> None:
         tree = source.parse(text.strip(), name, "eval")
         _bound_iterations(tree)
-        self._code = source.compile_quietly(tree, name, "eval")
+        self._code = source.compile_quietly(tree, name, "eval", _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        if self._code.co_flags & lines.CO_COROUTINE:
+            raise AgentError(
+                "INVALID_ARGUMENT",
+                "An expression that runs as the service passes cannot await.",
+                "Stop there with a breakpoint, and await it at the stop.",
+            )
         names = {each for code in lines.nested(self._code) for each in code.co_names}
         self._names = None if names & REFLECTIVE else tuple(names)
         self._exits = {name: EXITS[name] for name in names & EXITS.keys()}
