@@ -3,6 +3,7 @@ import { agentBundle } from "../agent/bundle.js";
 import { hasCode, messageOf } from "../errors.js";
 import type { Inspections } from "../inspect/inspections.js";
 import { mapConfigured, mapInspected } from "../inspect/mapping.js";
+import { parseCondition } from "../probes/requests/choice.js";
 import type { Instance } from "../runtime/instance.js";
 import { endpointField, endpointFrom } from "../toolkit/fields/endpoint.js";
 import { PlanResult, planned, planner } from "../toolkit/fields/plan.js";
@@ -118,11 +119,16 @@ export interface PlanSummary {
   endpoint?: string;
 }
 
-/** Plans a target for an operation that goes on to act on the plan, and notes what it found. */
-export async function planFor(input: TargetInput, call: Call, inspections: Inspections): Promise<PlanSummary> {
+/** Plans for the requests that an operation has chosen, which goes on to act on the plan, and notes what it found. */
+export async function planFor(
+  input: TargetInput & { only?: string[] },
+  call: Call,
+  inspections: Inspections,
+): Promise<PlanSummary> {
   const { container, namespace, context, pod_container, source, python_bin, path_mappings } = input;
   const settings = { ...call.settings, mappings: path_mappings ?? call.settings.mappings };
-  const given = Input.parse({ container, namespace, context, pod_container, source, python_bin });
+  const only = input.only?.filter((each) => parseCondition(each).header === null); // logs hold no headers
+  const given = Input.parse({ container, namespace, context, pod_container, source, python_bin, only });
   call.progress(`Planning ${container}`);
   await call.authorize(breakpointPlan, given);
   const { targets, inferred_endpoint } = await plan(given, { ...call, settings }, inspections, true);
