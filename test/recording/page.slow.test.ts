@@ -61,6 +61,18 @@ describeUnless(inLab ? undefined : "only the lab installs Chromium", "a recordin
     expect(troubles).toEqual([]);
   });
 
+  it("goes to the next exception past one that only answered a lookup", async () => {
+    const file = JSON.parse(SAMPLE);
+    const [lookup] = file.exceptions;
+    const next = { ...lookup, step: 20 };
+    file.exceptions = [{ ...lookup, handled: false }, next];
+    Object.assign(file.steps[next.step - 1], { kind: "raise", exception: 1 });
+    file.functions[file.calls[file.steps[lookup.step - 1].call].function].name = "Rates.__getitem__";
+    const { page, textOf } = await open(JSON.stringify(file));
+    await page.keyboard.press("e");
+    expect(await textOf("#position")).toMatch(new RegExp(`^Step ${next.step} of`));
+  });
+
   it("keeps recorded text as text, wherever it is", async () => {
     const keys = [
       "value",

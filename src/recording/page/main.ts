@@ -1,4 +1,5 @@
 /** The script of a recording's page. */
+import { exceptionStops } from "../outcomes.js";
 import { Replay } from "../replay.js";
 import type { PageData } from "./data.js";
 import { button, element, type Go, panel, placeText, span } from "./elements.js";
@@ -11,7 +12,8 @@ const data: PageData = JSON.parse(document.getElementById("recording")?.textCont
 const replay = new Replay(data.file);
 let step = 1;
 
-const nextException = (from: number) => replay.seek(from, 1, (each) => replay.raisesAt(each));
+const exceptions = exceptionStops(replay);
+const nextException = (from: number) => replay.seek(from, 1, (each) => exceptions.has(each));
 const MOVES: { key: string; label: string; to(): number | undefined }[] = [
   { key: "Home", label: "Home start", to: () => 1 },
   { key: "ArrowUp", label: "↑ line back", to: () => replay.move(step, "over", -1) },
