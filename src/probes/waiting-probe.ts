@@ -111,14 +111,15 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     enough?.addEventListener("abort", () => this.changes.changed());
     try {
       const isOver = () => this.isDone || this.isAnswered || this.outdated !== undefined || enough?.aborted === true;
-      await until(isOver, this.options.seconds);
-      if (this.sent) {
+      const isInTime = await until(isOver, this.options.seconds);
+      if (this.sent && isInTime) {
         await until(() => this.isAnswered, FINISH_REQUEST_S);
-        this.giveUp.abort();
-        await this.sent;
         await until(() => this.isDone, AFTER_REQUEST_S);
       }
+      // The request is given up only afterwards, since a server may cancel it then, which the probe would show.
       const result = await this.collect(signal);
+      this.giveUp.abort();
+      await this.sent;
       if (!result) throw this.outdated ?? (await this.whyNothing(signal));
       if (this.exchange) this.options.note(this.exchange.outcome);
       const response = this.response();

@@ -113,7 +113,9 @@ export async function sendRequest(
         })
         .once("close", () => finish(`was answered with ${status}`, { status, location: headers.location, body }));
     })
-      .on("error", (error) => finish(signal.aborted ? "has not been answered" : `failed: ${messageOf(error)}`))
+      .on("error", (error) =>
+        finish(signal.aborted ? "had brought no answer when podbreak stopped waiting" : `failed: ${messageOf(error)}`),
+      )
       .end(what.body);
   });
   await joined;
