@@ -90,12 +90,19 @@ export const RawRaised = z.object({
   count: Int,
 });
 
-/** A query has no method. */
+export const RawPlace = z.object({ file: Text, line: Int });
+export type RawPlace = z.infer<typeof RawPlace>;
+
+/** The exception that was being handled as a response with `status` was built, or that left the application. */
+export const RawFailure = z.object({ status: Int, type: Text, message: Text, place: RawPlace.nullable() });
+
+/** A query has no method. `template` is the line that caused it, if that is nearer than the application's function. */
 export const RawEffect = z.object({
   method: Text,
   text: Text,
   function: Int.nullable(),
   line: Int,
+  template: RawPlace.nullable(),
   step: Int,
   start: Float,
   seconds: Float,
@@ -110,6 +117,7 @@ export const RawRecording = z.object({
   calls: z.array(RawCall),
   steps: z.array(RawStep),
   exceptions: z.array(RawRaised),
+  failure: RawFailure.nullable(),
   effects: z.array(RawEffect),
   request: RawRequest.nullable(),
   seconds: Float,

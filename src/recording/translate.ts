@@ -1,7 +1,7 @@
 /** Turns what an agent recorded into the stored format: in the checkout's terms, with its source lines, and masked. */
 
 import { isAbsolute, relative, sep } from "node:path";
-import type { RawRecording } from "../agent/request-protocol.js";
+import type { RawPlace, RawRecording } from "../agent/request-protocol.js";
 import { driftNote } from "../probes/captures.js";
 import { cut } from "../probes/cut.js";
 import { type Mask, milliseconds } from "../probes/requests/captured.js";
@@ -29,15 +29,23 @@ export async function translate(
 ): Promise<Recorded> {
   const texts = new Map<string, string[]>();
   const known = new Map<string, { file: string; line: number }>();
+  function storedPath({ file, mapped }: { file: string; mapped: boolean }): string {
+    const below = relative(root, file);
+    return mapped && !below.startsWith("..") && !isAbsolute(below) ? below.replaceAll(sep, "/") : file;
+  }
+  /** A template's or a library's line, whose source is not kept. */
+  async function placeWithoutSteps(remote: RawPlace | null): Promise<{ file: string; line: number }> {
+    if (!remote) return { file: "", line: 0 };
+    const local = await sources.toLocal(remote.file, remote.line);
+    return { file: storedPath(local), line: local.line };
+  }
   async function placeOf(index: number | null | undefined, line: number): Promise<{ file: string; line: number }> {
     const remote = raw.functions[index ?? -1]?.file;
     if (remote === undefined) return { file: "", line: 0 };
     let place = known.get(`${line} ${remote}`);
     if (place) return place;
     const local = await sources.toLocal(remote, line);
-    const below = relative(root, local.file);
-    const file =
-      local.mapped && !below.startsWith("..") && !isAbsolute(below) ? below.replaceAll(sep, "/") : local.file;
+    const file = storedPath(local);
     if (local.unverified) note(local.unverified);
     if (local.drifted) note(driftNote(local.file, remote));
     if (!texts.has(file)) texts.set(file, splitLines((await sources.text(local.file).catch(() => undefined)) ?? ""));
@@ -92,13 +100,18 @@ export async function translate(
     ...(each.is_replaced && { replaced: true }),
     ...(each.count > 1 && { count: each.count }),
   }));
+  const { failure } = raw;
+  if (failure && !exceptions.some(({ type, message }) => type === failure.type && message === failure.message)) {
+    const { type, message, place } = failure;
+    exceptions.push({ step: 0, type, message, ...(await placeWithoutSteps(place)), handled: false });
+  }
   const effects = await inOrder(raw.effects, async ({ method, text, status, ...each }) => ({
     method,
     text,
     status,
     shared: {
       step: Math.min(each.step, steps.length),
-      ...(await placeOf(each.function, each.line)),
+      ...(await (each.template ? placeWithoutSteps(each.template) : placeOf(each.function, each.line))),
       start_ms: milliseconds(each.start),
       duration_ms: milliseconds(Math.max(0, each.seconds)),
       count: each.count,

@@ -101,7 +101,9 @@ describeUnless(CURRENT.lack, "a Django service with the ORM and authentication",
   });
 
   it("gives what it has of a request that is still under way when the wait ends", async () => {
-    const { recording } = await record({ request: "/slow?s=6", timeout_s: 0.5 });
+    // The request ends soon after the wait, so any further wait for its answer would give a whole recording.
+    const { recording, notes } = await record({ request: "/slow?s=2.5", timeout_s: 0.7 });
+    expect(notes).toContain("GET /slow?s=2.5 had brought no answer when podbreak stopped waiting.");
     expect(recording).toMatchObject({
       truncated: true,
       request: { status: null },
@@ -121,6 +123,11 @@ describeUnless(CURRENT.lack, "a Django service with the ORM and authentication",
       { error: expect.stringContaining("interrupted") },
       { result: "2.0" },
     ]);
+  });
+
+  it("says that it saw no exception behind a recorded 5xx that has none", async () => {
+    const { notes } = await record({ request: "/refused" });
+    expect(notes.join(" ")).toMatch(/No exception was seen behind the 503.*debugpy_snapshot/);
   });
 
   it("follows a body that is streamed", async () => {

@@ -49,6 +49,38 @@ describeUnless(CURRENT.lack, "one snapshot of a Django service", () => {
     expect(capture.exception).toBeDefined();
   });
 
+  it("plans for the requests that are chosen, and not for a later failure of another", async () => {
+    await service.get("/quotas");
+    await service.get("/unknown");
+    const { snapshots } = await mcp.call("snapshot", {
+      container: service.target,
+      replay: true,
+      only: ["GET /quotas", "X-Debug: me"],
+      headers: ["X-Debug: me"],
+    });
+    expect(snapshots).toMatchObject([mark("quota", BOOKSHOP)]);
+  });
+
+  it("records the exception of a template, which no function of the application sees, and the template's query", async () => {
+    const { recording, notes } = await mcp.call("record", {
+      container: service.target,
+      request: "/page",
+      raises: true,
+    });
+    const file = join(BOOKSHOP.folder, "templates/readers.html");
+    expect(recording.exceptions).toMatchObject([{ type: "NoReverseMatch", outcome: "raised", step: 0, file, line: 3 }]);
+    expect(recording.queries).toMatchObject([{ file, line: 2 }]);
+    expect(notes.join(" ")).toMatch(/behind the 500 has no step.*debugpy_snapshot/);
+  });
+
+  it("records the library's exception behind a 400, and lists the application's own only once", async () => {
+    const { stdout } = await podbreak(["record", ...about(service), "--request", "/loans"]);
+    expect(stdout).toMatch(/raised +\S+rest_framework\/serializers.py:\d+ +ValidationError: .*'days'/);
+    expect(stdout).not.toContain("step 0");
+    const { recording } = await mcp.call("record", { container: service.target, request: "/unknown" });
+    expect(recording.exceptions).toMatchObject([mark("unknown", BOOKSHOP)]);
+  });
+
   it("spends its room on what the line uses, and cuts no text that fits", async () => {
     const capture = await snapshot("/report", place("report"));
     const { pending, statement, noise, payload } = localsOf(capture);
@@ -76,7 +108,7 @@ describeUnless(CURRENT.lack, "one snapshot of a Django service", () => {
       expect.objectContaining({ result: expect.stringContaining("not evaluated") }),
       { expression: "1 / 0", result: null, type: null, error: "ZeroDivisionError: division by zero" },
       expect.objectContaining({ error: expect.stringMatching(/^SyntaxError: /) }),
-      expect.objectContaining({ error: expect.stringMatching(/^SyntaxError: /) }),
+      expect.objectContaining({ error: expect.stringMatching(/cannot await\. Stop there with a breakpoint/) }),
       expect.objectContaining({ output: "aside\n" }),
       expect.objectContaining({ error: expect.stringMatching(/^SystemExit/) }),
       expect.objectContaining({ error: expect.stringContaining("was interrupted") }),

@@ -32,8 +32,8 @@ export function recordingText(recording: Recording): string {
   };
   const findings = findingsOf(short).map(({ kind, text, step, ...place }) => [
     (kind === "raised" || kind === "failed" ? red : yellow)(kind),
-    placeText(place),
-    dim(`step ${step}`),
+    place.file ? placeText(place) : dim("a library"),
+    step > 0 ? dim(`step ${step}`) : "",
     oneLine(text, 2 * LINE_CHARS),
   ]);
   const effect = (each: Recording["outgoing" | "queries"][number]) => [

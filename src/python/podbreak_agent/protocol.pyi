@@ -27,17 +27,28 @@ class RawChange(TypedDict):
     type: str
     is_global: bool
 
+class RawPlace(TypedDict):
+    file: str
+    line: int
+
 class RawEffect(TypedDict):
     method: str
     text: str
     function: int | None
     line: int
+    template: RawPlace | None
     step: int
     start: float
     seconds: float
     count: int
     status: int | None
     error: str | None
+
+class RawFailure(TypedDict):
+    status: int
+    type: str
+    message: str
+    place: RawPlace | None
 
 class RawFunction(TypedDict):
     name: str
@@ -87,6 +98,7 @@ class RawRecording(TypedDict):
     calls: list[RawCall]
     steps: list[RawStep]
     exceptions: list[RawRaised]
+    failure: RawFailure | None
     effects: list[RawEffect]
     request: RawRequest | None
     seconds: float

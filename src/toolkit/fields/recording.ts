@@ -7,8 +7,10 @@ import type { Recording } from "../../recording/shapes.js";
 import { summarise } from "../../recording/summary.js";
 
 /** Gives a recorded file's path in the checkout if it is there, and otherwise its name as it was recorded. */
-export function locator({ file: { functions } }: Replay, root: string): (file: string) => string {
-  const paths = new Map(functions.map(({ file }) => [file, resolve(root, file)]));
+export function locator({ file: recorded }: Replay, root: string): (file: string) => string {
+  const { functions, exceptions, queries, outgoing } = recorded;
+  const placed = [...functions, ...exceptions, ...queries, ...outgoing].filter(({ file }) => file !== "");
+  const paths = new Map(placed.map(({ file }) => [file, resolve(root, file)]));
   const found = new Map([...paths].filter(([, path]) => existsSync(path)));
   return (file) => found.get(file) ?? file;
 }
@@ -17,6 +19,13 @@ export function locator({ file: { functions } }: Replay, root: string): (file: s
 export function overviewOf(replay: Replay, root: string, note: (text: string) => void): Recording {
   const summary = summarise(replay, locator(replay, root));
   if (replay.file.limit) note(LIMITS[replay.file.limit]);
+  const status = summary.request?.status ?? 0;
+  const raised = summary.exceptions.filter(({ outcome }) => outcome === "raised");
+  const snapshot = mention.operation("snapshot", "status", String(status));
+  if (status >= 400 && raised.some(({ step }) => step === 0))
+    note(`The exception behind the ${status} has no step in the recording. ${snapshot} captures its variables.`);
+  else if (status >= 500 && raised.length === 0)
+    note(`No exception was seen behind the ${status}. ${snapshot} shows where such a response comes from.`);
   if (summary.omitted) note(`The summary leaves some entries out. ${mention.operation("recording")} has every step.`);
   return summary;
 }

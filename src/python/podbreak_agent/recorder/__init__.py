@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from time import monotonic
 
 from .. import events, scope, source
@@ -14,6 +15,7 @@ from ..trigger import LineTrigger
 from ..values import libraries
 from ..values.mask import Mask
 from . import turns
+from .failure import describe_failure
 from .functions import Functions
 from .recording import Recording
 from .report import report
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from ..events import Place
-    from ..protocol import RawRequest, RecorderReportResult, RecorderSettings
+    from ..protocol import RawFailure, RawRequest, RecorderReportResult, RecorderSettings
     from ..scope.request import Request
     from ..wire import Wire
 
@@ -34,6 +36,7 @@ class _Take:
     """One recording, until it is known whether it is the one to keep."""
 
     tokens: work.Tokens | None = None
+    failure: RawFailure | None = None
 
     def __init__(self, doing: Work, recording: Recording, route: str) -> None:
         self.work, self.request, self.recording, self.route = doing, doing.request, recording, route
@@ -44,9 +47,11 @@ class Recorder(Watcher):
     def __init__(self, wire: Wire, name: str, settings: RecorderSettings) -> None:
         super().__init__(settings["requests"])
         self._wire, self._name, self._settings = wire, name, settings
-        self._functions = Functions(Application(settings["roots"]))
+        self._application = Application(settings["roots"])
+        self._functions = Functions(self._application)
         self._events = of_work.for_this_python(self._functions.is_watched, self._functions.may_watch)
         place = settings["place"]
+        self.wants_failures = not place
         self._trigger = place and LineTrigger(source.compile_file(place["file"]), place["line"], None)
         self._calls = events.cheapest() if place else None
         self._allowance, self._mask = turns.Allowance(), Mask() if settings["masked"] else None
@@ -120,6 +125,19 @@ class Recorder(Watcher):
         take = self._taking.get("take")
         return take is not None and take.request is request and self.qualifies(request.status, request.seconds())
 
+    def on_response(self, request: Request, frame: FrameType, status: int) -> None:
+        if status >= 400 and (error := sys.exc_info()[1]) is not None:
+            self._note_failure(request, error, status)
+
+    def on_escape(self, request: Request, error: BaseException) -> None:
+        if request.status and request.status >= 500:
+            self._note_failure(request, error, request.status)
+
+    def _note_failure(self, request: Request, error: BaseException, status: int) -> None:
+        take = self._taking.get("take")
+        if take and take.request is request and self.wants_failures and self.accepts_status(status):
+            take.failure = describe_failure(error, status, self._application, self._mask)
+
     def on_answered(self, request: Request) -> None:
         """One that will not be kept gives way at once, since its client may already be sending the next."""
         if not self.qualifies(request.status, request.seconds()):
@@ -186,17 +204,19 @@ class Recorder(Watcher):
         try:
             request, recording = take.request, take.recording
             seconds = (request.seconds() if request else monotonic() - take.began_at) - recording.own_seconds
-            has_raised = any(not each.is_handled for each in recording.exceptions.all())
+            failure = take.failure if request and take.failure and take.failure["status"] == request.status else None
+            has_crashed = failure is not None and failure["status"] >= 500
+            has_raised = has_crashed or any(not each.is_handled for each in recording.exceptions.all())
             if self.accepts(request.status if request else None, seconds) and (
                 has_raised or not self._settings["only_raising"]
             ):
-                self._send(recording, request.describe() if request else None)
+                self._send(recording, request.describe() if request else None, failure)
         finally:
             turns.give_back(take)
 
-    def _send(self, recording: Recording, request: RawRequest | None) -> None:
+    def _send(self, recording: Recording, request: RawRequest | None, failure: RawFailure | None) -> None:
         """At once, since this may have been the worker's last request."""
         self._wire.send_made(
-            lambda: {"event": "recorded", "probe": self._name, "recording": report(recording, request)}
+            lambda: {"event": "recorded", "probe": self._name, "recording": report(recording, request, failure)}
         )
         self._has_sent = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .. import native, templates
 from ..guard.postponing import CONTROL_FLOW
 from ..values.render import type_name
 from .effects import Effect, status_of
@@ -41,6 +42,8 @@ class EffectLog:
             )
             function, line, step = (call.function, call.line, call.nearest_step()) if call else (None, 0, 0)
             effect = None if is_seen else Effect(*read, function, line, step, now)
+            if effect:
+                effect.template = _template_above(frame, call)
         if call and effect:
             call.query = None  # the library's frame tells more than the line did
         self.open[id(frame)] = effect, call, now, id(frame.f_code)
@@ -78,7 +81,7 @@ class EffectLog:
         return [effect for effect in waiting if effect not in self.all]
 
     def _add(self, effect: Effect) -> None:
-        key = effect.method, effect.text, id(effect.function), effect.line, effect.status, effect.error
+        key = effect.method, effect.text, id(effect.function), effect.line, effect.template, effect.status, effect.error
         earlier = self._latest.get(key)
         if earlier and len(self.all) >= SEPARATE:
             earlier.count += 1
@@ -87,3 +90,13 @@ class EffectLog:
             self._latest[key] = effect
             self.all.append(effect)
             self.bytes += len(effect.text) + ENTRY_BYTES
+
+
+def _template_above(frame: FrameType, call: Call | None) -> tuple[str, int] | None:
+    """The innermost template between the library's frame and the application's call."""
+    for each in native.stack(frame):
+        if call and each.f_code is call.code:
+            break
+        if place := templates.place_of(each, each.f_lineno):
+            return place["file"], place["line"]
+    return None

@@ -28,6 +28,7 @@ class Effect:
     seconds = 0.0
     status: int | None = None
     error: str | None = None
+    template: tuple[str, int] | None = None  # the file and the line, if a template caused it
 
     def __init__(self, method: str, text: str, function: Function | None, line: int, step: int, now: float) -> None:
         self.method, self.text, self.function, self.line = method, text, function, line

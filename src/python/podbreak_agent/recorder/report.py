@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypeVar
 
-    from ..protocol import RawCall, RawChange, RawEffect, RawRaised, RawRecording, RawRequest, RawStep
+    from ..protocol import RawCall, RawChange, RawEffect, RawFailure, RawRaised, RawRecording, RawRequest, RawStep
     from .calls import Call
     from .functions import Function
     from .recording import Recording
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SLICE = 1000
 
 
-def report(recording: Recording, request: RawRequest | None) -> RawRecording:
+def report(recording: Recording, request: RawRequest | None, failure: RawFailure | None) -> RawRecording:
     functions: dict[Function, int] = {}
     numbers = {call: number for number, call in enumerate(recording.calls)}
     exceptions = {raised: number for number, raised in enumerate(recording.exceptions.all())}
@@ -83,6 +83,7 @@ def report(recording: Recording, request: RawRequest | None) -> RawRecording:
             "text": each.text,
             "function": index(each.function) if each.function else None,
             "line": each.line,
+            "template": {"file": each.template[0], "line": each.template[1]} if each.template else None,
             "step": each.step,
             "start": each.began_at,
             "seconds": each.seconds,
@@ -106,6 +107,7 @@ def report(recording: Recording, request: RawRequest | None) -> RawRecording:
         "calls": calls,
         "steps": steps,
         "exceptions": raised_ones,
+        "failure": failure,
         "effects": effects,
         "request": request,
         "seconds": recording.seconds,
