@@ -63,6 +63,17 @@ describe("names", () => {
   });
 });
 
+it.each([
+  ["REASON_CSRF_TOKEN_MISSING", "CSRF token missing.", true],
+  ["PASSWORD_ERROR_MESSAGE", "Use at least %(min_length)d characters.", true],
+  ["REASON_CSRF_TOKEN_MISSING", "Token is Zq7Xw9Kp2Vm4.", false],
+  ["message_signing_key", "hunter2", false],
+  ["password", "My horse is correct.", false],
+])("takes %s = %j for a message about a secret: %s", (name, text, isLeft) => {
+  const { value } = redactor.data({ name, value: `'${text}'` });
+  expect([value.includes(text), redactor.text(`${name} = "${text}"`, "code").includes(text)]).toEqual([isLeft, isLeft]);
+});
+
 describe("text", () => {
   it.each([
     ["login user=ann password=hunter2 ok=1", "login user=ann password=[redacted] ok=1"],

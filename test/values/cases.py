@@ -302,10 +302,36 @@ def lifetimes():
     return {"freed": freed}
 
 
+def messages_about_secrets():
+    return shown(
+        {
+            "REASON_NO_CSRF_COOKIE": "CSRF cookie not set.",
+            "copy": "Refused: CSRF cookie not set.",
+            "errors": {"password_mismatch": "The two passwords didn't match."},
+            "token_missing": "S3CRET",
+            "message_credentials": {"user": "S3CRET"},
+            "password": "My horse is correct.",
+            "secret_message": "Attack at dawn.",
+        }
+    )
+
+
 def misjudged_names():
     names = json.loads(pathlib.Path(sys.argv[2]).read_text())
     return [name for kind in names for name in names[kind] if is_secret_name(name) != (kind == "secret")]
 
 
-CASES = (ordinary, hostile, huge, secrets, results, neighbours, expressions, reprs, lifetimes, misjudged_names)
+CASES = (
+    ordinary,
+    hostile,
+    huge,
+    secrets,
+    results,
+    neighbours,
+    expressions,
+    reprs,
+    lifetimes,
+    messages_about_secrets,
+    misjudged_names,
+)
 print(json.dumps({case.__name__: case() for case in CASES}))

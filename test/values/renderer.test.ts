@@ -105,6 +105,18 @@ for (const python of everyPython()) {
       expect(seen.misjudged_names).toEqual([]);
     });
 
+    it("leaves a message about a secret, if both its name and its text say that it is one", () => {
+      expect(seen.messages_about_secrets).toEqual({
+        REASON_NO_CSRF_COOKIE: "'CSRF cookie not set.'",
+        copy: "'Refused: CSRF cookie not set.'",
+        errors: `{'password_mismatch': "The two passwords didn't match."}`,
+        token_missing: "[redacted]",
+        message_credentials: "{'user': [redacted]}",
+        password: "[redacted]",
+        secret_message: "[redacted]",
+      });
+    });
+
     it("masks before it cuts, and across the edge of a page", () => {
       expect(seen.secrets.cut.filter((text: string) => /lo|S3|\[r(?!edacted\])/.test(text))).toEqual([]);
       expect(seen.secrets.paged).toEqual({ 2: "[redacted]", 3: "'-v'" });

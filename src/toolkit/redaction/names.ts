@@ -8,13 +8,14 @@ const WORD = /[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
 const SECRET = new RegExp(rules.secret.join("|"));
 const HARMLESS = new RegExp(rules.harmless.join("|"));
 const DOUBTFUL = rules.doubtful.map(({ name, text }) => ({ name: new RegExp(name), text: new RegExp(text) }));
+const [MESSAGE, SENTENCE] = [new RegExp(rules.message.name), new RegExp(rules.message.text)];
 const [LABEL, VALUE] = [new RegExp(rules.record.label), new RegExp(rules.record.value)];
 const DISTINCTIVE = new RegExp(rules.distinctive, "s");
 
 /** The options by which well-known programs take a password. */
 export const COMMANDS: readonly { programs: string[]; joined: string[]; before: string[] }[] = rules.commands;
 
-/** Whether any value under this name is a secret. The name may be snake case, camel case, a header or an option. */
+/** Whether this is a secret's name. The name may be snake case, camel case, a header or an option. */
 export function isSecretName(name: string): boolean {
   const words = wordsOf(name);
   return SECRET.test(words) && !HARMLESS.test(words);
@@ -23,7 +24,7 @@ export function isSecretName(name: string): boolean {
 /** Tells which texts are secrets under this name: all for `password`, some for `pwd`. Undefined if none is. */
 export function secretTestOf(name: string): ((text: string) => boolean) | undefined {
   const words = wordsOf(name);
-  if (SECRET.test(words) && !HARMLESS.test(words)) return () => true;
+  if (SECRET.test(words) && !HARMLESS.test(words)) return (text) => !(MESSAGE.test(words) && SENTENCE.test(text));
   const rule = DOUBTFUL.find((each) => each.name.test(words));
   return rule && ((text) => rule.text.test(text.slice(0, MAX_NAME_CHARS)));
 }

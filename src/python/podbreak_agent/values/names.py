@@ -17,6 +17,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET = re.compile("|".join(_RULES["secret"]))
 _HARMLESS = re.compile("|".join(_RULES["harmless"]))
 _DOUBTFUL = [(re.compile(rule["name"]), re.compile(rule["text"])) for rule in _RULES["doubtful"]]
+_MESSAGE, _SENTENCE = (re.compile(_RULES["message"][part]) for part in ("name", "text"))
 _LABEL, _VALUE, _CLASS = (re.compile(_RULES["record"][part]) for part in ("label", "value", "class"))
 _COMMANDS = {program: rule for rule in _RULES["commands"] for program in rule["programs"]}
 _DISTINCTIVE = re.compile(_RULES["distinctive"], re.DOTALL)
@@ -25,12 +26,13 @@ _DISTINCTIVE = re.compile(_RULES["distinctive"], re.DOTALL)
 class NameMeaning:
     """What a name says about the value under it."""
 
-    __slots__ = ("is_harmless", "is_label", "is_secret", "is_secret_class", "is_value", "secret_if")
+    __slots__ = ("is_harmless", "is_label", "is_secret", "is_secret_class", "is_value", "secret_if", "secret_unless")
 
     def __init__(self, name: str) -> None:
         words = f"_{'_'.join(_WORD.findall(name)).lower()}_"
         self.is_harmless = _HARMLESS.search(words) is not None
         self.is_secret = not self.is_harmless and _SECRET.search(words) is not None
+        self.secret_unless = _SENTENCE if self.is_secret and _MESSAGE.search(words) else None
         self.secret_if = next((text for doubtful, text in _DOUBTFUL if doubtful.search(words)), None)
         self.is_label = _LABEL.search(words) is not None
         self.is_value = _VALUE.search(words) is not None

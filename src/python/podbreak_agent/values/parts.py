@@ -95,6 +95,8 @@ def _is_secret(owner: object, label: object, separator: str, item: object) -> bo
 
 
 def _holds_secret(meaning: NameMeaning, value: Any) -> bool:
+    if meaning.secret_unless and type(value) is str:
+        return meaning.secret_unless.fullmatch(value) is None
     if meaning.is_secret or meaning.secret_if is None:
         return meaning.is_secret
     # A parsed form or query keeps each text in a list.
