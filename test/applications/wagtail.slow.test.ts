@@ -97,7 +97,7 @@ describeUnless(applicationLack, "Wagtail", () => {
   it("has the errors of a form that was refused", async () => {
     const watch = ["snapshot", app.target, "--at", "views.pages.edit.EditView.form_invalid"];
     const shown = await app.during(watch, () => post("/admin/pages/3/edit/", "title=&slug=home"));
-    expect(shown).toContain("'title': ErrorList('This field is required.')");
+    expect(shown).toContain("'title': ErrorList('This field is required.', code=required)");
   });
 
   it("has the reason for a 400 of its REST API", async () => {

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it } from "vitest";
+import { Redactor } from "../../src/toolkit/redaction/redactor.js";
 import { CURRENT, type Libraries } from "../support/libraries.js";
 import type { Answer } from "../support/mcp.js";
 import { describeUnless } from "../support/requirements.js";
@@ -38,7 +39,13 @@ export function renderersWith(libraries: Libraries): void {
 
       it("shows why a form is not valid", () => {
         expect(seen().shown.invalid).toContain(
-          "{'name': ErrorList('This field is required.'), 'age': ErrorList('Enter a whole number.')}",
+          "{'name': ErrorList('This field is required.', code=required), 'age': ErrorList('Enter a whole number.', code=invalid)}",
+        );
+      });
+
+      it("shows why a password is not valid by the code alone, which the host's mask leaves", () => {
+        expect(new Redactor().text(seen().shown.no_password)).toContain(
+          "{'password': ErrorList([redacted], code=required)}",
         );
       });
 
@@ -115,6 +122,14 @@ export function renderersWith(libraries: Libraries): void {
           by_secret: "Select(customers.id, where=lower(customers.api_key).eq(value=[redacted]))",
           update:
             "Update(customers, where=customers.id.eq(<bound later>), values={'customers.full_name': 'bo', 'customers.api_key': [redacted]})",
+        });
+      });
+
+      it("shows an evaluated statement by its clauses too, and a column by its own repr", () => {
+        expect(seen().results).toMatchObject({
+          select: "Select(customers.id, where=customers.id.gt(1))",
+          condition: "customers.id.gt(1)",
+          column: expect.stringMatching(/^Column\('id', Integer\(\)/),
         });
       });
 

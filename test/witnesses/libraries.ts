@@ -7,7 +7,11 @@ import { PROBES, type Probe } from "./probes.js";
 /** The witnesses that need a set of libraries, each with what its renderer must have shown. */
 const SHOWN: Record<string, string[]> = {
   sqlalchemy_objects: ["orders.id.eq(<bound later>)", "abs(orders.total).gt(5)", "Update(orders, values="],
-  django_forms: ["ErrorList('Give a name.')", "ErrorList(ValidationError(", "Choice(data={'shop': '1'})"],
+  django_forms: [
+    "ErrorList('Give a name.', code=required)",
+    "ErrorList(ValidationError(",
+    "Choice(data={'shop': '1'})",
+  ],
 };
 const RENDERING = ["a snapshot of an exception", "a recording of a call", "a logpoint", "steps"];
 

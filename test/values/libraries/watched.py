@@ -12,9 +12,9 @@ from podbreak_agent.values.completion import completions
 from podbreak_agent.values.listing import Listing
 from podbreak_agent.values.mask import Mask
 from podbreak_agent.values.messages import exception_message
-from podbreak_agent.values.variables import Handles, list_children, list_scope
+from podbreak_agent.values.variables import Handles, describe_result, list_children, list_scope
 
-seen = {"shown": {}, "children": {}, "messages": {}, "completions": {}, "ran": [], "sql": []}
+seen = {"shown": {}, "children": {}, "results": {}, "messages": {}, "completions": {}, "ran": [], "sql": []}
 is_watching = False
 
 
@@ -62,6 +62,12 @@ def show(**values):
             seen["children"][name] = _expand(list_scope({"it": value}, handles)["variables"][0], handles, 2)
 
         _watched(work)
+
+
+def evaluate(**values):
+    """As the prompt shows each, where its own `__repr__` may run."""
+    for name, value in values.items():
+        seen["results"][name] = describe_result("it", value, None, Mask())["value"]
 
 
 def message(name, fail):

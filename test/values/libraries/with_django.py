@@ -100,7 +100,9 @@ assert form.POST
 form.user = loaded
 signup = type("Signup", (forms.Form,), {"name": forms.CharField(), "age": forms.IntegerField()})({"age": "old"})
 assert not signup.is_valid()
-show(invalid=signup)
+login = type("Login", (forms.Form,), {"password": forms.CharField()})({})
+assert not login.is_valid()
+show(invalid=signup, no_password=login)
 show(unread=unread, form=form, asgi=AsyncRequestFactory().get("/books", {"page": 2}))
 assert unread.body == b"{}"
 

@@ -1,7 +1,7 @@
 import sqlalchemy as sa
 from sqlalchemy import orm
 
-from watched import message, note_sql, report, show
+from watched import evaluate, message, note_sql, report, show
 
 Base = orm.declarative_base()
 
@@ -50,6 +50,7 @@ show(
     by_secret=sa.select(Customer.id).where(sa.func.lower(Customer.api_key) == "plain"),
     update=sa.update(Customer).where(Customer.id == sa.bindparam("wanted")).values(name="bo", api_key="plain"),
 )
+evaluate(select=sa.select(Customer.id).where(Customer.id > 1), condition=Customer.id > 1, column=Order.__table__.c.id)
 message("plain", lambda: session.execute(sa.text("INSERT INTO orders (id) VALUES (:id)"), {"id": 1}))
 message("secret", lambda: session.execute(Customer.__table__.insert().values(full_name="ada", api_key="plain")))
 report()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from types import FunctionType
 
-from . import contents
+from . import contents, libraries
 from .leaves import leaf_text
 from .names import is_secret_name
 from .search import Search, first_parts
+from .view import is_library_class
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,13 @@ REVEALING_CHARS = 4  # as in "ends with 4242"
 
 
 def has_own_repr(value: object) -> bool:
-    return contents.class_module(contents.defining_class(value, "__repr__")) not in ("builtins", "collections", "os")
+    """False also for one that adds little to the default `<... object at 0x...>`, if the value has a short form."""
+    owner = contents.defining_class(value, "__repr__")
+    if contents.class_module(owner) in ("builtins", "collections", "os"):
+        return False
+    method = contents.class_namespace(owner)["__repr__"]
+    falls_back = type(method) is FunctionType and {"object", "__repr__"} <= set(method.__code__.co_names)
+    return not (falls_back and is_library_class(owner) and libraries.resolve(value)[1] is not None)
 
 
 def reads_secret(value: object) -> bool:

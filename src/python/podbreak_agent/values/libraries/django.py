@@ -145,7 +145,14 @@ def _validation_error(error: Any) -> View:
 def _error_list(errors: Any) -> View:
     """It derives from `list`, and yet keeps its items in `data`."""
     items = stored(errors)["data"]
-    return View(name_of(errors), "", [("", _message_of(each)) for each in items], lambda: [("data", items)])
+    fields = [field for each in items for field in [("", _message_of(each)), *_code_of(each)]]
+    return View(name_of(errors), "", fields, lambda: [("data", items)])
+
+
+def _code_of(error: object) -> list[Field]:
+    """It still tells what is wrong with a password, whose messages are masked since they may quote it."""
+    code = stored(error).get("code") if base_named(error, "django", "ValidationError") else None
+    return [("code", Text(code, is_data=False))] if type(code) is str and code.replace("_", "").isalpha() else []
 
 
 def _message_of(error: object) -> object:
