@@ -3,7 +3,7 @@ import * as z from "zod";
 import { messageOf, PodbreakError } from "../errors.js";
 import { mention } from "../hints.js";
 import { formatOf } from "../probes/profile/files.js";
-import { hasFewSamples, Profile, summarise } from "../probes/profile/hottest.js";
+import { fewSamplesNote, MAX_DURATION_S, Profile, summarise } from "../probes/profile/hottest.js";
 import { sampleWorkers } from "../probes/profile/sampling.js";
 import { requireWritable, writePrivate } from "../saving.js";
 import { injectionFields, PID_OPTION, targetFields, workersOptionsOf } from "../toolkit/fields/target.js";
@@ -20,7 +20,7 @@ export const profile = operation({
   input: z.strictObject({
     ...targetFields,
     ...injectionFields,
-    duration_s: z.number().positive().max(600).default(10),
+    duration_s: z.number().positive().max(MAX_DURATION_S).default(10),
     idle: z.boolean().optional().describe("Count waiting time too"),
     native: z.boolean().optional().describe("Add C frames; stops the worker at each sample"),
     save: string("local_path").optional().describe("FILE.svg for a flame graph, FILE.json for speedscope"),
@@ -53,8 +53,8 @@ export const profile = operation({
     const seconds = windowOf(Math.ceil(input.duration_s), call);
     const { workers, hasAll } = await sampleWorkers({ ...options, seconds, idle, native, note, progress }, signal);
     const result = summarise(workers, seconds, idle, hasAll);
-    if (hasFewSamples(result))
-      note(`So few samples give only rough shares, and can miss a cause. Raise ${mention.argument("duration_s")}.`);
+    const few = fewSamplesNote(result, workers);
+    if (few) note(few);
     if (result.healthy && !idle) note(`Time spent waiting was not counted. Pass ${mention.argument("idle")} for that.`);
     if (!path || !format) return result;
     return writePrivate(path, format.write(workers, seconds)).then(

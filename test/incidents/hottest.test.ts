@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { hasFewSamples, summarise } from "../../src/probes/profile/hottest.js";
+import { fewSamplesNote, summarise } from "../../src/probes/profile/hottest.js";
 
 const own = { name: "titles", file: "/shop/views.py", line: 7, isOwn: true };
 const library = { name: "execute", file: "/venv/lib/python3.12/site-packages/django/db.py", line: 3, isOwn: false };
@@ -47,5 +47,22 @@ it("has too few samples only if a worker was busy and nothing stood out of a sma
     [2, 3],
     [30, 5],
   ];
-  expect(cases.map((worker) => hasFewSamples(profileOf(worker)))).toEqual([true, false, false, false]);
+  expect(cases.map((worker) => fewSamplesNote(profileOf(worker), []) !== undefined)).toEqual([
+    true,
+    false,
+    false,
+    false,
+  ]);
+});
+
+it("does not call workers healthy on a few samples of a load that they share", () => {
+  expect(profileOf([2, 12], [2, 12]).summary).toMatch(/^Too few samples to tell: /);
+  expect(profileOf([1, 3], [1, 3]).summary).toMatch(/^Healthy: /);
+});
+
+it("says that the rate was lowered, and how long to sample instead, even if a function stands out", () => {
+  const worker = { instance: "api", pid: 1, looks: 20, rate: 4, stacks: [{ frames: [own], count: 20 }] };
+  const profile = summarise([worker], 6, false, true);
+  expect(fewSamplesNote(profile, [worker])).toMatch(/fell to 4 a second .* within 3% of a CPU\..* to 60 for more/);
+  expect(fewSamplesNote(profile, [{ ...worker, rate: 29 }])).toBeUndefined();
 });

@@ -1,8 +1,10 @@
 /** Sums samples up by the application's functions and lines. */
 import { basename } from "node:path";
 import * as z from "zod";
+import { mention } from "../../hints.js";
 import { installedPackage } from "../../inspect/source/libraries.js";
 import type { ProfileFrame, WorkerSamples } from "./sampling.js";
+import { FIRST_RATE, SAMPLER_SHARE } from "./windows.js";
 
 const SHOWN_FUNCTIONS = 8;
 const SHOWN_LINES = 5;
@@ -11,6 +13,8 @@ const OF_ONE_WORKER = 0.25;
 /** It also stands out if it has half of the samples, and this share of the time of all workers. */
 const OF_ALL_WORKERS = 0.1;
 const ENOUGH_SAMPLES = 50;
+const ADVISED_SAMPLES = 200;
+export const MAX_DURATION_S = 600;
 
 export const Profile = z.object({
   /** True if every worker was sampled, and no function of the application stands out. */
@@ -103,25 +107,43 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
   const looks = workers.reduce((sum, each) => sum + each.looks, 0);
   const finding = findingIn(workers, stacks, looks);
   const calm = `no function of yours stands out, and the workers were ${idle ? "in your code" : "on a CPU"} for ${percent(samples, looks)}% of their time.`;
+  const byWorker = workers.map((each) => ({
+    instance: each.instance,
+    pid: each.pid,
+    busy_percent: percent(total(counted(each)), each.looks),
+  }));
+  const healthy = !finding && hasAll;
+  const verdict = hasFewSamples({ healthy, samples, workers: byWorker }) ? "Too few samples to tell:" : "Healthy:";
   return {
-    healthy: !finding && hasAll,
-    summary: finding ?? `${hasAll ? "Healthy:" : "Where it could be sampled,"} ${calm}`,
+    healthy,
+    summary: finding ?? `${hasAll ? verdict : "Where it could be sampled,"} ${calm}`,
     duration_s: seconds,
     samples,
     functions,
     lines,
     elsewhere_percent: percent(total(stacks.filter((each) => !ownFrame(each))), samples),
-    workers: workers.map((each) => ({
-      instance: each.instance,
-      pid: each.pid,
-      busy_percent: percent(total(counted(each)), each.looks),
-    })),
+    workers: byWorker,
   };
 }
 
-/** Whether a worker was busy and yet nothing stood out of a small count, as happens where deep stacks lower the rate. */
-export function hasFewSamples({ healthy, samples, workers }: Profile): boolean {
-  return healthy && samples < ENOUGH_SAMPLES && workers.some(({ busy_percent }) => busy_percent >= 100 * OF_ONE_WORKER);
+/** Whether the workers were busy and yet nothing stood out of a small count. One client's load is spread over them all. */
+function hasFewSamples({ healthy, samples, workers }: Pick<Profile, "healthy" | "samples" | "workers">): boolean {
+  const busy = workers.reduce((sum, { busy_percent }) => sum + busy_percent, 0);
+  return healthy && samples < ENOUGH_SAMPLES && busy >= 100 * OF_ONE_WORKER;
+}
+
+/** Says that the samples are few, why if the rate was lowered, and how long to sample for enough. */
+export function fewSamplesNote(profile: Profile, workers: readonly WorkerSamples[]): string | undefined {
+  const { samples, duration_s } = profile;
+  const rate = Math.min(...workers.map((each) => each.rate ?? FIRST_RATE));
+  const isSlowed = rate < FIRST_RATE && samples > 0 && samples < ENOUGH_SAMPLES;
+  if (!isSlowed && !hasFewSamples(profile)) return undefined;
+  const why = `Reading these stacks is costly, so the rate fell to ${rate} a second to keep py-spy within ${Math.round(100 * SAMPLER_SHARE)}% of a CPU. `;
+  const seconds = 10 * Math.ceil((duration_s * ADVISED_SAMPLES) / samples / 10);
+  return (
+    `${isSlowed ? why : ""}So few samples give only rough shares, and can miss a cause. ` +
+    `Raise ${mention.argument("duration_s")} to ${Math.min(seconds, MAX_DURATION_S)} for more.`
+  );
 }
 
 function findingIn(workers: readonly WorkerSamples[], stacks: readonly Stack[], looks: number): string | undefined {

@@ -51,6 +51,8 @@ export interface WorkerSamples {
   hasEnded?: boolean;
   /** How many times it was sampled, idle moments included. A stack's share of the time is its count over this. */
   looks: number;
+  /** Samples a second, once that had been fitted to what a sample costs. */
+  rate?: number;
   /** Innermost frame first. */
   stacks: { frames: ProfileFrame[]; count: number }[];
 }
@@ -112,7 +114,7 @@ async function sampleCurrentWorkers(options: ProfileOptions, signal: AbortSignal
 async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal: AbortSignal): Promise<WorkerSamples> {
   const { instance, pid, inspection } = worker;
   const wanted = { seconds: options.seconds, isNative: options.native, threads: threadsOf(worker, options) };
-  const { sampled, taken, lost, hasEnded } = await sampleInWindows(worker, wanted, options.note, signal);
+  const { sampled, taken, lost, rate, hasEnded } = await sampleInWindows(worker, wanted, options.note, signal);
   const runningFiles = pythonFilesOf(sampled);
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
   const kept = sampled.reduce((sum, { count }) => sum + count, 0);
@@ -126,6 +128,7 @@ async function sampleWorker(worker: FoundWorker, options: ProfileOptions, signal
     instance,
     pid,
     hasEnded,
+    rate,
     looks: Math.max(1, looks),
     stacks: options.idle || options.native ? stacks.filter((each) => !isWaitingForWork(each.frames)) : stacks,
   };

@@ -11,15 +11,15 @@ export const SAMPLER_SHARE = 0.03;
 export const [FIRST_RATE, HIGHEST_RATE] = [13, 29];
 const [FIRST_WINDOW_S, WINDOW_S] = [2, 10];
 
-/** `taken` counts the attempts to sample the worker, of which `lost` gave nothing. */
+/** `taken` counts the attempts to sample the worker, of which `lost` gave nothing. `rate` is the last window's. */
 export async function sampleInWindows(
   worker: FoundWorker,
   wanted: Omit<Sampling, "rate">,
   note: (text: string) => void,
   signal: AbortSignal,
-): Promise<{ sampled: SampledStack[]; taken: number; lost: number; hasEnded: boolean }> {
+): Promise<{ sampled: SampledStack[]; taken: number; lost: number; rate: number; hasEnded: boolean }> {
   const sampled: SampledStack[] = [];
-  const result = { sampled, taken: 0, lost: 0, hasEnded: false };
+  const result = { sampled, taken: 0, lost: 0, rate: FIRST_RATE, hasEnded: false };
   for (let [done, rate] = [0, FIRST_RATE]; done < wanted.seconds; ) {
     const seconds = Math.min(done === 0 ? FIRST_WINDOW_S : WINDOW_S, wanted.seconds - done);
     try {
@@ -28,6 +28,7 @@ export async function sampleInWindows(
       result.sampled.push(...stacks);
       result.taken += (hasExited ? Math.min(seconds, (performance.now() - began) / 1000) : seconds) * rate;
       result.lost += lost;
+      result.rate = rate;
       if (hasExited)
         throw new PodbreakError("TARGET_NOT_RUNNING", `${nameOf(worker)} has exited.`, { hint: "Try again." });
       rate = Math.max(1, Math.min(HIGHEST_RATE, Math.round((rate * seconds * SAMPLER_SHARE) / cpuSeconds)));
