@@ -108,7 +108,8 @@ function shortlist(suggestions: readonly Suggestion[]): Suggestion[] {
 
 function asEarlier(suggestion: Suggestion): Suggestion {
   const confidence = suggestion.confidence === "high" ? "medium" : "low";
-  return { ...suggestion, rationale: `An earlier failure. ${suggestion.rationale}`, confidence };
+  const doubts = suggestion.doubts?.map((doubt) => ({ ...doubt, note: `About an earlier failure: ${doubt.note}` }));
+  return { ...suggestion, rationale: `An earlier failure. ${suggestion.rationale}`, confidence, doubts };
 }
 
 /** The dotted name, from the topmost folder that is a package. */

@@ -140,6 +140,15 @@ describe("a log with frames never counts as having no failure, or no traceback",
   });
 });
 
+it("says that a doubt is about an earlier failure, and not about the latest", async () => {
+  const cutOff = `${ORDER}KeyError: 1\n${access("/orders/1")}`;
+  const { targets, notes } = await planOf(app(), cutOff + trace(TOTAL));
+  expect(targets[0]).toMatchObject({ function: "total", confidence: "high" });
+  expect(notes.filter((note: string) => note.includes("start is not in the log"))).toEqual([
+    expect.stringMatching(/^About an earlier failure: /),
+  ]);
+});
+
 describe("a traceback that is longer than the tail", () => {
   const deep = frame("/usr/lib/python3.12/site-packages/x/y.py", 1, "f", "g()").repeat(200);
   const chain = `${trace(TOTAL)}\nDuring handling of the above exception, another exception occurred:\n\n${trace(ORDER, deep)}`;
