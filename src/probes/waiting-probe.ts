@@ -12,6 +12,7 @@ import { cut } from "./cut.js";
 import { type Mask, OWN_HEADER, original, shownRequest, shownResponse } from "./requests/captured.js";
 import { likelyReason } from "./requests/likely-reason.js";
 import { completed, type Exchange, type HttpRequest, sendRequest, servicePort } from "./requests/sending.js";
+import { visibleText } from "./requests/visible-text.js";
 import type { Request, Response } from "./shapes.js";
 
 /** Work that a request sets off may run just after its answer. */
@@ -190,10 +191,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
       ...this.workers.blindSpots,
     ];
     const response = this.response();
-    const words = response?.body
-      .replace(/<(style|script).*?<\/\1>|<[^<>]*>/gis, " ")
-      .replace(/\s+/g, " ")
-      .trim();
+    const words = visibleText(response?.body ?? "");
     const quoted = words ? [`The response says: ${cut(words, QUOTED_BODY_CHARS).replace(/\.?$/, ".")}`] : [];
     const hint = exchange
       ? (this.likelyReason() ?? (this.everArmed > left ? REPLACED : "Check that this request takes that path."))

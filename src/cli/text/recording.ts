@@ -39,7 +39,7 @@ export function recordingText(recording: Recording): string {
   const effect = (each: Recording["outgoing" | "queries"][number]) => [
     `${each.count}×`,
     timeText(each.duration_ms),
-    each.file ? placeText(each) : "",
+    each.file ? placeText(each) : dim("a library"),
   ];
   const total = (each: { count: number }[]) => each.reduce((sum, { count }) => sum + count, 0);
   return [

@@ -1,4 +1,5 @@
 import { cut } from "../../probes/cut.js";
+import { visibleText } from "../../probes/requests/visible-text.js";
 import type { Request, Response } from "../../probes/shapes.js";
 import { timeText } from "../../recording/findings.js";
 import { colours } from "../terminal.js";
@@ -19,6 +20,10 @@ export function requestText(request: Request | undefined): string[] {
 }
 
 export function responseText(response: Response | undefined): string[] {
-  const body = cut(response?.body.replace(/\s+/g, " ").trim() ?? "", RESPONSE_CHARS);
-  return response ? ["Response", indent(`${response.status} ${body}`.trim())] : [];
+  if (!response) return [];
+  const whole = response.body.replace(/\s+/g, " ").trim();
+  // The start of a long page is all markup and styles.
+  const body = (whole.length > RESPONSE_CHARS && visibleText(whole)) || whole;
+  const label = body === whole ? "" : dim("(HTML, as text) ");
+  return ["Response", indent(`${response.status} ${label}${cut(body, RESPONSE_CHARS)}`.trim())];
 }
