@@ -125,6 +125,15 @@ export function renderersWith(libraries: Libraries): void {
         });
       });
 
+      it("shows a result by its columns, leaving its rows unread, and an attribute or an ordering by name", () => {
+        expect(seen().shown).toMatchObject({
+          result: "ChunkedIteratorResult(columns=['name', 'api_key'])",
+          scalars: expect.stringMatching(/^ScalarResult\(columns=\['name'/),
+          attribute: "Customer.name",
+          ordering: "desc(customers.full_name)",
+        });
+      });
+
       it("shows an evaluated statement by its clauses too, and a column by its own repr", () => {
         expect(seen().results).toMatchObject({
           select: "Select(customers.id, where=customers.id.gt(1))",

@@ -6,7 +6,14 @@ import { PROBES, type Probe } from "./probes.js";
 
 /** The witnesses that need a set of libraries, each with what its renderer must have shown. */
 const SHOWN: Record<string, string[]> = {
-  sqlalchemy_objects: ["orders.id.eq(<bound later>)", "abs(orders.total).gt(5)", "Update(orders, values="],
+  sqlalchemy_objects: [
+    "orders.id.eq(<bound later>)",
+    "abs(orders.total).gt(5)",
+    "Update(orders, values=",
+    "CursorResult(columns=['id']",
+    "asc(orders.total)",
+    "Order.total",
+  ],
   django_forms: [
     "ErrorList('Give a name.', code=required)",
     "ErrorList(ValidationError(",

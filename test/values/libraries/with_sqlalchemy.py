@@ -41,6 +41,9 @@ session.add(Order(id=9))
 show(related=ada, session=session)
 statement = sa.select(Customer.name, Customer.api_key)
 show(row=session.execute(statement).one(), mapping=session.execute(statement).mappings().one())
+result, scalars = session.execute(statement), session.scalars(statement)
+show(result=result, scalars=scalars, attribute=Customer.name, ordering=Customer.name.desc())
+assert (len(result.all()), scalars.all()) == (1, ["ada"])
 either = sa.or_(Customer.name.like("a%"), Customer.id.in_([1, 2]))
 show(
     select=sa.select(Customer).join(Order).where(Customer.id > 1).order_by(Customer.name.desc()).limit(5).offset(10),

@@ -1,4 +1,7 @@
-"""Showing a statement compiles nothing, runs no query, and leaves the statement and each of its parts as they were."""
+"""Showing a statement compiles nothing, runs no query, and leaves the statement and each of its parts as they were.
+
+Showing a result takes no row from it.
+"""
 
 import sqlalchemy as sa
 from sqlalchemy import orm
@@ -32,7 +35,7 @@ def state_of(value):
     return id(value)
 
 
-def check(query, change, condition):
+def check(query, change, condition, ordering, result, column):
     with stumbling:
         raise Stumble(query)  # mark: probe
 
@@ -41,13 +44,15 @@ def turn():
     wanted = sa.bindparam("wanted", callable_=lambda: ran.append("parameter") or 1)
     condition = sa.or_(Order.id == wanted, sa.func.abs(Order.total) > 5)
     query = sa.select(Order.id).where(condition, Order.total == 7).order_by(Order.id.desc()).limit(3)
-    statements = query, sa.update(Order).values(total=9), condition
-    before = state_of(statements)
-    ran.clear()
-    check(*statements)
-    expect(ran, [], "what ran")
-    expect(state_of(statements), before, "the statements")
+    statements = query, sa.update(Order).values(total=9), condition, Order.total.asc()
     with engine.connect() as connection:
+        result = connection.execute(sa.select(Order.id))
+        before = state_of(statements)
+        ran.clear()
+        check(*statements, result, Order.total)
+        expect(ran, [], "what ran")
+        expect(state_of(statements), before, "the statements")
+        expect(result.all(), [(1,)], "the rows of the result that was shown")
         expect(connection.execute(query).all(), [(1,)], "the rows")
 
 

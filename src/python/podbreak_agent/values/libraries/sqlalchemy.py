@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import contents
 from ..expressions import MAX_CHARS, mentions_secret
 from ..mask import REDACTED
-from ..view import NOT_LOADED, View, name_of, present, public, stored
+from ..view import NOT_LOADED, Text, View, name_of, present, public, stored
 from .sqlalchemy_statements import STATEMENTS
 
 TYPE_CHECKING = False
@@ -38,6 +38,19 @@ def _row(row: Any) -> View:
     )
 
 
+def _result(result: Any) -> View:
+    """Only its columns, since reading a row would take it from the application."""
+    keys: Any = stored(stored(result)["_metadata"]).get("_keys")
+    columns = [("columns", list(keys))] if type(keys) in (list, tuple) else []
+    return View(name_of(result), "", columns + present(stored(result), "rowcount"))
+
+
+def _attribute(attribute: Any) -> Text:
+    """Such as `Order.total`."""
+    attributes = stored(attribute)
+    return Text(f"{contents.class_name(attributes['class_'])}.{str.__str__(attributes['key'])}", is_data=False)
+
+
 def _session(session: Any) -> View:
     attributes = stored(stored(session).get("sync_session", session))  # an AsyncSession wraps one
     heading = "no transaction" if attributes["_transaction"] is None else "in a transaction"
@@ -60,6 +73,9 @@ def _statement_message(error: BaseException, show: Callable[..., str], masked: b
 
 RENDERERS: Renderers = {
     **STATEMENTS,
+    "InstrumentedAttribute": _attribute,
+    "Result": _result,
+    "FilterResult": _result,
     "Row": _row,
     "RowMapping": _row,
     "Session": _session,

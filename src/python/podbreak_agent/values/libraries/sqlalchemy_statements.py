@@ -101,7 +101,15 @@ def _condition(condition: Any) -> View | None:
     return shown if type(shown) is View else None
 
 
+def _ordering(element: Any) -> View | None:
+    """Such as `desc(orders.total)`. Any other unary expression is shown by what it stores."""
+    attributes = stored(element)
+    modifier = attributes.get("modifier")
+    return modifier and View(_operator_name(modifier), "", [("", _operand(attributes["element"]))])
+
+
 STATEMENTS: Renderers = {
     **dict.fromkeys(("Select", "Insert", "Update", "Delete"), _statement),
+    "UnaryExpression": _ordering,
     **dict.fromkeys(("BinaryExpression", "BooleanClauseList"), _condition),
 }
