@@ -107,7 +107,12 @@ async function plan(input: z.infer<typeof Input>, call: Call, inspections: Inspe
   );
   // The planner weighs the log's files itself, by the source lines that the log quotes.
   const source = await mapConfigured(instance, checkout);
-  return planned(container, { log, source, commands: [command], buildContext, only }, call);
+  return planned(
+    container,
+    { log, source, commands: [command], buildContext, only },
+    call,
+    instance.state !== "running",
+  );
 }
 
 export interface PlanSummary {

@@ -141,12 +141,20 @@ describe("a log with frames never counts as having no failure, or no traceback",
 });
 
 it("says that a doubt is about an earlier failure, and not about the latest", async () => {
-  const cutOff = `${ORDER}KeyError: 1\n${access("/orders/1")}`;
+  const cutOff = `${ORDER}KeyError: 1\nA line between them.\n`;
   const { targets, notes } = await planOf(app(), cutOff + trace(TOTAL));
   expect(targets[0]).toMatchObject({ function: "total", confidence: "high" });
   expect(notes.filter((note: string) => note.includes("start is not in the log"))).toEqual([
     expect.stringMatching(/^About an earlier failure: /),
   ]);
+});
+
+it("takes a worker's failure to boot for the latest, and not the exception with which its master then ends", async () => {
+  const inGunicorn = (file: string) => frame(`/venv/lib/python3.12/site-packages/gunicorn/${file}`, 9, "run", "go()");
+  const worker = `${HEADER}${inGunicorn("util.py")}ModuleNotFoundError: No module named 'ap'\n`;
+  const master = `${HEADER}${inGunicorn("arbiter.py")}gunicorn.errors.HaltServer: <HaltServer 'Worker failed to boot.' 3>\n`;
+  const { failures } = await planOf(app(), `${worker}[7] [INFO] Worker exiting (pid: 7)\n${master}`);
+  expect(failures).toMatchObject([{ kind: "boot", summary: expect.stringContaining("No module named 'ap'") }]);
 });
 
 describe("a traceback that is longer than the tail", () => {

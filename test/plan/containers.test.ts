@@ -105,7 +105,7 @@ describeUnless(dockerLack, "plans for other containers", () => {
     const file = join(folder, "settings.py");
     expect(targets[0]).toMatchObject({ ...markIn(file, "fail"), remote_file: "/app/settings.py" });
     expect(failures[0].summary).toBe("KeyError: 'DATABASE_URL'");
-    expect(notes.join()).toContain("is not running");
+    expect(notes.join()).toMatch(/is not running.*`podbreak run --copy` runs its command again/);
   });
 
   it("binds in the installed copy, not in the unused one in /app", async () => {

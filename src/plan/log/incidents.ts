@@ -1,4 +1,4 @@
-import type { Notice } from "./notices.js";
+import { type Notice, parseNotice } from "./notices.js";
 import { isSameRequest, type LoggedRequest } from "./requests.js";
 import type { LoggedException, LoggedTraceback, Position } from "./tracebacks/logged-exception.js";
 
@@ -32,7 +32,8 @@ export interface Incident {
 const MAX_DISTANCE = 12;
 
 /** Gives each traceback the request or task that led to it. What no traceback explains is an incident of its own. */
-export function correlate(events: readonly LogEvent[]): Incident[] {
+export function correlate(logged: readonly LogEvent[]): Incident[] {
+  const events = logged.map(asBootNotice);
   const claimed = new Set<LogEvent>();
   const incidents: Incident[] = [];
   const around = (index: number) => events.slice(Math.max(0, index - 2 * MAX_DISTANCE), index + 2 * MAX_DISTANCE);
@@ -49,6 +50,14 @@ export function correlate(events: readonly LogEvent[]): Incident[] {
     if (incident) incidents.push(incident);
   }
   return incidents.sort((a, b) => a.at.lineNumber - b.at.lineNumber);
+}
+
+/** gunicorn's master may die of an exception that only says that a worker failed to boot. The worker's is the cause. */
+function asBootNotice(event: LogEvent): LogEvent {
+  if (event.kind !== "trace" || !event.raised.type.endsWith("HaltServer")) return event;
+  const text = `${event.raised.type}: ${event.raised.message}`;
+  const notice = parseNotice(text);
+  return notice?.kind === "boot" ? { kind: "notice", end: event.end, notice, text } : event;
 }
 
 function incidentOfTraceback(trace: EventOf<"trace">, events: readonly LogEvent[], claimed: Set<LogEvent>): Incident {

@@ -20,15 +20,19 @@ export type PlanResult = z.infer<typeof PlanResult>;
 export const planner = () => import("../../plan/planner.js");
 export const logReader = () => import("../../plan/log/log-reader.js");
 
-/** Makes the plan, and passes its notes on to the call. */
-export async function planned(container: string, inputs: PlanInputs, call: Call): Promise<PlanResult> {
+/** Makes the plan, and passes its notes on to the call. `isDown` says that the target is known not to be running. */
+export async function planned(container: string, inputs: PlanInputs, call: Call, isDown = false): Promise<PlanResult> {
   const { notes, ...plan } = await (await planner()).makePlan(inputs);
   for (const note of notes) call.note(note);
   const [latest] = plan.failures;
   const hasLead = plan.targets.some(
     ({ breakpoint_kind, evidence }) => evidence.length > 0 && breakpoint_kind !== "startup",
   );
-  if (latest?.kind !== "boot" && !hasLead)
+  if (isDown && latest)
+    call.note(
+      `${mention.operation("launch", "copy")} runs its command again in a copy, and stops if your code crashes.`,
+    );
+  if (!isDown && latest?.kind !== "boot" && !hasLead)
     call.note(`${mention.operation("snapshot", "status", "5xx")} catches the next failing request, with no log.`);
   return { container, ...plan, log_lines: inputs.log.isEmpty ? 0 : inputs.log.lines };
 }
