@@ -43,7 +43,11 @@ export class Session {
   readonly notes: Notes = new Notes(() => this.stops.changes.changed());
   readonly output: Output = new Output(() => this.stops.changes.changed());
   readonly breakpoints: Breakpoints = new Breakpoints(this.notes.add, this.output, () => this.stops.changes.changed());
-  readonly stops: Stops = new Stops((debuggee, stop) => this.breakpoints.isDue(debuggee, stop), this.notes);
+  readonly stops: Stops = new Stops(
+    (debuggee, stop) => this.breakpoints.isDue(debuggee, stop),
+    this.notes,
+    () => this.exitCode,
+  );
   readonly log: DebuggerLog | undefined;
   private isOpen = true;
 

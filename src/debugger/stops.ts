@@ -37,6 +37,8 @@ export class Stops {
   constructor(
     private readonly isDue: (debuggee: Debuggee, stop: Stopped) => Promise<boolean>,
     private readonly notes: Notes,
+    /** Of a program that podbreak started, once it has exited. */
+    private readonly exitCode: () => number | undefined,
   ) {}
 
   get held(): HeldThread[] {
@@ -81,6 +83,10 @@ export class Stops {
   require(id: number | undefined): HeldThread {
     const held = id === undefined ? this.held[0] : this.held.find((each) => each.id === id);
     if (held) return held;
+    if (this.exitCode() !== undefined)
+      throw new PodbreakError("NOT_STOPPED", `No thread is stopped. The program exited with code ${this.exitCode()}.`, {
+        hint: `Set a breakpoint before that. ${mention.operation("restart")} runs it again.`,
+      });
     const last = this.kept.findLast((each) => id === undefined || each.id === id);
     const earlier = last ? ` Thread ${last.id} was resumed because ${last.resumed}.` : "";
     throw new PodbreakError(

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
-import { copyOfFolder } from "../support/folders.js";
+import { copyOfFolder, folderWith } from "../support/folders.js";
 import { localsOf, Mcp } from "../support/mcp.js";
 import { podbreak, podbreakJson } from "../support/podbreak.js";
 import { anyPython } from "../support/pythons.js";
@@ -176,6 +176,13 @@ describeUnless(lack, "a launched program", () => {
 
 describeUnless(lack, "podbreak run", () => {
   const flags = ["--python-bin", python_bin];
+
+  it("leads down to a library's frames at a crash, and to a restart once the program has exited", async () => {
+    const cwd = folderWith({ "parse.py": "import json\njson.loads('{')\n" });
+    const { stdout, stderr } = await podbreak(["run", "parse.py", ...flags], { cwd, input: "down\nc\nwhere\n" });
+    expect(stdout).toContain("This is the newest frame. `libraries on` adds");
+    expect(stderr).toMatch(/NOT_STOPPED: .*exited with code 1\.\nhint: .*`restart` runs it again/);
+  });
 
   it("takes piped commands, shows the output, and lets the program finish", async () => {
     const input = "p people\nrestart\np total\nc\n";

@@ -18,7 +18,9 @@ async function moveFrame(prompt: Prompt, by: number): Promise<void> {
   const from = frames.findIndex(({ id }) => id === prompt.frame?.id);
   const frame = frames[Math.max(0, Math.min(frames.length - 1, from + by))];
   if (!frame || frame === frames[from]) {
-    const more = by > 0 && frame?.folded ? " `libraries on` adds the libraries' frames." : "";
+    // At an exception, the libraries' frames go on below the application's newest.
+    const hasMore = by > 0 ? frame?.folded : (await framesOf(prompt, true))[0]?.id !== frame?.id;
+    const more = hasMore ? " `libraries on` adds the libraries' frames." : "";
     return prompt.say(`This is the ${by > 0 ? "oldest" : "newest"} frame.${more}`);
   }
   prompt.select(frame);
