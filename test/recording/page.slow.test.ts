@@ -73,6 +73,14 @@ describeUnless(inLab ? undefined : "only the lab installs Chromium", "a recordin
     expect(await textOf("#position")).toMatch(new RegExp(`^Step ${next.step} of`));
   });
 
+  it("does not print a long name in the stack over its place", async () => {
+    const file = JSON.parse(SAMPLE);
+    for (const each of file.functions) each.name = `${"Registry".repeat(8)}.${each.name}`;
+    const { page } = await open(JSON.stringify(file));
+    const spilled = await page.locator("#stack b").evaluateAll((all) => all.map((b) => b.scrollWidth - b.clientWidth));
+    expect(spilled).toEqual([0]);
+  });
+
   it("keeps recorded text as text, wherever it is", async () => {
     const keys = [
       "value",
