@@ -7,9 +7,11 @@ export const REPEATED_QUERY = 5;
 /** A line is named if it takes this share of the time, and at least so long. */
 const SLOW_SHARE = 0.25;
 const SLOW_MS = 10;
+/** The `error` of a query or a call that was under way when the recording ended. */
+const UNFINISHED = "unfinished";
 
 export interface Finding {
-  kind: "raised" | "swallowed" | "repeated" | "failed" | "slow";
+  kind: "raised" | "swallowed" | "repeated" | "failed" | "waiting" | "slow";
   text: string;
   step: number;
   file: string;
@@ -32,7 +34,7 @@ export function findingsOf({ exceptions, queries, outgoing, slowest, duration_ms
   const ofException = ({ type, message, count }: Recording["exceptions"][number]) =>
     `${type}${message && `: ${message}`}${count ? ` (and ${count - 1} more there)` : ""}`;
   const isFailure = ({ error, status }: { error?: string; status?: number | null }) =>
-    error !== undefined || (status ?? 0) >= 400;
+    error !== UNFINISHED && (error !== undefined || (status ?? 0) >= 400);
   return [
     ...(["raised", "swallowed"] as const).flatMap((kind) =>
       onceEach(exceptions)
@@ -48,6 +50,9 @@ export function findingsOf({ exceptions, queries, outgoing, slowest, duration_ms
     ...outgoing
       .filter(isFailure)
       .map((each) => finding("failed", `${each.method} ${each.url}: ${each.error ?? each.status}`, each)),
+    ...[...queries, ...outgoing]
+      .filter(({ error }) => error === UNFINISHED)
+      .map((each) => finding("waiting", "url" in each ? `${each.method} ${each.url}` : each.statement, each)),
     ...slowest
       .filter(({ duration_ms }) => duration_ms >= Math.max(SLOW_MS, total * SLOW_SHARE))
       .map((each) =>
