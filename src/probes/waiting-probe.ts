@@ -10,7 +10,7 @@ import { type Debuggee, environmentsOf, type Greeted, noteFaults } from "../work
 import { TargetWorkers, type TargetWorkersOptions } from "../workers/target-workers.js";
 import { cut } from "./cut.js";
 import { type Mask, OWN_HEADER, original, shownRequest, shownResponse } from "./requests/captured.js";
-import { likelyReason } from "./requests/likely-reason.js";
+import { likelyReason, wrongContentType } from "./requests/likely-reason.js";
 import { completed, type Exchange, type HttpRequest, sendRequest, servicePort } from "./requests/sending.js";
 import { visibleText } from "./requests/visible-text.js";
 import type { Request, Response } from "./shapes.js";
@@ -63,6 +63,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
   private outdated: PodbreakError | undefined;
   private isAnswered = false;
   private exchange: Exchange | undefined;
+  private hasGivenReason = false;
 
   protected constructor(
     protected readonly options: Options,
@@ -123,6 +124,8 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
       await this.sent;
       if (!result) throw this.outdated ?? (await this.whyNothing(signal));
       if (this.exchange) this.options.note(this.exchange.outcome);
+      const advice = this.exchange && !this.hasGivenReason && wrongContentType(this.exchange);
+      if (advice) this.options.note(advice);
       const response = this.response();
       return { ...result, ...(response && { response }) };
     } finally {
@@ -177,6 +180,7 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
   }
 
   protected likelyReason(): string | undefined {
+    this.hasGivenReason = true;
     return this.exchange && likelyReason(this.exchange);
   }
 

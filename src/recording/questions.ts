@@ -123,13 +123,16 @@ export function matchesOf(replay: Replay, text: string): RecordedValue[] {
     const { name: functionName, file, line } = replay.moment(step);
     return [{ step, function: functionName, file, line, name, value }];
   };
+  /** What happened outside the application's functions has step 0, and a place of its own. */
+  const event = ({ step, file, line }: { step: number; file: string; line: number }, name: string, value: string) =>
+    step === 0 && value.includes(text) ? [{ step, function: "", file, line, name, value }] : at(step, name, value);
   return [
     ...[...allChanges(replay)].filter(({ value }) => value.includes(text)),
     ...steps.flatMap(({ kind, call }, index) =>
       kind === "return" ? at(index + 1, "(returned)", replay.call(call).returned) : [],
     ),
-    ...exceptions.flatMap(({ step, type, message }) => at(step, "(raised)", `${type}: ${message}`)),
-    ...queries.flatMap(({ step, statement }) => at(step, "(query)", statement)),
-    ...outgoing.flatMap(({ step, method, url }) => at(step, "(outgoing)", `${method} ${url}`)),
+    ...exceptions.flatMap((each) => event(each, "(raised)", `${each.type}: ${each.message}`)),
+    ...queries.flatMap((each) => event(each, "(query)", each.statement)),
+    ...outgoing.flatMap((each) => event(each, "(outgoing)", `${each.method} ${each.url}`)),
   ].sort((a, b) => a.step - b.step);
 }

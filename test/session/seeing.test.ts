@@ -81,6 +81,31 @@ describeUnless(CURRENT.lack, "one snapshot of a Django service", () => {
     expect(recording.exceptions).toMatchObject([mark("unknown", BOOKSHOP)]);
   });
 
+  it("says once that a rejected body was JSON sent as a form, also when it has something to show", async () => {
+    const sent = { container: service.target, status: "400", request: "GET /loans", body: "{}" };
+    const timesSaid = async (tool: string, headers: string[] = []) =>
+      (await mcp.call(tool, { ...sent, headers })).notes.filter((note: string) => /looks like JSON/.test(note)).length;
+    expect([await timesSaid("snapshot"), await timesSaid("record")]).toEqual([1, 1]);
+    expect(await timesSaid("snapshot", ["Content-Type: application/json"])).toBe(0);
+  });
+
+  it("says what to choose instead of a template's line", async () => {
+    const { error } = await mcp.attempt("snapshot", { container: service.target, at: ["templates/readers.html:2"] });
+    expect(error).toMatchObject({
+      code: "INVALID_ARGUMENT",
+      message: expect.stringContaining("readers.html is not a Python file"),
+      hint: expect.stringContaining("the view that renders it"),
+    });
+  });
+
+  it("finds the text of an exception and a query that have no step", async () => {
+    const { recording } = await mcp.call("record", { container: service.target, request: "/page" });
+    const found = async (find: string) => (await mcp.call("recording", { recording_id: recording.id, find })).matches;
+    const file = join(BOOKSHOP.folder, "templates/readers.html");
+    expect(await found("NoReverseMatch")).toMatchObject([{ name: "(raised)", step: 0, file, line: 3 }]);
+    expect(await found("SELECT")).toMatchObject([{ name: "(query)" }]);
+  });
+
   it("spends its room on what the line uses, and cuts no text that fits", async () => {
     const capture = await snapshot("/report", place("report"));
     const { pending, statement, noise, payload } = localsOf(capture);

@@ -113,8 +113,8 @@ export function linesText(lines: readonly CallLine[], current?: number): string 
 
 export function recordedValuesText(values: readonly RecordedValue[]): string {
   const rows = values.map((each) => [
-    dim(`step ${each.step}`),
-    placeText(each),
+    each.step > 0 ? dim(`step ${each.step}`) : "",
+    each.file ? placeText(each) : dim("a library"),
     each.function,
     `${bold(each.name)} = ${each.value}`,
   ]);

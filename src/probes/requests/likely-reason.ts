@@ -1,6 +1,8 @@
 import { mention } from "../../hints.js";
 import { type Exchange, headerOf } from "./sending.js";
 
+const REJECTED = [400, 415, 422];
+
 /** Why a request that podbreak sent may not have got as far as expected. It is a guess from the response, and says so. */
 export function likelyReason({ request, response }: Exchange): string | undefined {
   if (!response) return undefined;
@@ -26,10 +28,15 @@ export function likelyReason({ request, response }: Exchange): string | undefine
   }
   if (status === 404) return "Its path probably has no route, or names something that does not exist.";
   if (status === 405) return `The route probably does not take ${request.method}.`;
-  if (![400, 415, 422].includes(status)) return undefined;
+  if (!REJECTED.includes(status)) return undefined;
+  return wrongContentType({ request, response }) ?? "Its body or its parameters were probably rejected.";
+}
+
+/** Advice if a body that looks like JSON was sent as something else, and was rejected. */
+export function wrongContentType({ request, response }: Pick<Exchange, "request" | "response">): string | undefined {
   const isJsonAsForm =
     /^\s*[{[]/.test(request.body?.toString() ?? "") && !headerOf(request, "content-type")?.includes("json");
-  return isJsonAsForm
-    ? `Its body looks like JSON, but was not sent as that. Add 'Content-Type: application/json' with ${headers}.`
-    : "Its body or its parameters were probably rejected.";
+  return isJsonAsForm && REJECTED.includes(response?.status ?? 0)
+    ? `Its body looks like JSON, but was not sent as that. Add 'Content-Type: application/json' with ${mention.argument("headers")}.`
+    : undefined;
 }

@@ -79,6 +79,9 @@ def compile_file(file: str) -> CodeType:
     try:
         code: CodeType = compile_quietly(read(file), file, "exec")
     except (SyntaxError, ValueError) as error:
+        if os.path.splitext(file)[1] not in ("", ".py", ".pyw"):
+            hint = "podbreak cannot break in a template. Choose the view that renders it, or a function that it calls."
+            raise AgentError("INVALID_ARGUMENT", f"{file} is not a Python file.", hint) from None
         raise AgentError("INVALID_ARGUMENT", f"{file} is not valid Python: {error}.", "Choose another file.") from None
     return code
 
