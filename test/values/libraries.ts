@@ -134,6 +134,12 @@ export function renderersWith(libraries: Libraries): void {
         });
       });
 
+      it("shows an engine by where it connects", () => {
+        expect(seen().shown.engine).toMatch(
+          /^Engine\(url=URL\(drivername='postgresql', username='shop', password=\[redacted\], host='db', port=None, database='orders'/,
+        );
+      });
+
       it("shows an evaluated statement by its clauses too, and a column by its own repr", () => {
         expect(seen().results).toMatchObject({
           select: "Select(customers.id, where=customers.id.gt(1))",

@@ -12,6 +12,7 @@ const SHOWN: Record<string, string[]> = {
     "Update(orders, values=",
     "CursorResult(columns=['id']",
     "asc(orders.total)",
+    "Engine(url=URL(",
     "Order.total",
   ],
   django_forms: [

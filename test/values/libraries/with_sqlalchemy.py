@@ -44,6 +44,8 @@ show(row=session.execute(statement).one(), mapping=session.execute(statement).ma
 result, scalars = session.execute(statement), session.scalars(statement)
 show(result=result, scalars=scalars, attribute=Customer.name, ordering=Customer.name.desc())
 assert (len(result.all()), scalars.all()) == (1, ["ada"])
+remote = sa.Engine(engine.pool, engine.dialect, sa.make_url("postgresql://shop:plain@db/orders"))
+show(engine=remote)
 either = sa.or_(Customer.name.like("a%"), Customer.id.in_([1, 2]))
 show(
     select=sa.select(Customer).join(Order).where(Customer.id > 1).order_by(Customer.name.desc()).limit(5).offset(10),

@@ -35,7 +35,7 @@ def state_of(value):
     return id(value)
 
 
-def check(query, change, condition, ordering, result, column):
+def check(query, change, condition, ordering, result, column, source):
     with stumbling:
         raise Stumble(query)  # mark: probe
 
@@ -49,7 +49,7 @@ def turn():
         result = connection.execute(sa.select(Order.id))
         before = state_of(statements)
         ran.clear()
-        check(*statements, result, Order.total)
+        check(*statements, result, Order.total, engine)
         expect(ran, [], "what ran")
         expect(state_of(statements), before, "the statements")
         expect(result.all(), [(1,)], "the rows of the result that was shown")

@@ -1,4 +1,4 @@
-"""SQLAlchemy's mapped objects, rows and sessions."""
+"""SQLAlchemy's mapped objects, rows, results, sessions and engines."""
 
 from __future__ import annotations
 
@@ -51,6 +51,11 @@ def _attribute(attribute: Any) -> Text:
     return Text(f"{contents.class_name(attributes['class_'])}.{str.__str__(attributes['key'])}", is_data=False)
 
 
+def _engine(engine: Any) -> View:
+    """An AsyncEngine wraps one. The URL is a named tuple, so its password is masked by name."""
+    return View(name_of(engine), "", [("url", stored(stored(engine).get("sync_engine", engine))["url"])])
+
+
 def _session(session: Any) -> View:
     attributes = stored(stored(session).get("sync_session", session))  # an AsyncSession wraps one
     heading = "no transaction" if attributes["_transaction"] is None else "in a transaction"
@@ -76,6 +81,8 @@ RENDERERS: Renderers = {
     "InstrumentedAttribute": _attribute,
     "Result": _result,
     "FilterResult": _result,
+    "Engine": _engine,
+    "AsyncEngine": _engine,
     "Row": _row,
     "RowMapping": _row,
     "Session": _session,
