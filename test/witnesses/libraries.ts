@@ -52,6 +52,15 @@ const EXPANDS_THEM: Probe = {
   },
 };
 
+/** The witness catches its exception, so only the 500 that is built meanwhile makes the recording qualify. */
+const RECORDS_A_FAILURE: Probe = {
+  name: "a recording of its failure",
+  async run({ mcp, program }) {
+    const { recording } = await mcp.call("record", { container: program.target, raises: true });
+    expect(recording.queries).toMatchObject([{ file: "/templates/shop.html", line: 1 }]);
+  },
+};
+
 /** Runs those witnesses under the probes that render values. */
 export function libraryWitnesses(libraries: Libraries, version: string): void {
   describeUnless(libraries.lack, `with the ${libraries.name} libraries`, () => {
@@ -65,6 +74,11 @@ export function libraryWitnesses(libraries: Libraries, version: string): void {
       { version, path: libraries.python, lack: undefined },
       [SHOWS_THEM, EXPANDS_THEM, ...PROBES.filter(({ name }) => RENDERING.includes(name))],
       Object.keys(SHOWN).map((name) => ({ name })),
+    );
+    witnessMatrix(
+      { version, path: libraries.python, lack: undefined },
+      [RECORDS_A_FAILURE],
+      [{ name: "django_failures" }],
     );
   });
 }
