@@ -44,7 +44,7 @@ show(row=session.execute(statement).one(), mapping=session.execute(statement).ma
 result, scalars = session.execute(statement), session.scalars(statement)
 show(result=result, scalars=scalars, attribute=Customer.name, ordering=Customer.name.desc())
 assert (len(result.all()), scalars.all()) == (1, ["ada"])
-remote = sa.Engine(engine.pool, engine.dialect, sa.make_url("postgresql://shop:plain@db/orders"))
+remote = sa.engine.Engine(engine.pool, engine.dialect, sa.engine.make_url("postgresql://shop:plain@db/orders"))
 show(engine=remote)
 either = sa.or_(Customer.name.like("a%"), Customer.id.in_([1, 2]))
 show(
