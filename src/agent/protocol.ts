@@ -330,6 +330,8 @@ const AGENT_METHODS = {
   },
   /** `probe` names the snapshot in later calls and events. */
   start_snapshot: { params: { probe: Text, owner, settings: SnapshotSettings }, result: None },
+  /** Sends the captures that were held only to learn their request's status. */
+  flush_snapshot: { params: { probe: Text }, result: None },
   /** `traces` is true if the snapshot slows all of the service's code. */
   snapshot_report: {
     params: { probe: Text },

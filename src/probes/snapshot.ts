@@ -103,6 +103,8 @@ export class SnapshotProbe extends WaitingProbe<SnapshotOptions, { snapshots: Ca
   }
 
   protected async collect(signal: AbortSignal): Promise<{ snapshots: Capture[] } | undefined> {
+    if (this.filter && !this.hasAny)
+      await this.ask(({ backend }) => backend.call("flush_snapshot", { probe: this.id }, signal));
     if (!this.hasAny) return undefined;
     const { hits, note } = this.options;
     const snapshots = await this.best(signal);

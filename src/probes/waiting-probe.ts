@@ -113,10 +113,12 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     enough?.addEventListener("abort", () => this.changes.changed());
     try {
       const isOver = () => this.isDone || this.isAnswered || this.outdated !== undefined || enough?.aborted === true;
-      const isInTime = await until(isOver, this.options.seconds);
-      if (this.sent && isInTime) {
-        await until(() => this.isAnswered, FINISH_REQUEST_S);
-        await until(() => this.isDone, AFTER_REQUEST_S);
+      const deadline = performance.now() / 1000 + this.options.seconds;
+      const inTime = (seconds: number) => Math.max(0, Math.min(seconds, deadline - performance.now() / 1000));
+      await until(isOver, this.options.seconds);
+      if (this.sent) {
+        await until(() => this.isAnswered, inTime(FINISH_REQUEST_S));
+        await until(() => this.isDone, inTime(AFTER_REQUEST_S));
       }
       // The request is given up only afterwards, since a server may cancel it then, which the probe would show.
       const result = await this.collect(signal);
@@ -197,8 +199,9 @@ export abstract class WaitingProbe<Options extends WaitingOptions, Result> {
     const response = this.response();
     const words = visibleText(response?.body ?? "");
     const quoted = words ? [`The response says: ${cut(words, QUOTED_BODY_CHARS).replace(/\.?$/, ".")}`] : [];
+    const otherwise = exchange?.isGivenUp ? "Allow more time." : "Check that this request takes that path.";
     const hint = exchange
-      ? (this.likelyReason() ?? (this.everArmed > left ? REPLACED : "Check that this request takes that path."))
+      ? (this.likelyReason() ?? (this.everArmed > left ? REPLACED : otherwise))
       : `Allow more time, or have a request sent with ${mention.argument("request")} or ${mention.argument("replay")}.`;
     const message = [headline, ...(exchange ? [exchange.outcome] : []), ...reasons, ...quoted].join(" ");
     return new PodbreakError("TIMEOUT", message, { hint, details: { reasons, ...(response && { response }) } });

@@ -111,6 +111,14 @@ describeUnless(CURRENT.lack, "a Django service with the ORM and authentication",
     });
   });
 
+  it("does not wait past the timeout for the answer to a request that it has captured", async () => {
+    const input = { container, slower_than_s: 0.1, request: "/slow?s=1.9", timeout_s: 0.8 };
+    const { snapshots, response } = await mcp.call("snapshot", input);
+    expect([snapshots.length, response]).toEqual([1, undefined]);
+    const { error } = await mcp.attempt("snapshot", { ...input, slower_than_s: 60 });
+    expect(error).toMatchObject({ code: "TIMEOUT", hint: "Allow more time." });
+  });
+
   it("interrupts an expression that never ends on a slow request's variables", async () => {
     const expressions = ["[0 for _ in iter(int, 1) if not any(0 for _ in range(99_999))]", "seconds"];
     const { snapshots } = await mcp.call("snapshot", {

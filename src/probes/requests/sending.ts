@@ -21,6 +21,8 @@ export interface HttpRequest {
 
 /** What became of a request that podbreak sent. */
 export interface Exchange {
+  /** Whether podbreak stopped waiting before it was over. */
+  isGivenUp?: boolean;
   request: HttpRequest;
   /** A sentence for the user, such as `GET / was answered with 200.` */
   outcome: string;
@@ -102,7 +104,7 @@ export async function sendRequest(
   const [method, path] = [what.method, escapedPath(what.path)];
   const exchange = new Promise<Exchange>((resolve) => {
     const finish = (outcome: string, response?: Exchange["response"]) =>
-      resolve({ request: what, outcome: `${method} ${path} ${outcome}.`, response });
+      resolve({ request: what, outcome: `${method} ${path} ${outcome}.`, response, isGivenUp: signal.aborted });
     request({ method, path, headers: what.headers.flat(), signal, createConnection: () => channel }, (response) => {
       const { statusCode: status = 0, headers } = response;
       let body = Buffer.alloc(0);

@@ -167,6 +167,7 @@ class Agent:
             "adopt_debugpy": _adopt_debugpy,
             "start_debugger": self._start_debugger,
             "start_snapshot": self._start_snapshot,
+            "flush_snapshot": self._flush_snapshot,
             "snapshot_report": self._snapshot_report,
             "start_recorder": self._start_recorder,
             "recorder_report": self._recorder_report,
@@ -212,6 +213,10 @@ class Agent:
         snapshots = Snapshots(self._wire, probe, settings)
         self._switch_on(probe, snapshots, Claim(owner, f"snapshot {probe}"))
         self._snapshots[probe] = snapshots
+
+    def _flush_snapshot(self, probe: str) -> None:
+        if snapshots := self._snapshots.get(probe):
+            snapshots.flush()
 
     def _snapshot_report(self, probe: str) -> SnapshotReportResult:
         if snapshots := self._snapshots.get(probe):

@@ -483,6 +483,9 @@ class StartDebuggerMethod(Protocol):
 class StartSnapshotMethod(Protocol):
     def __call__(self, *, probe: str, owner: str, settings: SnapshotSettings) -> None: ...
 
+class FlushSnapshotMethod(Protocol):
+    def __call__(self, *, probe: str) -> None: ...
+
 class SnapshotReportResultLinesItem(TypedDict):
     reached: int
     false: int
@@ -544,6 +547,7 @@ class AgentMethods(TypedDict):
     adopt_debugpy: AdoptDebugpyMethod
     start_debugger: StartDebuggerMethod
     start_snapshot: StartSnapshotMethod
+    flush_snapshot: FlushSnapshotMethod
     snapshot_report: SnapshotReportMethod
     start_recorder: StartRecorderMethod
     recorder_report: RecorderReportMethod

@@ -45,9 +45,13 @@ class RequestCaptures(Watcher):
             self._send(taken)
 
     def tick(self) -> None:
+        self.release_held(PATIENCE_S)
+
+    def release_held(self, patience: float) -> None:
+        """Lets go of the captures whose request has ended, or is wanted however it ends and has had its time."""
         for request, (since, _) in list(self._held.items()):
             is_decided = self.wanted["status"] is None and request.seconds() > (self.wanted["slower_than"] or 0)
-            if (is_decided and monotonic() > since + PATIENCE_S) or request.is_over:
+            if (is_decided and monotonic() > since + patience) or request.is_over:
                 self.end(request)
 
     def may_keep(self, request: Request) -> bool:

@@ -114,6 +114,10 @@ class Snapshots:
         if reason or time.monotonic() > self._deadline:
             self.off()
 
+    def flush(self) -> None:
+        if self._requests:
+            self._requests.release_held(0.0)
+
     def off(self) -> None:
         self._is_on, self._deadline = False, 0.0
         self._events.close()
