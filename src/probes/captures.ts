@@ -1,7 +1,7 @@
 import type { RawCapture, RawException, RawFrame, RawPage, RawVariable } from "../agent/protocol.js";
+import { cut } from "../cut.js";
 import { excerpt } from "../syntax/excerpt.js";
 import { type Debuggee, nameOf } from "../workers/debuggee.js";
-import { cut } from "./cut.js";
 import { serverIndex } from "./own-frames.js";
 import type { Capture, Evaluation, Exception, Frame, Place, Variable } from "./shapes.js";
 

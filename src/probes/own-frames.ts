@@ -1,8 +1,8 @@
+import { cut } from "../cut.js";
 import { isLibrary } from "../inspect/source/libraries.js";
 import type { SourceMap } from "../inspect/source/source-map.js";
 import { splitLines } from "../syntax/lines.js";
 import { applicationRoots } from "../workers/debuggee.js";
-import { cut } from "./cut.js";
 
 const SOURCE_CHARS = 120;
 

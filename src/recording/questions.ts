@@ -1,7 +1,8 @@
 /** The one-shot questions about a recording. Files are named as the recording has them. */
+
+import { cut } from "../cut.js";
 import { PodbreakError } from "../errors.js";
 import { MAX_SHOWN_FRAMES } from "../probes/captures.js";
-import { cut } from "../probes/cut.js";
 import type { Capture, Variable } from "../probes/shapes.js";
 import { numbered } from "../syntax/excerpt.js";
 import type { Change } from "./format.js";

@@ -1,4 +1,4 @@
-import { cut } from "../probes/cut.js";
+import { cut } from "../cut.js";
 
 const SHORT_COLUMNS = 20;
 

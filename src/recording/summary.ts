@@ -1,5 +1,5 @@
 /** The overview of a recording that a result carries. It stays small, however large the recording is. */
-import { cut } from "../probes/cut.js";
+import { cut } from "../cut.js";
 import type { RecordingFile } from "./format.js";
 import { kindAndPlace, withOutcomes } from "./outcomes.js";
 import type { Replay } from "./replay.js";

@@ -1,4 +1,4 @@
-import { cut } from "../probes/cut.js";
+import { cut } from "../cut.js";
 import type { Replay } from "./replay.js";
 import type { Recording } from "./shapes.js";
 

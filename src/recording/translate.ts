@@ -2,8 +2,8 @@
 
 import { isAbsolute, relative, sep } from "node:path";
 import type { RawPlace, RawRecording } from "../agent/request-protocol.js";
+import { cut } from "../cut.js";
 import { driftNote } from "../probes/captures.js";
-import { cut } from "../probes/cut.js";
 import { type Mask, milliseconds } from "../probes/requests/captured.js";
 import { splitLines } from "../syntax/lines.js";
 import type { Debuggee } from "../workers/debuggee.js";

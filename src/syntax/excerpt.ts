@@ -1,3 +1,4 @@
+import { cut } from "../cut.js";
 import { splitLines } from "./lines.js";
 
 const LINE_CHARS = 200;
@@ -16,8 +17,7 @@ export function excerpt(text: string, line: number, around: number): string {
 export function numbered(lines: readonly (readonly [number, string])[], marked: number): string {
   const width = String(lines.at(-1)?.[0]).length;
   const texts = lines.map(([number, code]) => {
-    const shown = code.length > LINE_CHARS ? `${code.slice(0, LINE_CHARS)}...` : code;
-    return `${number === marked ? ">" : " "} ${String(number).padStart(width)} | ${shown}`.trimEnd();
+    return `${number === marked ? ">" : " "} ${String(number).padStart(width)} | ${cut(code, LINE_CHARS)}`.trimEnd();
   });
   return texts.join("\n");
 }

@@ -56,7 +56,10 @@ it("has too few samples only if a worker was busy and nothing stood out of a sma
 });
 
 it("does not call workers healthy on a few samples of a load that they share", () => {
-  expect(profileOf([2, 12], [2, 12]).summary).toMatch(/^Too few samples to tell: /);
+  expect(profileOf([2, 12], [2, 12])).toMatchObject({
+    healthy: false,
+    summary: expect.stringMatching(/^Too few samples/),
+  });
   expect(profileOf([1, 3], [1, 3]).summary).toMatch(/^Healthy: /);
 });
 

@@ -1,5 +1,5 @@
+import { cut } from "../../cut.js";
 import { context } from "../../operations/context.js";
-import { cut } from "../../probes/cut.js";
 import type { ProcessRow } from "../../toolkit/fields/process.js";
 import { WAYS_IN } from "../../workers/ways-in.js";
 import { view } from "../command.js";

@@ -1,4 +1,4 @@
-import { cut } from "../../probes/cut.js";
+import { cut } from "../../cut.js";
 import type { Capture } from "../../probes/shapes.js";
 import { plural } from "../../spelling.js";
 import { callersText, captureText, contextText, evaluationText, section } from "./capture.js";

@@ -1,5 +1,5 @@
+import { cut } from "../../cut.js";
 import type { PlanFailure, PlanTarget } from "../../plan/plan.js";
-import { cut } from "../../probes/cut.js";
 import type { PlanResult } from "../../toolkit/fields/plan.js";
 import { colours } from "../terminal.js";
 import { placeText } from "./capture.js";

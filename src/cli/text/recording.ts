@@ -1,5 +1,5 @@
+import { cut } from "../../cut.js";
 import type { recording } from "../../operations/recording.js";
-import { cut } from "../../probes/cut.js";
 import { findingsOf, timeText } from "../../recording/findings.js";
 import type { CallLine, CallSummary, RecordedValue, Recording } from "../../recording/shapes.js";
 import { shortStatement } from "../../recording/statements.js";

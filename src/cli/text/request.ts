@@ -1,4 +1,4 @@
-import { cut } from "../../probes/cut.js";
+import { cut } from "../../cut.js";
 import { visibleText } from "../../probes/requests/visible-text.js";
 import type { Request, Response } from "../../probes/shapes.js";
 import { timeText } from "../../recording/findings.js";

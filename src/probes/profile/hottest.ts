@@ -13,11 +13,12 @@ const OF_ONE_WORKER = 0.25;
 /** It also stands out if it has half of the samples, and this share of the time of all workers. */
 const OF_ALL_WORKERS = 0.1;
 const ENOUGH_SAMPLES = 50;
+const TOO_FEW = "Too few samples to tell:";
 const ADVISED_SAMPLES = 200;
 export const MAX_DURATION_S = 600;
 
 export const Profile = z.object({
-  /** True if every worker was sampled, and no function of the application stands out. */
+  /** True if every worker was sampled enough, and no function of the application stands out. */
   healthy: z.boolean(),
   summary: z.string(),
   duration_s: z.number(),
@@ -112,10 +113,10 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
     pid: each.pid,
     busy_percent: percent(total(counted(each)), each.looks),
   }));
-  const healthy = !finding && hasAll;
-  const verdict = hasFewSamples({ healthy, samples, workers: byWorker }) ? "Too few samples to tell:" : "Healthy:";
+  const isTooFew = hasFewSamples(samples, byWorker);
+  const verdict = isTooFew ? TOO_FEW : "Healthy:";
   return {
-    healthy,
+    healthy: !finding && hasAll && !isTooFew,
     summary: finding ?? `${hasAll ? verdict : "Where it could be sampled,"} ${calm}`,
     duration_s: seconds,
     samples,
@@ -126,10 +127,10 @@ export function summarise(workers: readonly WorkerSamples[], seconds: number, id
   };
 }
 
-/** Whether the workers were busy and yet nothing stood out of a small count. One client's load is spread over them all. */
-function hasFewSamples({ healthy, samples, workers }: Pick<Profile, "healthy" | "samples" | "workers">): boolean {
+/** Whether the workers were busy and yet gave a small count. One client's load is spread over them all. */
+function hasFewSamples(samples: number, workers: Profile["workers"]): boolean {
   const busy = workers.reduce((sum, { busy_percent }) => sum + busy_percent, 0);
-  return healthy && samples < ENOUGH_SAMPLES && busy >= 100 * OF_ONE_WORKER;
+  return samples < ENOUGH_SAMPLES && busy >= 100 * OF_ONE_WORKER;
 }
 
 /** Says that the samples are few, why if the rate was lowered, and how long to sample for enough. */
@@ -137,7 +138,7 @@ export function fewSamplesNote(profile: Profile, workers: readonly WorkerSamples
   const { samples, duration_s } = profile;
   const rate = Math.min(...workers.map((each) => each.rate ?? FIRST_RATE));
   const isSlowed = rate < FIRST_RATE && samples > 0 && samples < ENOUGH_SAMPLES;
-  if (!isSlowed && !hasFewSamples(profile)) return undefined;
+  if (!isSlowed && !profile.summary.startsWith(TOO_FEW)) return undefined;
   const why = `Reading these stacks is costly, so the rate fell to ${rate} a second to keep py-spy within ${Math.round(100 * SAMPLER_SHARE)}% of a CPU. `;
   const seconds = 10 * Math.ceil((duration_s * ADVISED_SAMPLES) / samples / 10);
   return (

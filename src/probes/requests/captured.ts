@@ -1,6 +1,6 @@
 /** A request that the agent saw: as it is shown, and as it is sent again. */
 import type { RawRequest } from "../../agent/request-protocol.js";
-import { cut } from "../cut.js";
+import { cut } from "../../cut.js";
 import type { Request, Response } from "../shapes.js";
 import { type Exchange, escapedPath, type Header, type HttpRequest } from "./sending.js";
 

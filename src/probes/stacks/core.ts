@@ -1,9 +1,9 @@
 import { basename, dirname } from "node:path";
+import { cut } from "../../cut.js";
 import type { CheckoutOptions } from "../../inspect/mapping.js";
 import { SourceMap } from "../../inspect/source/source-map.js";
 import { filesUnder } from "../../outside/core/image-files.js";
 import { readCore } from "../../outside/core/read.js";
-import { cut } from "../cut.js";
 import { pythonFilesOf } from "../own-frames.js";
 import type { Mask } from "../requests/captured.js";
 import type { SecretSources } from "../waiting-probe.js";

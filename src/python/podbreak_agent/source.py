@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _ast
 import _warnings
+import os
 import sys
 
 from . import native, shipped

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { cut } from "../../cut.js";
 import type { Inspection } from "../../inspect/inspection.js";
 import { kindOf } from "../../inspect/processes/roles.js";
-import { cut } from "../../probes/cut.js";
 import type { Instance } from "../../runtime/instance.js";
 import { hasListeningDebugpy } from "../../workers/ways/listener.js";
 

@@ -18,7 +18,10 @@ export function locator({ file: recorded }: Replay, root: string): (file: string
 /** The summary, with a note on whatever it does not show. */
 export function overviewOf(replay: Replay, root: string, note: (text: string) => void): Recording {
   const summary = summarise(replay, locator(replay, root));
-  if (replay.file.limit) note(LIMITS[replay.file.limit]);
+  const { limit } = replay.file;
+  if (limit) note(LIMITS[limit]);
+  if (limit && limit !== "waiting")
+    note(`To see what came later, record one function with ${mention.operation("record", "at")}.`);
   const status = summary.request?.status ?? 0;
   const raised = summary.exceptions.filter(({ outcome }) => outcome === "raised");
   const snapshot = mention.operation("snapshot", "status", String(status));
