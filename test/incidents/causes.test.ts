@@ -68,9 +68,10 @@ describeUnless(python.lack, "profile", () => {
     expect(waiting.functions[0]).toMatchObject({ function: "fetch", ...placeOf("fetch") });
     expect(JSON.stringify(waiting)).not.toMatch(/consume|tidy/);
     expect(readFileSync(waiting.file, "utf8")).toContain(`<title>fetch (${placeOf("fetch").file}:`);
-    const { healthy, file } = await sampled("running.json", false);
+    const { summary, file } = await sampled("running.json", false);
     const { shared, profiles } = JSON.parse(readFileSync(file, "utf8"));
-    expect([healthy, profiles.length, profiles[0].samples.length]).toEqual([true, 1, profiles[0].weights.length]);
+    expect(summary).toContain("no function of yours stands out");
+    expect([profiles.length, profiles[0].samples.length]).toEqual([1, profiles[0].weights.length]);
     expect(Math.max(-1, ...profiles[0].samples.flat())).toBe(shared.frames.length - 1);
 
     writeFileSync(join(folder, "logo.svg"), "<svg/>");

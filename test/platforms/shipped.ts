@@ -181,7 +181,7 @@ export function describeShipped(form: Form, python: Python): void {
       it(form.isCompiled ? "refuses a patch" : "takes a patch", async () => {
         const { source } = edited("patched", "total / count", "total // count");
         const result = await mcp.attempt("patch", { container: service.target, source });
-        if (form.isCompiled) expect(JSON.stringify(result)).toContain("only its compiled code");
+        if (form.isCompiled) expect(JSON.stringify(result)).toContain("only this file's compiled code");
         expect((await service.get("/share/a,b")).body).toBe(form.isCompiled ? "50.0" : "50");
       });
     },
