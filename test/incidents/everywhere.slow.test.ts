@@ -26,7 +26,8 @@ async function expectThreadedCauses(options: ContainerOptions): Promise<void> {
   await incidents.expectLeaks(scene);
   await incidents.expectHotLoop(scene);
   await incidents.expectDeadlock(scene);
-  await incidents.expectRegex(scene, !/python3\.(9|10)/.test(options.image ?? ""));
+  // Debian's interpreter, the one that is not PIE, has no symbols.
+  await incidents.expectRegex(scene, !/python3\.(9|10)|non-pie/.test(options.image ?? ""));
 }
 
 describeUnless(dockerLack, "each cause is found in a hardened container", () => {

@@ -110,6 +110,13 @@ async function fromPySpy(
   const groups = fromOutside(earlier, later, (thread, before) =>
     wasKeptOut && thread.holdsGil && before?.holdsGil ? "holds_gil" : undefined,
   );
+  const hasNative = later.some(({ frames }) => frames.some(({ native }) => native));
+  if (hasNative && groups.some(({ knownState, frames }) => knownState === "holds_gil" && !frames[0]?.native)) {
+    options.note(
+      `The native frames of the thread that holds the GIL in ${nameOf(worker)} are missing. ` +
+        "py-spy leaves out those of an interpreter that has no symbols.",
+    );
+  }
   const runningFiles = pythonFilesOf(later);
   const sources = await mapInspected(inspection, options.checkout, { runningFiles });
   return { instance, pid, sources, threads: maskOutside(groups, environmentsOf([worker]), options.masking), tasks: [] };
