@@ -24,7 +24,7 @@ describeUnless(python.lack, "the MCP Inspector's CLI", () => {
     const names = (await inspect("tools/list")).tools.map(({ name }: { name: string }) => name);
     expect(names).toEqual(expect.arrayContaining(["debugpy_attach", "debugpy_snapshot", "debugpy_launch"]));
     expect(names).not.toContain("debugpy_dap_request");
-    expect((await inspect("prompts/list")).prompts).toHaveLength(4);
+    expect((await inspect("prompts/list")).prompts).toHaveLength(8);
   });
 
   it("takes a snapshot of a real service", async () => {
