@@ -14,7 +14,7 @@ import {
   Texts,
 } from "../link/methods.js";
 import { PatchFile, PreparedPatch, RawRefusal } from "./patch-protocol.js";
-import { RawRecording, RawRequest, RequestFilter, RequestTally, Sighting } from "./request-protocol.js";
+import { RawRecording, RawRequest, RemoteLine, RequestFilter, RequestTally, Sighting } from "./request-protocol.js";
 
 /** What only the inside of a process knows of its code. */
 export const Hello = z.object({
@@ -170,8 +170,6 @@ export const AgentEvent = z.discriminatedUnion("event", [
 ]);
 export type AgentEvent = z.infer<typeof AgentEvent>;
 export type Stopped = Extract<AgentEvent, { event: "stopped" }>;
-
-export const RemoteLine = z.object({ file: Text, line: Int });
 
 /** An id always means the same breakpoint. `exception` is a class's name, `raised`, `uncaught` or `user_uncaught`. */
 const anyBreakpoint = { id: Text, condition: Text.nullable(), enabled: Bool };

@@ -90,11 +90,11 @@ export const RawRaised = z.object({
   count: Int,
 });
 
-export const RawPlace = z.object({ file: Text, line: Int });
-export type RawPlace = z.infer<typeof RawPlace>;
+export const RemoteLine = z.object({ file: Text, line: Int });
+export type RemoteLine = z.infer<typeof RemoteLine>;
 
 /** The exception that was being handled as a response with `status` was built, or that left the application. */
-export const RawFailure = z.object({ status: Int, type: Text, message: Text, place: RawPlace.nullable() });
+export const RawFailure = z.object({ status: Int, type: Text, message: Text, place: RemoteLine.nullable() });
 
 /** A query has no method. `template` is the line that caused it, if that is nearer than the application's function. */
 export const RawEffect = z.object({
@@ -102,7 +102,7 @@ export const RawEffect = z.object({
   text: Text,
   function: Int.nullable(),
   line: Int,
-  template: RawPlace.nullable(),
+  template: RemoteLine.nullable(),
   step: Int,
   start: Float,
   seconds: Float,

@@ -1,7 +1,7 @@
 /** Turns what an agent recorded into the stored format: in the checkout's terms, with its source lines, and masked. */
 
 import { isAbsolute, relative, sep } from "node:path";
-import type { RawPlace, RawRecording } from "../agent/request-protocol.js";
+import type { RawRecording, RemoteLine } from "../agent/request-protocol.js";
 import { cut } from "../cut.js";
 import { driftNote } from "../probes/captures.js";
 import { type Mask, milliseconds } from "../probes/requests/captured.js";
@@ -34,7 +34,7 @@ export async function translate(
     return mapped && !below.startsWith("..") && !isAbsolute(below) ? below.replaceAll(sep, "/") : file;
   }
   /** A template's or a library's line, whose source is not kept. */
-  async function placeWithoutSteps(remote: RawPlace | null): Promise<{ file: string; line: number }> {
+  async function placeWithoutSteps(remote: RemoteLine | null): Promise<{ file: string; line: number }> {
     if (!remote) return { file: "", line: 0 };
     const local = await sources.toLocal(remote.file, remote.line);
     return { file: storedPath(local), line: local.line };

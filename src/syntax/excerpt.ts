@@ -16,8 +16,8 @@ export function excerpt(text: string, line: number, around: number): string {
 /** The same for lines that have their numbers with them. */
 export function numbered(lines: readonly (readonly [number, string])[], marked: number): string {
   const width = String(lines.at(-1)?.[0]).length;
-  const texts = lines.map(([number, code]) => {
-    return `${number === marked ? ">" : " "} ${String(number).padStart(width)} | ${cut(code, LINE_CHARS)}`.trimEnd();
-  });
+  const texts = lines.map(([number, code]) =>
+    `${number === marked ? ">" : " "} ${String(number).padStart(width)} | ${cut(code, LINE_CHARS)}`.trimEnd(),
+  );
   return texts.join("\n");
 }

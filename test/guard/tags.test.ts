@@ -38,6 +38,8 @@ describe("the tags of arguments", () => {
     });
     const effects = Object.keys(shape).map((name) => policyRequestOf(look, { [name]: "x" }).effect);
     expect(effects).toEqual(["read", "execute", "execute"]);
+    const whenFalse = Object.keys(shape).map((name) => policyRequestOf(look, { [name]: false }).effect);
+    expect(whenFalse).toEqual(["read", "read", "read"]);
   });
 
   it("find the values that a rule applies to, at any depth", () => {

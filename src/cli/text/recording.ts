@@ -32,14 +32,14 @@ export function recordingText(recording: Recording): string {
   };
   const findings = findingsOf(short).map(({ kind, text, step, ...place }) => [
     (kind === "raised" || kind === "failed" ? red : yellow)(kind),
-    place.file ? placeText(place) : dim("a library"),
-    step > 0 ? dim(`step ${step}`) : "",
+    originText(place),
+    stepNumberText(step),
     oneLine(text, 2 * LINE_CHARS),
   ]);
   const effect = (each: Recording["outgoing" | "queries"][number]) => [
     `${each.count}×`,
     timeText(each.duration_ms),
-    each.file ? placeText(each) : dim("a library"),
+    originText(each),
   ];
   const total = (each: { count: number }[]) => each.reduce((sum, { count }) => sum + count, 0);
   return [
@@ -113,8 +113,8 @@ export function linesText(lines: readonly CallLine[], current?: number): string 
 
 export function recordedValuesText(values: readonly RecordedValue[]): string {
   const rows = values.map((each) => [
-    each.step > 0 ? dim(`step ${each.step}`) : "",
-    each.file ? placeText(each) : dim("a library"),
+    stepNumberText(each.step),
+    originText(each),
     each.function,
     `${bold(each.name)} = ${each.value}`,
   ]);
@@ -133,4 +133,14 @@ export function answerText({
     return [captureText(capture, `Step ${capture.step} at`), ...returned, ...callersText(capture)].join("\n");
   }
   return summary ? recordingText(summary) : lines ? linesText(lines) : recordedValuesText(history ?? matches ?? []);
+}
+
+/** What no code of the application caused has no file. */
+function originText(place: { file: string; line: number }): string {
+  return place.file ? placeText(place) : dim("a library");
+}
+
+/** What happened outside the application's functions has step 0. */
+function stepNumberText(step: number): string {
+  return step > 0 ? dim(`step ${step}`) : "";
 }

@@ -27,7 +27,7 @@ class RawChange(TypedDict):
     type: str
     is_global: bool
 
-class RawPlace(TypedDict):
+class RemoteLine(TypedDict):
     file: str
     line: int
 
@@ -36,7 +36,7 @@ class RawEffect(TypedDict):
     text: str
     function: int | None
     line: int
-    template: RawPlace | None
+    template: RemoteLine | None
     step: int
     start: float
     seconds: float
@@ -48,7 +48,7 @@ class RawFailure(TypedDict):
     status: int
     type: str
     message: str
-    place: RawPlace | None
+    place: RemoteLine | None
 
 class RawFunction(TypedDict):
     name: str
@@ -405,10 +405,6 @@ class RawGrowth(TypedDict):
     bytes: int | None
     limit: int | None
     is_own: bool
-
-class RemoteLine(TypedDict):
-    file: str
-    line: int
 
 class RecorderSettings(TypedDict):
     roots: list[str]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 HOLDERS = 6  # how many containers and objects of a value are compared
 PARTS = 48
+SIZE_MARK, FIRST_PART_MARK = 2, 3  # a layer's marks are the holder's id, its class's, its size, and its parts' ids
 CONTAINERS = (list, dict, set, tuple, frozenset, deque)
 OPAQUE = (*NOT_DATA, FrameType, CodeType)
 LEAVES = {"_decimal": ("Decimal",), "_datetime": ("date", "datetime", "time", "timedelta")}
@@ -69,8 +70,9 @@ def fingerprint(value: Any, leaves: set[int], earlier: Iterable[Layer] = ()) -> 
 
 
 def is_whole(layers: list[Layer]) -> bool:
-    """Whether it reaches all of a value that has parts. One with none may keep its data elsewhere, as an array does."""
-    return len(layers) < HOLDERS and len(layers[0][0]) > 3 and all(marks[2] <= PARTS for marks, _, _ in layers)
+    """Whether the fingerprint covers all of its value. A value with no parts may hide its data, as an array does."""
+    has_parts = len(layers[0][0]) > FIRST_PART_MARK
+    return has_parts and len(layers) < HOLDERS and all(marks[SIZE_MARK] <= PARTS for marks, _, _ in layers)
 
 
 def _ends(container: Any, base: Any) -> list[object]:
